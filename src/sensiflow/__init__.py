@@ -1,0 +1,34 @@
+"""What your model leans on, and when that changes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sensiflow.errors import InputError
+
+if TYPE_CHECKING:
+    from sensiflow.drift.compare import compare
+    from sensiflow.engine.measure import measure
+    from sensiflow.result import Result
+    from sensiflow.settings import Settings
+    from sensiflow.store.history import History
+
+__all__ = ["History", "InputError", "Result", "Settings", "compare", "measure"]
+
+# Loaded on first use, so that `sensiflow --help` does not wait for pandas.
+_HOMES = {
+    "History": "store.history",
+    "Result": "result",
+    "Settings": "settings",
+    "compare": "drift.compare",
+    "measure": "engine.measure",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sensiflow' has no attribute {name!r}")
+    return getattr(import_module(f"sensiflow.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

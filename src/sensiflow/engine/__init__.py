@@ -1,0 +1,1 @@
+"""The measurement itself. It knows nothing of SQL, files or HTML."""

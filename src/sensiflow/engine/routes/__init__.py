@@ -1,0 +1,1 @@
+"""Ways to get the predictions for perturbed rows."""

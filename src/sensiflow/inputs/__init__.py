@@ -1,0 +1,1 @@
+"""The one gate for models and data."""

@@ -1,0 +1,108 @@
+"""The one definition of a measurement's settings, for the function, commands, configuration and flows."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Literal, get_args
+
+from sensiflow import limits
+from sensiflow.errors import InputError, closest, listed
+
+Perturbation = Literal["permute", "uniform", "missing", "conditional"]
+FILLS = ("mean", "median", "mode", "zero", "nan", "new")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How to measure."""
+
+    perturbation: Perturbation = "permute"
+    """How a feature's values are replaced."""
+
+    fill: Any = None
+    """For the missing perturbation: mean, median, mode, zero, nan or new, or one per column.
+    By default, the mean of a number and the most frequent category."""
+
+    metric: str | Callable[..., float] | None = None
+    """A scikit-learn scorer name. By default brier for probabilities, else accuracy or r2."""
+
+    repeats: int = 5
+    """How many times each feature is perturbed."""
+
+    seed: int = 0
+    """Fixes every random draw."""
+
+    rows: int | None = 5000
+    """The size of the stratified subsample."""
+
+    top: int | None = 20
+    """How many leaders are refined on the whole subsample, beside all that could still be leaders."""
+
+    screen_rows: int = 200
+    """How many rows each feature is screened on."""
+
+    features: list[str | int] | None = None
+    """Measure only these columns or groups."""
+
+    groups: Literal["auto"] | dict[str, list[str | int]] | None = None
+    """Columns to perturb together, by name, or auto to find them."""
+
+    memory: str | int | None = None
+    """The budget for all processes together, such as 2GB. By default, what is free."""
+
+    workers: int | None = None
+    """The most cores to use. By default, all."""
+
+    curves: bool = True
+    """Draw partial dependence curves for the ten leaders."""
+
+    fast: bool | Literal["always"] = True
+    """Use a fast exact route where the model has one and it pays; always: even on a small job."""
+
+    def __post_init__(self) -> None:
+        _choose("perturbation", self.perturbation, get_args(Perturbation))
+        _choose("fast", self.fast, (True, False, "always"))
+        for name, least in {"repeats": 1, "seed": 0, "screen_rows": 2}.items():
+            self._count(name, least)
+        for name, least in {"rows": 2, "top": 1, "workers": 1}.items():
+            if getattr(self, name) is not None:
+                self._count(name, least)
+        limits.refuse_past(limits.REPEATS, self.repeats, "repeats")
+        if self.fill is not None and self.perturbation != "missing":
+            raise InputError(f"fill needs the perturbation 'missing', but it is '{self.perturbation}'.")
+        if isinstance(self.fill, str):
+            _choose("fill", self.fill, FILLS)
+        if self.features is not None:
+            object.__setattr__(self, "features", _names(self.features))
+        if isinstance(self.groups, Mapping):
+            object.__setattr__(self, "groups", {str(k): _names(v) for k, v in self.groups.items()})
+        elif self.groups not in (None, "auto"):
+            raise InputError("groups must be 'auto' or a mapping of names to lists of columns.")
+        if self.memory is not None:
+            size_in_bytes(self.memory)
+
+    def _count(self, name: str, least: int) -> None:
+        value = getattr(self, name)
+        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+            raise InputError(f"{name} must be a whole number of at least {least}, but it is {value!r}.")
+        object.__setattr__(self, name, int(value))
+
+
+def size_in_bytes(size: str | int) -> int:
+    """A size such as `2GB` or `512 MiB`; a bare number counts bytes."""
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([kmgt])(i?))?b?", str(size).strip().lower())
+    if not match:
+        raise InputError(f"memory must be a size such as '2GB' or '500MB', but it is {size!r}.")
+    number, prefix, binary = match.groups()
+    return int(float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " "))
+
+
+def _choose(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        known = listed(choices, len(choices))
+        raise InputError(f"{name} is {value!r}, but the choices are {known}.{closest(value, choices)}")
+
+
+def _names(columns: Any) -> list[Any]:
+    return [columns] if isinstance(columns, str | int) else list(columns)
