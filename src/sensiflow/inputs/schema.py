@@ -1,0 +1,221 @@
+"""What a fitted model tells about the table that it was trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+# Steps that hand each column on with its values as they were, apart from the missing ones.
+_FILLERS = ("SimpleImputer",)
+_ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
+_TEXT_READERS = ("CountVectorizer", "TfidfVectorizer", "HashingVectorizer")
+# Steps of scikit-learn whose input may be anything.
+_OPAQUE = (
+    "FunctionTransformer",
+    "FeatureUnion",
+    "DictVectorizer",
+    "FeatureHasher",
+    "DummyClassifier",
+    "DummyRegressor",
+)
+
+
+@dataclass(eq=False)
+class Schema:
+    """Columns are known by their position in the model's order. One in no set below may hold anything."""
+
+    names: tuple[str, ...] | None = None
+    width: int | None = None
+    renames: bool = False
+    """The library altered the names that it was given, and does not check them."""
+    unused: set[str] = field(default_factory=set)
+    """Columns that the model drops, and can do without."""
+    numbers: set[int] = field(default_factory=set)
+    texts: set[int] = field(default_factory=set)
+    categories: dict[int, Sequence[Any]] = field(default_factory=dict)
+    """The values that the model knows. A missing value among them means that it expects some."""
+    coded: set[int] = field(default_factory=set)
+    """Columns that must arrive as pandas categories."""
+    unplaced: Sequence[Sequence[Any]] = ()
+    """The categories of coded columns, in order, where the model does not say which columns they are."""
+    hashed: set[int] = field(default_factory=set)
+    """Columns of categories that the model keeps no list of."""
+
+    def by_name(self, names: Sequence[str]) -> dict[int, str]:
+        """The name of each position, given the matched columns, among which unused ones may be absent."""
+        if self.names is not None and len(self.names) != len(names):
+            present = set(names)
+            return {at: name for at, name in enumerate(self.names) if name in present}
+        return dict(enumerate(names))
+
+
+def library_of(model: Any) -> str:
+    """The package that defines the model's class, or the booster library that it derives from."""
+    packages = [base.__module__.partition(".")[0] for base in type(model).__mro__]
+    return next((each for each in packages if each in ("lightgbm", "xgboost", "catboost")), packages[0])
+
+
+def schema_of(estimator: Any) -> Schema:
+    if isinstance(own := getattr(estimator, "schema", None), Schema):
+        return own
+    model = estimator
+    while (inner := _inner(model)) is not None:
+        model = inner
+    first = _steps(model)[0]
+    schema = _header(first)
+    if schema.width is None and first is not estimator:
+        schema = _header(estimator)
+    if schema.width is not None:
+        _learn(schema, model, list(range(schema.width)))
+        needed = schema.numbers | schema.texts | set(schema.categories)
+        schema.numbers -= schema.texts | set(schema.categories)
+        schema.unused -= {schema.names[at] for at in needed} if schema.names else set()
+    return schema
+
+
+def _inner(model: Any) -> Any:
+    """The model to which a wrapper hands its input unchanged."""
+    match library_of(model), type(model).__name__:
+        case "sensiflow", _:
+            return model.wrapped
+        case "sklearn", "CalibratedClassifierCV" if hasattr(model, "calibrated_classifiers_"):
+            return model.calibrated_classifiers_[0].estimator
+        case "sklearn", "FrozenEstimator":
+            return model.estimator
+        case "sklearn", "TunedThresholdClassifierCV" | "FixedThresholdClassifier":
+            return getattr(model, "estimator_", None)
+        case "sklearn", _:
+            return getattr(model, "best_estimator_", getattr(model, "regressor_", None))
+    return None
+
+
+def _steps(model: Any) -> list[Any]:
+    if not isinstance(getattr(model, "steps", None), list):
+        return [model]
+    steps = [step for _, step in model.steps if step not in (None, "passthrough")]
+    return [each for step in steps if not hasattr(step, "fit_resample") for each in _steps(step)] or [None]
+
+
+def _header(model: Any) -> Schema:
+    library = library_of(model)
+    if library == "lightgbm":
+        names, unnamed = getattr(model, "booster_", model).feature_name(), "Column_{}"
+    elif library == "xgboost":
+        booster = model.get_booster() if hasattr(model, "get_booster") else model
+        names, unnamed = booster.feature_names or list(map(str, range(booster.num_features()))), "{}"
+    elif library == "catboost":
+        names, unnamed = model.feature_names_, "{}"
+    else:
+        names, unnamed = getattr(model, "feature_names_in_", None), ""
+    if names is None:
+        return Schema(width=getattr(model, "n_features_in_", None))
+    if all(name == unnamed.format(at) for at, name in enumerate(names)):
+        return Schema(width=len(names))
+    return Schema(tuple(map(str, names)), len(names), renames=library == "lightgbm")
+
+
+def _learn(
+    schema: Schema, model: Any, columns: list[int], after: Sequence[Any] = (), filled: bool = False
+) -> None:
+    """Note what the first step that cares expects of these columns. `after` are the steps that follow."""
+    step, *after = [*_steps(model), *after]
+    library, kind = library_of(step), type(step).__name__
+    if (inner := _inner(step)) is not None:
+        _learn(schema, inner, columns, after, filled)
+    elif library in _BOOSTERS:
+        _BOOSTERS[library](schema, step, columns)
+    elif library != "sklearn" or kind in _OPAQUE:
+        return
+    elif kind == "ColumnTransformer":
+        _learn_branches(schema, step, columns, after, filled)
+    elif kind in _ENCODERS:
+        for at, known in zip(columns, step.categories_, strict=False):
+            schema.categories[at] = [*known, np.nan] if filled else known
+    elif kind in _TEXT_READERS:
+        schema.texts.update(columns)
+    elif kind in _FILLERS:
+        if step.strategy in ("mean", "median"):
+            schema.numbers.update(columns)
+        elif after and len(step.get_feature_names_out()) == len(columns):
+            _learn(schema, after[0], columns, after[1:], filled=True)
+    elif getattr(step, "_preprocessor", None) is not None:  # Histogram boosting with categories.
+        _learn_branches(schema, step._preprocessor, columns, (), filled=True)
+        schema.numbers.update(columns)
+    elif kind.startswith(("Voting", "Stacking", "OneVs", "MultiOutput")):
+        for member in step.estimators_:
+            _learn(schema, member, columns, (), filled)
+        schema.unused.clear()
+    elif not hasattr(getattr(step, "estimator", None), "steps"):
+        schema.numbers.update(columns)
+
+
+def _learn_branches(
+    schema: Schema, splitter: Any, columns: list[int], after: Sequence[Any], filled: bool
+) -> None:
+    chosen = getattr(splitter, "_transformer_to_input_indices", {})
+    branches = [
+        (step, [columns[at] for at in chosen.get(name, ())], name) for name, step, _ in splitter.transformers_
+    ]
+    passed = {name for name, step, _ in splitter.transformers if step == "passthrough"}
+    passed |= {"remainder"} if splitter.remainder == "passthrough" else set()
+    for step, taken, name in branches:
+        if name in passed:
+            outputs = range(splitter.output_indices_[name].start, splitter.output_indices_[name].stop)
+            _learn_passed(schema, splitter, dict(zip(outputs, taken, strict=False)), after)
+        elif taken and step != "drop":
+            _learn(schema, step, taken, (), filled)
+    if schema.names and len(columns) == schema.width:
+        used = {at for step, taken, _ in branches if step != "drop" for at in taken}
+        schema.unused = {schema.names[at] for at in columns if at not in used}
+
+
+def _learn_passed(schema: Schema, splitter: Any, sources: dict[int, int], after: Sequence[Any]) -> None:
+    """What later steps expect of the outputs that are input columns passed through."""
+    if not after:
+        return
+    later = Schema()
+    width = max(part.stop for part in splitter.output_indices_.values())
+    _learn(later, after[0], list(range(width)), after[1:])
+    for output, source in sources.items():
+        if output in later.categories:
+            schema.categories[source] = later.categories[output]
+        for kind in ("numbers", "texts", "coded"):
+            if output in getattr(later, kind):
+                getattr(schema, kind).add(source)
+
+
+def _lightgbm(schema: Schema, model: Any, columns: list[int]) -> None:
+    booster = getattr(model, "booster_", model)
+    lists = booster.pandas_categorical or []
+    marked = booster.params.get("categorical_column") or booster.params.get("categorical_feature") or []
+    if lists and (len(marked) != len(lists) or not all(isinstance(at, int) for at in marked)):
+        schema.unplaced = lists  # Ordered categories count as numbers, so nothing marks their columns.
+        return
+    for at, known in zip(sorted(marked) if lists else (), lists, strict=True):
+        schema.categories[columns[at]] = [*known, np.nan]
+        schema.coded.add(columns[at])
+    schema.numbers.update(columns)
+
+
+def _xgboost(schema: Schema, model: Any, columns: list[int]) -> None:
+    booster = model.get_booster() if hasattr(model, "get_booster") else model
+    coded = [at for at, kind in enumerate(booster.feature_types or ()) if kind == "c"]
+    schema.numbers.update(set(columns) - {columns[at] for at in coded})
+    if coded and booster.feature_names:
+        schema.coded.update(columns[at] for at in coded)
+    if coded and hasattr(booster, "get_categories"):  # Kept since XGBoost 3.1.
+        stored = booster.get_categories(export_to_arrow=True)
+        for at, (_, known) in enumerate([] if stored.empty() else stored.to_arrow()):
+            if known is not None:
+                schema.categories[columns[at]] = [*known.to_pylist(), np.nan]
+
+
+def _catboost(schema: Schema, model: Any, columns: list[int]) -> None:
+    schema.hashed.update(columns[at] for at in model.get_cat_feature_indices())
+    schema.texts.update(columns[at] for at in model.get_text_feature_indices())
+    embedded = {columns[at] for at in model.get_embedding_feature_indices()}
+    schema.numbers.update(set(columns) - schema.hashed - embedded)
+
+
+_BOOSTERS = {"lightgbm": _lightgbm, "xgboost": _xgboost, "catboost": _catboost}
