@@ -1,0 +1,1 @@
+"""Metrics as losses over stacked predictions, each with every row's pull on it."""

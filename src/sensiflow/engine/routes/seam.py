@@ -43,20 +43,30 @@ class Terms:
 class Route(Protocol):
     """A model bound to a table. The engine owns the parallelism, so `predict` itself keeps to one core."""
 
-    name: str
-    response: Response
-    baseline: Floats
-    """Shaped (outputs, rows of the table)."""
-    workers: int
-    """How many threads may call `predict` at once, within the terms."""
-    batch_rows: int
-    """How many rows it best predicts at once."""
-    call_cells: int
-    """How many (change, draw, row) predictions are best asked for in one call."""
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def response(self) -> Response: ...
+
+    @property
+    def baseline(self) -> Floats:
+        """Shaped (outputs, rows of the table)."""
+
+    @property
+    def workers(self) -> int:
+        """How many threads may call `predict` at once, within the terms."""
+
+    @property
+    def batch_rows(self) -> int:
+        """How many rows it best predicts at once."""
+
+    @property
+    def call_cells(self) -> int:
+        """How many (change, draw, row) predictions are best asked for in one call."""
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         """`rows` ascend without repeats, and all the changes have the same number of draws."""
-        ...
 
 
 class Unsupported(Exception):

@@ -1,0 +1,114 @@
+"""A few serial batches tell what a predicted row costs; the batch size and the workers follow."""
+
+import pickle
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import cloudpickle
+import numpy as np
+import psutil
+from numpy.typing import NDArray
+
+from sensiflow.engine.arrays import Positions
+from sensiflow.engine.memory import megabytes, metered
+from sensiflow.engine.model import Model
+from sensiflow.engine.table import Table
+from sensiflow.errors import InputError
+
+_FIRST_PROBE = 4
+_LAST_PROBE = 1024
+_LONG_PROBE_SECONDS = 0.25
+_MOST_BATCH_ROWS = 100_000
+# Starting worker processes takes a second or two.
+_SECONDS_WORTH_PROCESSES = 6.0
+_THREAD_SAFE = {"sklearn", "lightgbm", "xgboost", "catboost", "numpy", "builtins"}
+_SELF_THREADED = {"lightgbm", "xgboost", "catboost", "onnxruntime"}
+
+
+@dataclass(frozen=True, eq=False)
+class Cost:
+    row_bytes: float
+    row_seconds: float
+    call_seconds: float
+    probes: tuple[tuple[Positions, NDArray[Any]], ...]
+    """The rows of each batch, and what the model gave for them."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    batch_rows: int
+    workers: int = 1
+    processes: bool = False
+
+
+def measure_cost(model: Model, table: Table, room: int) -> Cost:
+    """Predict growing batches of scattered rows, each only if the last shows that it will fit."""
+    rng = np.random.default_rng(0)
+    probes, timings = [], []
+    size, row_bytes = _FIRST_PROBE, 0.0
+    while True:
+        rows = np.resize(rng.choice(len(table), min(size, len(table)), replace=False), size)
+        given, seconds, peak = metered(lambda: model.call(table.build(rows)))  # noqa: B023
+        probes.append((rows, given))
+        timings.append(seconds)
+        row_bytes = max(peak / size, 1.0)
+        warm_and_slow = len(timings) > 1 and seconds > _LONG_PROBE_SECONDS
+        grown = min(16 * size, _LAST_PROBE, int(room / row_bytes))
+        if warm_and_slow or grown < 1.5 * size:
+            break
+        size = grown
+    if row_bytes > room:
+        raise InputError(
+            f"The memory budget is too small for one row: predicting it takes {megabytes(row_bytes)}, "
+            f"and {megabytes(room)} is left. Raise `memory`."
+        )
+    call_seconds = min(timings)
+    row_seconds = max(seconds - call_seconds, seconds / 10) / size
+    return Cost(row_bytes, row_seconds, call_seconds, tuple(probes))
+
+
+def set_pace(model: Model, cost: Cost, cells: int, room: int, workers: int, least_rows: int = 1) -> Pace:
+    """Batches large enough to hide a call's fixed cost, on as many workers as the room holds."""
+    if least_rows * cost.row_bytes > room:
+        raise InputError(
+            f"The model must predict all {least_rows:,} rows at once, since its predictions depend on the other "
+            f"rows or vary. That takes {megabytes(least_rows * cost.row_bytes)}. Raise `memory` or lower `rows`."
+        )
+    sharing = _sharing(model.estimator)
+    worker_bytes = max(least_rows, 16) * cost.row_bytes
+    process_bytes = 0
+    if sharing == "processes" and workers > 1:
+        if cells * cost.row_seconds > _SECONDS_WORTH_PROCESSES and _travels(model):
+            process_bytes = psutil.Process().memory_info().rss
+        else:
+            workers = 1
+    workers = 1 if sharing == "none" else max(1, min(workers, int(room / (worker_bytes + process_bytes))))
+    processes = workers > 1 and process_bytes > 0
+    fits = (room / workers - process_bytes * processes) / cost.row_bytes
+    wanted = max(20 * cost.call_seconds / cost.row_seconds, min(2000, 1 / cost.row_seconds))
+    return Pace(max(least_rows, int(min(fits, wanted, _MOST_BATCH_ROWS))), workers, processes)
+
+
+def _sharing(estimator: Any) -> Literal["threads", "processes", "none"]:
+    """How a model can use more cores. Threads share it, which is safe only for libraries that we know."""
+    estimator = getattr(estimator, "wrapped", estimator)
+    known = _library(estimator) in _THREAD_SAFE and hasattr(estimator, "get_params")
+    settings = estimator.get_params() if known else {}
+    parts = [estimator, *(part for part in settings.values() if callable(part) or hasattr(part, "fit"))]
+    libraries = {_library(part) for part in parts}
+    jobs = {value for name, value in settings.items() if name.endswith("n_jobs")}
+    if jobs - {None, 1} or (libraries & _SELF_THREADED and 1 not in jobs):
+        return "none"
+    return "threads" if libraries <= _THREAD_SAFE else "processes"
+
+
+def _library(part: Any) -> str:
+    return str(getattr(part, "__module__", None) or type(part).__module__).partition(".")[0]
+
+
+def _travels(model: Model) -> bool:
+    try:
+        cloudpickle.dumps(model)
+    except (pickle.PicklingError, TypeError, ValueError, RuntimeError):
+        return False
+    return True

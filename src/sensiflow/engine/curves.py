@@ -1,0 +1,122 @@
+"""Which way the leading features push: partial dependence, through the same routes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from sensiflow.engine.arrays import Column, Floats
+from sensiflow.engine.features import Feature
+from sensiflow.engine.fills import fitted
+from sensiflow.engine.job import Job
+from sensiflow.engine.routes.blackbox import WholeTables, black_box
+from sensiflow.engine.routes.seam import Change
+from sensiflow.engine.sample import Sample
+from sensiflow.engine.summary import blurred, shared_values
+from sensiflow.result import Curve, Line
+
+CURVES = 10
+_ROWS = 200
+_POINTS = 20
+_LINES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class _Grid:
+    feature: Feature
+    values: Column
+    shown: tuple[float | str, ...]
+    density: Floats
+
+
+def draw_curves(job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]:
+    sample, route = job.sample, job.route
+    grids = [grid for feature in leaders if len(feature.columns) == 1 and (grid := _grid(sample, feature))]
+    if not grids:
+        return {}
+    rows = sample.design.subset(len(sample.table) if isinstance(route, WholeTables) else _ROWS)
+    if route.response != sample.model.response:  # the metric asked for classes only
+        route = black_box(sample.model, sample.table, replace(job.terms, workers=1))
+    weight = sample.design.weight[rows]
+    together = max(1, job.cells_that_fit // (_POINTS * len(rows)))
+    curves = {}
+    for start in range(0, len(grids), together):
+        some = grids[start : start + together]
+        points = np.arange(max(len(grid.shown) for grid in some))[:, np.newaxis].repeat(len(rows), axis=1)
+        changes = [Change(g.feature.columns, np.minimum(points, len(g.shown) - 1), (g.values,)) for g in some]
+        for grid, outputs in zip(some, route.predict(rows, changes).outputs, strict=True):
+            kind = sample.table.kinds[grid.feature.columns[0]]
+            lines = _lines(sample, outputs[:, : len(grid.shown)], weight / weight.sum(), kind != "category")
+            curves[grid.feature.name] = Curve(
+                grid.feature.name, kind, grid.shown, tuple(grid.density.tolist()), lines
+            )
+    return curves
+
+
+def _grid(sample: Sample, feature: Feature) -> _Grid | None:
+    """Only values that many rows share, or rounded ones, since curves are stored and shown."""
+    table, [column] = sample.table, feature.columns
+    values, weight = table.column(column), sample.design.weight
+    shared, _ = shared_values(values, sample.unit)
+    if table.kinds[column] == "category":
+        density = np.array([weight[pd.Series(values).isin(values[[row]]).to_numpy()].sum() for row in shared])
+        return (
+            _Grid(feature, values[shared], tuple(map(str, values[shared])), density)
+            if len(shared) > 1
+            else None
+        )
+    numbers = table.numbers(column)
+    known = np.isfinite(numbers)
+    points = np.unique(numbers[known])
+    if len(points) > _POINTS:
+        fractions = np.linspace(0.025, 0.975, _POINTS)
+        inner = np.unique(
+            np.quantile(numbers[known], fractions, weights=weight[known], method="inverted_cdf")
+        )
+        points = (
+            inner if len(inner) > 1 else np.unique(np.quantile(points, [0, *fractions[1:]], method="lower"))
+        )
+    if len(points) < 2:
+        return None
+    points = np.unique(np.where(np.isin(points, numbers[shared]), points, blurred(points)))
+    nearest = np.searchsorted((points[1:] + points[:-1]) / 2, numbers[known])
+    density = np.bincount(nearest, weight[known], len(points))
+    if table.kinds[column] == "number":
+        return _Grid(feature, fitted(points, values.dtype), tuple(points.tolist()), density)
+    times = pd.to_datetime(points.round(), unit="s", utc=True).tz_convert(pd.Series(values).dt.tz)
+    return _Grid(feature, fitted(times, values.dtype), tuple(time.isoformat() for time in times), density)
+
+
+def _lines(sample: Sample, outputs: Floats, weight: Floats, ordered: bool) -> tuple[Line, ...]:
+    """From outputs shaped (outputs, points, rows). Of many classes, those that move most."""
+    classes = sample.model.classes
+    if classes is None:
+        names = ["prediction"] if len(outputs) == 1 else [f"prediction {at}" for at in range(len(outputs))]
+    else:
+        if sample.model.response == "label":
+            outputs = (outputs == np.arange(len(classes))[:, np.newaxis, np.newaxis]).astype(np.float64)
+        names = [str(name) for name in classes[-len(outputs) :]]
+    means = outputs @ weight
+    lines = []
+    for at in np.sort(np.argsort(-np.ptp(means, axis=1), kind="stable")[:_LINES]):
+        order = np.argsort(outputs[at], axis=1)
+        reach = np.cumsum(weight[order], axis=1)
+        ranked = np.take_along_axis(outputs[at], order, axis=1)
+        low, high = (ranked[np.arange(len(ranked)), (reach < part - 1e-9).sum(axis=1)] for part in (0.1, 0.9))
+        mean, low, high = (tuple(each.tolist()) for each in (means[at], low, high))
+        lines.append(Line(names[at], mean, low, high, _shape(means[at], ordered)))
+    return tuple(lines)
+
+
+def _shape(mean: Floats, ordered: bool) -> Literal["rises", "falls", "mixed", "flat"]:
+    """A curve rises if it never gives back more than a fifth of its range; trees wiggle."""
+    span = np.ptp(mean)
+    if span <= 1e-12 * np.abs(mean).max():
+        return "flat"
+    if ordered and (np.maximum.accumulate(mean) - mean).max() <= span / 5:
+        return "rises"
+    if ordered and (mean - np.minimum.accumulate(mean)).max() <= span / 5:
+        return "falls"
+    return "mixed"

@@ -1,0 +1,55 @@
+"""What is perturbed as one: a column, or a group of columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sensiflow.errors import InputError, closest
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    columns: tuple[int, ...]
+
+
+def choose_features(
+    names: Sequence[str], wanted: Sequence[Any] | None, groups: Mapping[str, Sequence[Any]]
+) -> tuple[Feature, ...]:
+    """The groups, and each column that is in none. Asking for a group's column asks for the group."""
+    position = {name: column for column, name in enumerate(names)}
+    grouped = [
+        Feature(name, tuple(sorted({find_column(each, position, f"The group '{name}'") for each in members})))
+        for name, members in groups.items()
+    ]
+    taken = {column for group in grouped for column in group.columns}
+    for group in grouped:
+        if not group.columns:
+            raise InputError(f"The group '{group.name}' has no columns.")
+        if group.name in position and position[group.name] not in taken:
+            raise InputError(
+                f"The group '{group.name}' has the name of a column outside it. Rename the group."
+            )
+    single = [Feature(name, (column,)) for column, name in enumerate(names) if column not in taken]
+    features = sorted([*grouped, *single], key=lambda feature: feature.columns)
+    if wanted is None:
+        return tuple(features)
+    if not wanted:
+        raise InputError("features is empty. Name some, or leave it out to measure all.")
+    columns = {find_column(each, position, "features") for each in wanted if each not in groups}
+    return tuple(each for each in features if each.name in wanted or columns.intersection(each.columns))
+
+
+def find_column(name: Any, position: Mapping[str, int], asker: str) -> int:
+    """A column by its name, or else by its position."""
+    if str(name) in position:
+        return position[str(name)]
+    if not isinstance(name, str) and name in range(len(position)):
+        return int(name)
+    raise InputError(
+        f"{asker} names '{name}', which is not one of the model's columns.{closest(name, position)}"
+    )
+
+
+def group_name(names: Sequence[str]) -> str:
+    return " + ".join(names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more"])

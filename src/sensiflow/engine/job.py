@@ -1,0 +1,169 @@
+"""The second step: bind a sample to this machine, with a route and a batch size. A job tallies features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensiflow.engine.arrays import Positions
+from sensiflow.engine.model import decide
+from sensiflow.engine.routes.blackbox import BlackBox, WholeTables, black_box
+from sensiflow.engine.routes.choice import fast_route
+from sensiflow.engine.routes.seam import Change, Route, Terms, Unsupported
+from sensiflow.engine.sample import Sample, terms_for
+from sensiflow.engine.scoring import Rise, Target, readable
+from sensiflow.errors import InputError
+
+# Of the room, for the outputs and their scoring; the route has the rest.
+_SCORING_PART = 0.25
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some features to measure on so many of the sample's rows: the unit of parallel work."""
+
+    features: tuple[tuple[int, ...], ...]
+    rows: int
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Statistics by feature. It holds no rows, so it may be stored."""
+
+    features: tuple[tuple[int, ...], ...]
+    rises: tuple[Rise, ...]
+    """Against the model's own predictions, and then against the labels if there are any."""
+    moved: NDArray[np.bool_]
+    predicted_rows: int
+
+    @staticmethod
+    def join(tallies: Sequence["Tally"]) -> "Tally":
+        """One tally in the columns' order, however the work was split. Of two for a feature, the later counts."""
+        latest = {feature: at for at, feature in enumerate(f for each in tallies for f in each.features)}
+        features = tuple(sorted(latest))
+        at = [latest[feature] for feature in features]
+        rises = (
+            Rise(
+                *(np.concatenate([getattr(rise, field.name) for rise in parts])[at] for field in fields(Rise))
+            )
+            for parts in zip(*(each.rises for each in tallies), strict=True)
+        )
+        moved = np.concatenate([each.moved for each in tallies])[at]
+        return Tally(features, tuple(rises), moved, sum(each.predicted_rows for each in tallies))
+
+
+class Job:
+    def __init__(self, sample: Sample, route: Route, reason: str, terms: Terms) -> None:
+        self.sample, self.route, self.reason, self.terms = sample, route, reason, terms
+        self.varies = isinstance(route, WholeTables) and route.varies
+        self.draws = sample.settings.repeats if self.varies else sample.perturbation.draws
+        self._targets: dict[int, tuple[Target, ...]] = {}
+        self.unperturbed = route.baseline[np.newaxis, :, np.newaxis]
+        if self.varies:
+            # A model that varies differs from its own baseline anyway, and that is no feature's doing.
+            rows = np.arange(len(sample.table))
+            self.unperturbed = route.predict(rows, [Change((0,), np.tile(rows, (self.draws, 1)))]).outputs
+
+    @property
+    def cells_that_fit(self) -> int:
+        cell_bytes = 8 * (3 * len(self.route.baseline) + 8)
+        return int(self.terms.room * _SCORING_PART / self.route.workers / cell_bytes)
+
+    def chunks(self, features: Sequence[tuple[int, ...]], rows: int, least: int = 1) -> list[Chunk]:
+        """Chunks of the size that the route likes, and at least `least` of them if there are enough features."""
+        cells = self.draws * min(rows, len(self.sample.table))
+        size = max(1, min(self.route.call_cells, self.cells_that_fit) // cells)
+        count = min(len(features), max(least, -(-len(features) // size)))
+        return [Chunk(tuple(features[start::count]), rows) for start in range(count)]
+
+    def tally(self, chunk: Chunk) -> Tally:
+        if len(smaller := self.chunks(chunk.features, chunk.rows)) > 1:
+            return Tally.join([self.tally(each) for each in smaller])
+        targets = self.targets(chunk.rows)
+        changes = self.sample.perturbation.changes(chunk.features, targets[0].rows)
+        changes = [
+            change
+            if len(change.picks) == self.draws
+            else replace(change, picks=change.picks.repeat(self.draws, 0))
+            for change in changes
+        ]
+        answer = self.route.predict(targets[0].rows, changes)
+        predicted = readable(self.sample.metric, answer.outputs, self.route.response)
+        donors = [change.picks if change.values is None else None for change in changes]
+        rises = tuple(target.rise(predicted, donors) for target in targets)
+        moved = np.count_nonzero(np.nan_to_num(rises[0].draws), axis=1) > 0
+        for position in np.flatnonzero(~moved):
+            moved[position] = (predicted[position] != targets[0].unperturbed[0]).any()
+        return Tally(chunk.features, rises, moved, answer.predicted_rows)
+
+    def targets(self, size: int) -> tuple[Target, ...]:
+        """What to score against on so many rows: the model's own predictions, and any labels."""
+        if size not in self._targets:
+            sample, metric = self.sample, self.sample.metric
+            rows = sample.design.subset(size)
+            unperturbed = readable(metric, self.unperturbed.take(rows, axis=-1), self.route.response)
+            own: NDArray[Any] = self.route.baseline.take(rows, axis=1)
+            if sample.model.classes is not None and not metric.soft:
+                own = decide(own[:, np.newaxis], self.route.response)[0]
+            targets = [Target(metric, sample.design, rows, own, unperturbed)]
+            if sample.labels:
+                targets.append(
+                    Target(
+                        metric, sample.design, rows, self._truth(rows), unperturbed, sample.labels.known[rows]
+                    )
+                )
+            self._targets[size] = tuple(targets)
+        return self._targets[size]
+
+    def lighter(self) -> "Job":
+        """The same job with smaller batches, after a worker ran out of memory."""
+        route = self.route.lighter() if isinstance(self.route, BlackBox) else self.route
+        return Job(self.sample, route, self.reason, replace(self.terms, room=self.terms.room // 2))
+
+    def _truth(self, rows: Positions) -> NDArray[Any]:
+        assert self.sample.labels
+        truth, outputs = self.sample.labels.truth.take(rows, axis=-1), len(self.route.baseline)
+        if self.sample.metric.soft:
+            return (np.arange(outputs)[:, np.newaxis] == truth).astype(np.float64)
+        if self.sample.model.classes is None and len(truth) != outputs:
+            raise InputError(
+                f"The model predicts {outputs} numbers for a row, but a row has {len(truth)} labels."
+            )
+        return truth if truth.ndim == 2 else truth.astype(np.int16)
+
+
+def calibrate(sample: Sample, cores: int | None = None, room: int | None = None) -> Job:
+    """`cores` and `room` bound a job that shares its machine with others, as on a cluster's worker."""
+    table, model = sample.table, sample.model
+    terms = terms_for(sample.settings, len(sample.features) * sample.perturbation.draws * len(table))
+    terms = replace(
+        terms, workers=min(terms.workers, cores or terms.workers), room=min(terms.room, room or terms.room)
+    )
+    for_route = replace(terms, room=int(terms.room * (1 - _SCORING_PART)))
+
+    def probe(rows: Positions, features: Sequence[tuple[int, ...]]) -> list[Change]:
+        return sample.perturbation.changes(features, rows)
+
+    route: Route
+    try:
+        if not sample.settings.fast:
+            raise Unsupported("fast routes are turned off")
+        route, reason = (
+            fast_route(model, table, for_route, [each.columns for each in sample.features], probe),
+            "",
+        )
+    except Unsupported as refusal:
+        route = black_box(model.for_labels() if sample.metric.reads == "label" else model, table, for_route)
+        reason = str(refusal)
+    if isinstance(route, WholeTables):
+        cause = "vary from call to call" if route.varies else "depend on the other rows"
+        reason = f"the model's predictions {cause}, so whole tables were predicted"
+    job = Job(sample, route, reason, terms)
+    if job.cells_that_fit * route.workers < job.draws * len(table):
+        raise InputError(
+            f"The memory budget is too small to score {len(table):,} rows {job.draws} times. "
+            "Raise `memory`, or lower `rows` or `repeats`."
+        )
+    return job

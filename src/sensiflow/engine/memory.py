@@ -1,0 +1,100 @@
+"""What the machine or container has free, and what a call takes of it."""
+
+import threading
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import psutil
+
+from sensiflow.errors import InputError
+from sensiflow.settings import size_in_bytes
+
+T = TypeVar("T")
+
+# The rest is for what no probe sees: the allocator's slack, and libraries that load later.
+_SPENDABLE = 0.7
+_CGROUP_FILES = {
+    "": ("memory.max", "memory.current", "inactive_file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+}
+_metering = threading.Lock()
+
+
+def room(memory: str | int | None) -> int:
+    """The bytes that predictions may take: the budget less what is held already, and no more than is free."""
+    free = min([psutil.virtual_memory().available, *container_headroom()])
+    if memory is not None:
+        held = held_bytes()
+        if size_in_bytes(memory) <= held:
+            raise InputError(
+                f"The memory budget of {memory} is too small for one row: it covers all processes, and with "
+                f"the model and the data they hold {megabytes(held)} already. Raise it, or leave it out."
+            )
+        free = min(free, size_in_bytes(memory) - held)
+    return int(free * _SPENDABLE)
+
+
+def held_bytes() -> int:
+    process = psutil.Process()
+    held = process.memory_info().rss
+    for child in process.children(recursive=True):
+        with suppress(psutil.Error):
+            held += child.memory_info().rss
+    return int(held)
+
+
+def container_headroom(root: Path = Path("/")) -> Iterator[int]:
+    """What each control group above this process still allows. psutil reports the host alone."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controller, group = line.split(":", 2)
+            if controller not in _CGROUP_FILES:
+                continue
+            limit, usage, cache = _CGROUP_FILES[controller]
+            for path in (Path(group), *Path(group).parents):
+                folder = root / "sys/fs/cgroup" / controller / path.relative_to("/")
+                with suppress(OSError, ValueError):  # a limit of "max" is none
+                    words = (folder / "memory.stat").read_text().split()
+                    used = int((folder / usage).read_text()) - int(words[words.index(cache) + 1])
+                    yield int((folder / limit).read_text()) - used
+
+
+def metered(call: Callable[[], T]) -> tuple[T, float, int]:
+    """A call's value, its seconds and its peak bytes.
+
+    tracemalloc sees every NumPy array, however short its life; polling sees native libraries' memory.
+    """
+    process = psutil.Process()
+    resident = [process.memory_info().rss]
+    done = threading.Event()
+
+    def poll() -> None:
+        while not done.wait(0.001):
+            resident.append(process.memory_info().rss)
+
+    poller = threading.Thread(target=poll)
+    with _metering:
+        was_tracing = tracemalloc.is_tracing()
+        tracemalloc.start()
+        tracemalloc.reset_peak()
+        traced = tracemalloc.get_traced_memory()[0]
+        poller.start()
+        try:
+            started = time.perf_counter()
+            value = call()
+            seconds = time.perf_counter() - started
+            traced = tracemalloc.get_traced_memory()[1] - traced
+        finally:
+            done.set()
+            poller.join()
+            if not was_tracing:
+                tracemalloc.stop()
+    return value, seconds, max(traced, max(resident) - resident[0])
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.0f} MB" if size >= 1e7 else f"{size / 1e6:.2g} MB"

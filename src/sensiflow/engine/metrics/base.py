@@ -1,0 +1,45 @@
+"""What the engine needs of a metric."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensiflow.engine.arrays import Floats
+
+Reads = Literal["value", "probability", "score", "label"]
+
+
+@dataclass(frozen=True, eq=False)
+class Loss:
+    value: Floats
+    """Shaped (changes, draws); NaN where the metric is undefined."""
+    pull: Floats | None
+    """Shaped (changes, draws, rows): the loss's derivative in each row's weight, up to a constant.
+    Intervals come from it. None where it is unknown, and a jackknife must stand in."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Metric:
+    name: str
+    reads: Reads
+    """Labels come as class positions (changes, draws, rows); the rest as (changes, outputs, draws, rows)."""
+    best: float = 1.0
+    rises_with_loss: bool = False
+    soft: bool = False
+    """Whether the truth is a probability for each class, (outputs, rows), and not a class position."""
+    has_pull: bool = True
+    takes_weights: bool = True
+
+    def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
+        """The distance from the best score. The weights sum to 1."""
+        raise NotImplementedError
+
+    def score(self, loss: float) -> float:
+        return self.best + loss if self.rises_with_loss else self.best - loss
+
+
+def divide(top: Any, bottom: Any, otherwise: float = 0.0) -> Floats:
+    shape = np.broadcast_shapes(np.shape(top), np.shape(bottom))
+    return np.divide(top, bottom, out=np.full(shape, otherwise), where=np.asarray(bottom) != 0)

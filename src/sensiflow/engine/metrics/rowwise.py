@@ -1,0 +1,84 @@
+"""Metrics that are a mean of one loss per row, or a smooth function of such means."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensiflow.engine.arrays import Floats
+from sensiflow.engine.metrics.base import Loss, Metric, divide
+
+_EPSILON = float(np.finfo(np.float64).eps)
+
+
+def squared_distance(truth: Floats, predicted: Floats) -> Floats:
+    gap = predicted - truth[:, np.newaxis]
+    if gap.shape[1] == 1:
+        return np.square(gap, out=gap)[:, 0]
+    return np.einsum("ckrn,ckrn->crn", gap, gap)
+
+
+def half_brier(truth: Floats, predicted: Floats) -> Floats:
+    """scikit-learn halves the Brier score of two classes."""
+    return squared_distance(truth, predicted) / (2 if len(truth) == 2 else 1)
+
+
+def squared_error(truth: Floats, predicted: Floats) -> Floats:
+    return squared_distance(truth, predicted) / len(truth)
+
+
+def absolute_error(truth: Floats, predicted: Floats) -> Floats:
+    return np.abs(predicted - truth[:, np.newaxis]).mean(axis=1)
+
+
+def percentage_error(truth: Floats, predicted: Floats) -> Floats:
+    truth = truth[:, np.newaxis]
+    return (np.abs(predicted - truth) / np.maximum(np.abs(truth), _EPSILON)).mean(axis=1)
+
+
+def squared_log_error(truth: Floats, predicted: Floats) -> Floats:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return squared_error(np.log1p(truth), np.log1p(predicted))
+
+
+def cross_entropy(truth: Floats, predicted: Floats) -> Floats:
+    return np.einsum("kn,ckrn->crn", -truth, np.log(np.clip(predicted, _EPSILON, 1 - _EPSILON)))
+
+
+def mistakes(truth: NDArray[Any], predicted: NDArray[Any]) -> Floats:
+    return (predicted != truth).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mean(Metric):
+    of: Callable[[Any, Any], Floats]
+    root: bool = False
+
+    def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
+        rows = self.of(truth, predicted)
+        mean = rows @ weight
+        if not self.root:
+            return Loss(mean, rows)
+        return Loss(np.sqrt(mean), rows * divide(0.5, np.sqrt(mean))[..., np.newaxis])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Unexplained(Metric):
+    """1 - R², averaged over the outputs."""
+
+    centred: bool = False
+    """Forgive a constant bias, as explained variance does."""
+
+    def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
+        spread = np.square(truth - (truth @ weight)[:, np.newaxis])
+        variance = (spread @ weight) * (np.ptp(truth[:, weight > 0], axis=1) > 0)
+        errors = predicted - truth[:, np.newaxis]
+        if self.centred:
+            errors -= (errors @ weight)[..., np.newaxis]
+        mean = np.square(errors, out=errors) @ weight
+        value = np.where(mean == 0, 0, divide(mean, variance[:, np.newaxis], np.nan))
+        errors -= value[..., np.newaxis] * spread[:, np.newaxis]
+        errors *= divide(1 / len(truth), variance)[:, np.newaxis, np.newaxis]
+        return Loss(value.mean(axis=1), errors.sum(axis=1) if len(truth) > 1 else errors[:, 0])

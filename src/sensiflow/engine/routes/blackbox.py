@@ -1,0 +1,186 @@
+"""The route for any model: its own prediction function, on as few rows as will give the same answer."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from sensiflow.engine.arrays import Column, Floats, Positions
+from sensiflow.engine.calibration import Cost, Pace, measure_cost, set_pace
+from sensiflow.engine.model import Model, Response
+from sensiflow.engine.routes.seam import Answer, Change, Terms
+from sensiflow.engine.table import Edit, Table, cast, factorize
+
+
+@dataclass(frozen=True, eq=False)
+class _Wanted:
+    """The distinct (row, value) pairs of one change that differ from the table."""
+
+    columns: tuple[int, ...]
+    values: tuple[Column, ...]
+    rows: Positions
+    picks: Positions
+    cells: Positions
+    """The changed cells, as positions in the flattened (draws, rows)."""
+    pairs: Positions
+    """Which pair each of these cells is."""
+
+
+@dataclass(frozen=True, eq=False)
+class BlackBox:
+    """For a model whose prediction for a row depends on that row alone, and is the same each time."""
+
+    model: Model
+    table: Table
+    baseline: Floats
+    rounding: Floats
+    """By output, the largest difference that is only the batch's shape showing in the last digits."""
+    pace: Pace
+    name: str = "black box"
+
+    @property
+    def response(self) -> Response:
+        return self.model.response
+
+    @property
+    def workers(self) -> int:
+        return self.pace.workers
+
+    @property
+    def batch_rows(self) -> int:
+        return self.pace.batch_rows
+
+    @property
+    def call_cells(self) -> int:
+        return 5 * self.batch_rows  # on tables with few values a column, most cells need no prediction
+
+    def lighter(self) -> "BlackBox":
+        """The same route after running out of memory."""
+        workers = max(1, self.workers // 2) if self.workers > 2 else self.workers
+        return replace(
+            self, pace=replace(self.pace, batch_rows=max(1, self.batch_rows // 4), workers=workers)
+        )
+
+    def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
+        wanted = [self._wanted(rows, change) for change in changes]
+        shape = (len(changes), len(self.baseline), len(changes[0].picks), len(rows))
+        outputs = np.broadcast_to(self.baseline[:, np.newaxis, rows], shape).copy()
+        # A fill may widen its column's type, which the rows of other changes must not see.
+        stacks = defaultdict(list)
+        for position, each in enumerate(wanted):
+            widens = any(
+                v.dtype != self.table.dtypes[c] for c, v in zip(each.columns, each.values, strict=True)
+            )
+            stacks[position if widens else None].append(position)
+        for stack in stacks.values():
+            predicted = self._predict_stack([wanted[position] for position in stack])
+            for position, part in zip(stack, predicted, strict=True):
+                each = wanted[position]
+                for plane, values in zip(outputs[position], part, strict=True):
+                    plane.ravel()[each.cells] = values[each.pairs]
+        return Answer(outputs, sum(len(each.rows) for each in wanted))
+
+    def _wanted(self, rows: Positions, change: Change) -> _Wanted:
+        own = tuple(self.table.column(column) for column in change.columns)
+        if change.values is None:
+            held = offered = _joint_codes(own)
+        else:
+            codes = _joint_codes([_joined(*pair) for pair in zip(own, change.values, strict=True)])
+            held, offered = codes[: len(self.table)], codes[len(self.table) :]
+        new = offered[change.picks]
+        cells = np.flatnonzero(new != held[rows])
+        pairs, distinct = pd.factorize((new * len(rows) + np.arange(len(rows))).ravel()[cells])
+        chosen = np.empty(len(distinct), np.intp)
+        chosen[pairs] = cells
+        picks = change.picks.ravel()[chosen]
+        return _Wanted(change.columns, change.values or own, rows[chosen % len(rows)], picks, cells, pairs)
+
+    def _predict_stack(self, stack: list[_Wanted]) -> list[Floats]:
+        rows = np.concatenate([each.rows for each in stack])
+        starts = np.cumsum([0, *(len(each.rows) for each in stack)])
+        predicted = np.empty((len(self.baseline), len(rows)))
+        for low, high in _batches(len(rows), self.batch_rows):
+            edits = []
+            for each, start in zip(stack, starts, strict=False):
+                first, last = max(low, start), min(high, start + len(each.rows))
+                if first < last:
+                    picks = each.picks[first - start : last - start]
+                    edits += _edits(each.columns, each.values, picks, slice(first - low, last - low))
+            predicted[:, low:high] = self.model.predict(self.table.build(rows[low:high], edits))
+        before = self.baseline.take(rows, axis=1)
+        np.copyto(predicted, before, where=(np.abs(predicted - before) <= self.rounding).all(axis=0))
+        return np.split(predicted, starts[1:-1], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class WholeTables(BlackBox):
+    """For a model whose predictions depend on the other rows or vary: the whole table, for every draw."""
+
+    varies: bool = False
+
+    def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
+        assert len(rows) == len(self.table)
+        outputs = np.empty((len(changes), len(self.baseline), len(changes[0].picks), len(rows)))
+        for position, change in enumerate(changes):
+            values = change.values or tuple(self.table.column(column) for column in change.columns)
+            for draw, picks in enumerate(change.picks):
+                batch = self.table.build(rows, _edits(change.columns, values, picks, slice(0, len(rows))))
+                outputs[position, :, draw] = self.model.predict(batch)
+        before = np.broadcast_to(self.baseline[:, np.newaxis], outputs.shape)
+        np.copyto(outputs, before, where=np.abs(outputs - before) <= self.rounding[:, np.newaxis])
+        return Answer(outputs, outputs[:, 0].size)
+
+
+def black_box(model: Model, table: Table, terms: Terms) -> BlackBox:
+    """Calibrate, predict the baseline, and see whether the probes' rows came out the same in it."""
+    cost = measure_cost(model, table, terms.room)
+    pace = set_pace(model, cost, terms.cells, terms.room, terms.workers)
+    rows = np.arange(len(table))
+    parts = [model.predict(table.build(rows[low:high])) for low, high in _batches(len(rows), pace.batch_rows)]
+    baseline = np.concatenate(parts, axis=1)
+    wobble = _wobble(model, cost, baseline)
+    step = _last_digit(baseline) * (model.response != "label")
+    if (wobble <= 256 * step).all():
+        return BlackBox(model, table, baseline.astype(np.float64), np.maximum(4 * wobble, 8 * step), pace)
+    pace = set_pace(model, cost, terms.cells, terms.room, terms.workers, least_rows=len(table))
+    baseline, again = (model.predict(table.build(rows)).astype(np.float64) for _ in range(2))
+    varies = bool((np.abs(again - baseline) > 256 * step).any())
+    return WholeTables(model, table, baseline, 8 * step, replace(pace, batch_rows=len(table)), varies=varies)
+
+
+def _wobble(model: Model, cost: Cost, baseline: Floats) -> Floats:
+    gaps = [np.abs(model.outputs(given) - baseline[:, rows]) for rows, given in cost.probes]
+    return np.concatenate(gaps, axis=1).max(axis=1, keepdims=True).astype(np.float64)
+
+
+def _last_digit(baseline: Floats) -> Floats:
+    """The spacing of floats at each output's usual size."""
+    size = np.abs(baseline).mean(axis=1, keepdims=True, dtype=np.float64)
+    # A float32 model is often wrapped in a function that widens its output. Round numbers prove nothing.
+    narrow = (baseline.astype(np.float32) == baseline).all() and (baseline * 256 % 1).any()
+    return size * np.finfo(np.float32 if narrow else baseline.dtype).eps
+
+
+def _batches(rows: int, most: int) -> Iterator[tuple[int, int]]:
+    count = -(-rows // most)
+    return ((rows * batch // count, rows * (batch + 1) // count) for batch in range(count))
+
+
+def _edits(columns: tuple[int, ...], values: tuple[Column, ...], picks: Positions, at: slice) -> list[Edit]:
+    return [Edit(column, at, pool[picks]) for column, pool in zip(columns, values, strict=True)]
+
+
+def _joined(own: Column, offered: Column) -> Column:
+    own = cast(own, offered.dtype)
+    if isinstance(own, np.ndarray):
+        return np.concatenate([own, offered])
+    return pd.concat([pd.Series(own), pd.Series(offered)]).array
+
+
+def _joint_codes(columns: Sequence[Column]) -> Positions:
+    codes = factorize(columns[0])
+    for column in columns[1:]:
+        codes = factorize(codes * len(codes) + factorize(column))
+    return codes

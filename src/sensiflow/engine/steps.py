@@ -1,0 +1,135 @@
+"""The steps of a measurement. `measure` calls them in turn, and each Prefect task wraps one."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sensiflow.engine.correlated import LEADERS, measure_jointly
+from sensiflow.engine.curves import CURVES, draw_curves
+from sensiflow.engine.findings import FINDINGS, Evidence
+from sensiflow.engine.fold import Fold, normalize
+from sensiflow.engine.job import Job, Tally, calibrate
+from sensiflow.engine.parallel import Progress, Spread, on_this_machine
+from sensiflow.engine.sample import Sample, subsample
+from sensiflow.engine.screening import contenders, to_screen
+from sensiflow.inputs.fingerprint import model_fingerprint
+from sensiflow.result import Plan, Result
+from sensiflow.settings import Settings
+
+__all__ = ["Timings", "calibrate", "explain", "normalize", "refine", "screen", "subsample"]
+
+
+class Timings(dict[str, float]):
+    """Seconds by step: `with timings.of("screen"): ...`"""
+
+    @contextmanager
+    def of(self, step: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self[step] = self.get(step, 0) + time.perf_counter() - started
+
+
+def screen(
+    job: Job, keep: Collection[str] = (), progress: Progress | None = None, spread: Spread = on_this_machine
+) -> Tally | None:
+    """Stage 1, on a few rows. `keep` names features that will be refined whatever it shows."""
+    features = [feature.columns for feature in to_screen(job, keep)]
+    return (
+        _tally("screen", job, features, job.sample.settings.screen_rows, progress, spread)
+        if features
+        else None
+    )
+
+
+def refine(
+    job: Job, screened: Tally | None, progress: Progress | None = None, spread: Spread = on_this_machine
+) -> Tally:
+    """Stage 2, on the whole subsample: the contenders, and all that were not screened."""
+    sample = job.sample
+    dropped = (
+        set(screened.features).difference(contenders(screened, sample.settings.top or 1)) if screened else ()
+    )
+    features = [feature.columns for feature in sample.features if feature.columns not in dropped]
+    return _tally("refine", job, features, len(sample.table), progress, spread)
+
+
+def explain(job: Job, test: Fold, train: Fold | None, timings: Timings) -> Result:
+    """Add the curves and the findings."""
+    sample, route = job.sample, job.route
+    by_name = {feature.name: feature for feature in sample.features}
+    leaders = [by_name[name] for name in test.table.index[test.table["share"].to_numpy() > 0]]
+    with timings.of("curves"):
+        curves = draw_curves(job, leaders[:CURVES]) if sample.settings.curves else {}
+    with timings.of("findings"):
+        evidence = Evidence(sample, test, train, measure_jointly(job, leaders[:LEADERS]))
+        findings = tuple(finding for find in FINDINGS for finding in find(evidence))
+    names = sample.table.names
+    on_train = (f"Training set: {note}" for note in train.notes) if train else ()
+    return Result(
+        table=test.table,
+        train=train.table if train else None,
+        scores=test.scores,
+        train_scores=train.scores if train else None,
+        findings=findings,
+        notes=(*sample.notes, *test.notes, *on_train),
+        curves=curves,
+        groups={
+            feature.name: tuple(names[column] for column in feature.columns)
+            for feature in sample.features
+            if len(feature.columns) > 1 or feature.name != names[feature.columns[0]]
+        },
+        summaries=sample.summaries,
+        task=sample.model.task,
+        settings=_plain_settings(sample),
+        plan=Plan(route.name, job.reason, route.workers, route.batch_rows, test.predicted_rows),
+        timings=dict(timings),
+        model_fingerprint=model_fingerprint(sample.model.estimator),
+        data_fingerprint=sample.fingerprint,
+    )
+
+
+def _tally(
+    step: str,
+    job: Job,
+    features: Sequence[tuple[int, ...]],
+    rows: int,
+    progress: Progress | None,
+    spread: Spread,
+) -> Tally:
+    distinct = list(dict.fromkeys(features))
+    tallies, done = [], 0
+    for tally in spread(job, distinct, rows):
+        tallies.append(tally)
+        done += len(tally.features)
+        if progress:
+            progress(step, done, len(distinct))
+    return Tally.join(tallies)
+
+
+def _plain_settings(sample: Sample) -> Settings:
+    settings = sample.settings
+    fill: Any = settings.fill
+    if hasattr(fill, "transform"):
+        fill = {"(imputer)": " ".join(repr(fill).split())}
+    elif isinstance(fill, Mapping):
+        fill = {str(name): _plain(value) for name, value in fill.items()}
+    elif fill is not None:
+        fill = _plain(fill)
+    groups: Any = settings.groups
+    if isinstance(groups, dict):
+        groups = {name: [_plain(column) for column in columns] for name, columns in groups.items()}
+    features = settings.features and [_plain(feature) for feature in settings.features]
+    return replace(settings, metric=sample.metric.name, fill=fill, groups=groups, features=features)
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return (
+        value
+        if isinstance(value, str | int) or (isinstance(value, float) and np.isfinite(value))
+        else str(value)
+    )
