@@ -1,0 +1,1 @@
+"""What a monitor remembers between runs: its baseline, verdicts, episodes and alerts."""

@@ -1,0 +1,1 @@
+"""The history of runs, in SQLite or PostgreSQL."""

@@ -1,0 +1,117 @@
+"""What a run is compared with, and how that moves."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, select
+
+from sensiflow.errors import InputError
+from sensiflow.monitoring import alerts, episodes
+from sensiflow.result import Result
+from sensiflow.store.results import read_results
+from sensiflow.store.runs import (
+    LEAST_ROWS,
+    Run,
+    can_be_baseline,
+    current,
+    get_run,
+    newest_first,
+    update_monitor,
+)
+from sensiflow.store.schema import runs
+
+ROLLING_RUNS = 5
+ORDINARY_RUNS = 60
+
+
+@dataclass(frozen=True)
+class Baseline:
+    run: Run
+    """With `model_source` and `model_fingerprint`, to load the baseline model and see that it still is."""
+    result: Result
+
+    @property
+    def refined(self) -> tuple[str, ...]:
+        """The features that every later run must refine too."""
+        table = self.result.table
+        return tuple(table.index[table["stage"] == 2])
+
+    @property
+    def groups(self) -> dict[str, list[str | int]]:
+        """What takes the place of `groups="auto"`, so that later runs have the same features."""
+        return {name: list(columns) for name, columns in self.result.groups.items()}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A user's word on the baseline."""
+
+    first: bool = False
+    pinned: int | None = None
+    rolling_runs: int | None = None
+
+    @classmethod
+    def parse(cls, given: str | int) -> "Choice":
+        text = str(given).strip().lower()
+        if text == "first":
+            return cls(first=True)
+        if text.isdecimal():
+            return cls(pinned=int(text))
+        match = re.fullmatch(r"rolling(?::(\d{1,9}))?", text)
+        if match and 1 <= (count := int(match[1] or ROLLING_RUNS)) <= ORDINARY_RUNS:
+            return cls(rolling_runs=count)
+        raise InputError(
+            f"The baseline is {given!r}, but it may be 'first', a run's id, 'rolling', "
+            f"or 'rolling:N' for the last N ordinary runs, from 1 to {ORDINARY_RUNS}."
+        )
+
+
+def load(connection: Connection, run_id: int) -> Baseline:
+    return Baseline(get_run(connection, run_id), read_results(connection, [run_id])[run_id])
+
+
+def choose(connection: Connection, monitor: Row[Any], choice: Choice) -> None:
+    update_monitor(connection, monitor.id, rolling_runs=choice.rolling_runs)
+    run_id = connection.scalar(_first(monitor.id)) if choice.first else choice.pinned
+    if run_id is not None:
+        run = get_run(connection, run_id)
+        _refuse_unfit(connection, monitor, run)
+        move(connection, monitor, run)
+
+
+def move(connection: Connection, monitor: Row[Any], run: Run) -> None:
+    """Make the run the baseline. What drifted from the old one is no longer news, so its episode ends."""
+    if monitor.baseline_run_id != run.run_id:
+        update_monitor(connection, monitor.id, baseline_run_id=run.run_id)
+        episodes.end_open(connection, monitor.id)
+        alerts.baseline_moved(connection, monitor.id, run)
+
+
+def ordinary_before(connection: Connection, monitor_id: int, run: Run) -> list[int]:
+    """The latest runs before this one that raised no doubt, oldest first."""
+    query = select(runs.c.id).where(
+        current(monitor_id),
+        runs.c.verdict.in_(["baseline", "ok", "accepted"]),
+        episodes.place(run.time, run.run_id) > episodes.PLACE,
+    )
+    return list(connection.scalars(newest_first(query).limit(ORDINARY_RUNS)))[::-1]
+
+
+def _first(monitor_id: int) -> Select[Any]:
+    fit = (runs.c.status == "measured", runs.c.rows >= LEAST_ROWS, runs.c.verdict.is_distinct_from("stopped"))
+    return select(runs.c.id).where(current(monitor_id), *fit).order_by(runs.c.time, runs.c.id).limit(1)
+
+
+def _refuse_unfit(connection: Connection, monitor: Row[Any], run: Run) -> None:
+    if run.monitor != monitor.name:
+        why = f"it belongs to '{run.monitor}'"
+    elif run.status != "measured":
+        why = f"it has no result, as its status is '{run.status}'"
+    elif run.verdict == "stopped":
+        why = "the gate stopped it. To take that model all the same, audit it and pin that run"
+    elif not can_be_baseline(load(connection, run.run_id).result):
+        why = f"a baseline needs shares from at least {LEAST_ROWS} rows"
+    else:
+        return
+    raise InputError(f"Run {run.run_id} cannot be the baseline of '{monitor.name}': {why}.")

@@ -1,0 +1,186 @@
+"""Empty the outbox through Apprise: to each destination, in order, once."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import ColumnElement, Connection, Row, exists, insert, select, update
+
+from sensiflow.errors import InputError
+from sensiflow.monitoring.alerts import Alert, read
+from sensiflow.store.database import Database
+from sensiflow.store.runs import find_monitor, lock_monitor, now
+from sensiflow.store.schema import alerts, deliveries
+
+if TYPE_CHECKING:
+    from apprise import Apprise
+
+# How long a sender that was killed keeps others from trying.
+CLAIM = timedelta(minutes=5)
+# After so many failures an alert no longer holds up later ones, as the service may be refusing just that one.
+PATIENCE = 5
+
+
+@dataclass(frozen=True)
+class Delivery:
+    alerts: tuple[Alert, ...] = ()
+    """Those that no earlier call has handed back, sent or not: each is to become an event."""
+    sent: int = 0
+    problems: tuple[str, ...] = ()
+    """A sentence for each destination that failed. Its alerts wait for the next call."""
+
+
+def check_urls(urls: Sequence[str]) -> None:
+    """Refuse a URL that Apprise cannot use, so that a typing error shows before the first alert is due."""
+    for position, url in enumerate(urls, 1):
+        if _service(url) is None:
+            raise InputError(_unreadable(position))
+
+
+def deliver(database: Database, name: str, urls: Sequence[str]) -> Delivery:
+    with database.reading() as connection:
+        monitor = find_monitor(connection, name)
+        if monitor is None or not read(connection, _waiting(monitor.id), last=1):
+            return Delivery()
+    destinations = {_digest(url, monitor): url for url in urls}
+    sent, problems = 0, []
+    for position, (destination, url) in enumerate(destinations.items(), 1):
+        service = _service(url)
+        if service is None:
+            problems.append(_unreadable(position))
+            continue
+        arrived = list(_send_all(database, name, destination, service))
+        sent += sum(arrived)
+        if not all(arrived):
+            problems.append(
+                f"Alert URL {position} ({service[0].service_name}) did not take an alert. "
+                "It is kept, and tried again with the next run."
+            )
+    with database.writing() as connection:
+        lock_monitor(connection, name)
+        new = (alerts.c.monitor_id == monitor.id) & alerts.c.handed_at.is_(None)
+        handed = read(connection, new)
+        connection.execute(update(alerts).where(new).values(handed_at=now()))
+        _settle(connection, monitor.id, list(destinations))
+    return Delivery(tuple(handed), sent, tuple(problems))
+
+
+def _send_all(database: Database, name: str, destination: str, service: "Apprise") -> Iterator[bool]:
+    after = 0
+    while True:
+        with database.writing() as connection:
+            claim = _claim(connection, lock_monitor(connection, name).id, destination, after)
+        if claim is None:
+            return
+        alert, attempts = claim
+        arrived = _send(service, alert)
+        with database.writing() as connection:
+            outcome = {"claimed_until": None, "delivered_at": now() if arrived else None}
+            connection.execute(update(deliveries).where(_of(alert.id, destination)).values(outcome))
+        yield arrived
+        if not arrived and attempts <= PATIENCE:
+            return
+        after = alert.id
+
+
+def _claim(connection: Connection, monitor_id: int, destination: str, after: int) -> tuple[Alert, int] | None:
+    """The next alert to send, unless another process is sending it: that one goes on to the later ones."""
+    due = read(connection, _waiting(monitor_id), alerts.c.id > after, ~_delivered(destination))
+    if not due:
+        return None
+    alert, until = due[0], now() + CLAIM
+    tried = connection.execute(select(deliveries).where(_of(alert.id, destination))).first()
+    if tried is None:
+        row = {"alert_id": alert.id, "destination": destination, "attempts": 1, "claimed_until": until}
+        connection.execute(insert(deliveries), row)
+        return alert, 1
+    if tried.claimed_until and tried.claimed_until > now():
+        return None
+    claimed = {"attempts": tried.attempts + 1, "claimed_until": until}
+    connection.execute(update(deliveries).where(_of(alert.id, destination)).values(claimed))
+    return alert, tried.attempts + 1
+
+
+def _settle(connection: Connection, monitor_id: int, destinations: list[str]) -> None:
+    if destinations:
+        done = [_delivered(destination) for destination in destinations]
+    else:
+        done = [alerts.c.id.in_(_bygone(connection, monitor_id))]
+    connection.execute(update(alerts).where(_waiting(monitor_id), *done).values(settled_at=now()))
+
+
+def _bygone(connection: Connection, monitor_id: int) -> list[int]:
+    """With no URL at hand, what nobody needs to hear later: troubles that came and went untold.
+
+    The rest waits, so that a run by hand does not swallow an alert that a scheduled run would have sent.
+    """
+    if connection.scalar(
+        select(exists().where(deliveries.c.alert_id == alerts.c.id, alerts.c.monitor_id == monitor_id))
+    ):
+        return []
+    bygone: list[int] = []
+    lasting: dict[str, list[int]] = {}
+    for alert in read(connection, _waiting(monitor_id)):
+        lasting.setdefault(alert.topic, []).append(alert.id)
+        if alert.kind not in ("started", "spread"):
+            bygone += lasting.pop(alert.topic)
+    return bygone
+
+
+def _waiting(monitor_id: int) -> ColumnElement[bool]:
+    return (alerts.c.monitor_id == monitor_id) & alerts.c.settled_at.is_(None)
+
+
+def _of(alert_id: Any, destination: str) -> ColumnElement[bool]:
+    return (deliveries.c.alert_id == alert_id) & (deliveries.c.destination == destination)
+
+
+def _delivered(destination: str) -> ColumnElement[bool]:
+    return exists().where(_of(alerts.c.id, destination), deliveries.c.delivered_at.is_not(None))
+
+
+def _digest(url: str, monitor: Row[Any]) -> str:
+    """Tells destinations apart. It is slow and salted, since a URL may hold a password that can be guessed."""
+    salt = monitor.created_at.isoformat().encode()
+    return hashlib.scrypt(url.encode(), salt=salt, n=2**14, r=8, p=1, dklen=8).hex()
+
+
+def _service(url: str) -> "Apprise | None":
+    from apprise import Apprise
+
+    service = Apprise()
+    with _silenced():
+        return service if service.add([url]) else None
+
+
+def _send(service: "Apprise", alert: Alert) -> bool:
+    tone = {"ended": "success", "started": "warning", "spread": "warning"}.get(alert.kind, "failure")
+    tone = "failure" if alert.event == "sensiflow.failure.started" else tone
+    with _silenced():
+        return bool(service.notify(alert.body, alert.title, notify_type=tone, body_format="text"))
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """Apprise's warnings quote the parts of a URL that it rejects, and a service's answer may echo them."""
+    logger = logging.getLogger("apprise")
+
+    def drop(record: logging.LogRecord) -> bool:
+        return False
+
+    logger.addFilter(drop)
+    try:
+        yield
+    finally:
+        logger.removeFilter(drop)
+
+
+def _unreadable(position: int) -> str:
+    return (
+        f"Alert URL {position} is not one that Apprise can use. Expected one such as "
+        "slack://TokenA/TokenB/TokenC, mailtos://user:password@host, or jsons://host/path for a webhook."
+    )

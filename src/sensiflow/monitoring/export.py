@@ -1,0 +1,105 @@
+"""A monitor's history as CSV or JSON, read a few runs at a time so that memory and locks stay short."""
+
+import csv
+import json
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+from uuid import uuid4
+
+import pandas as pd
+from sqlalchemy import select
+
+from sensiflow.errors import InputError
+from sensiflow.store.frames import frame
+from sensiflow.store.history import History
+from sensiflow.store.schema import FIGURES, features
+
+_BATCH_RUNS = 100
+_ABOUT = ["monitor", "run_id", "time", "window_start", "window_end", "version", "status", "verdict"]
+_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def export(history: History, monitor: str, path: str | os.PathLike[str], *, last: int | None = None) -> Path:
+    """Write a `.csv` or `.json` file, whole or not at all."""
+    target = Path(path).expanduser()
+    write = {".csv": write_csv, ".json": write_json}.get(target.suffix.lower())
+    if write is None:
+        raise InputError(f"An export's name ends in .csv or .json, but it is '{target.name}'.")
+    partial = target.with_name(f".{uuid4().hex}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as out:
+            write(history, monitor, out, last=last)
+        partial.replace(target)
+    except OSError as error:
+        raise InputError(f"{target} cannot be written: {error.strerror}.") from None
+    finally:
+        partial.unlink(missing_ok=True)
+    return target
+
+
+def write_csv(history: History, monitor: str, out: TextIO, *, last: int | None = None) -> None:
+    """A row per run and feature. A run without a result has one row, without a feature."""
+    runs = _inert(history.runs(monitor, last=last)[_ABOUT])
+    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow([*_ABOUT, "feature", *FIGURES])
+    for batch, figures in _batches(history, runs):
+        writer.writerows(_cells(_as_text(batch).merge(_inert(figures), on="run_id", how="left")))
+
+
+def write_json(history: History, monitor: str, out: TextIO, *, last: int | None = None) -> None:
+    """One object: the monitor, its episodes, and its runs, each with its features."""
+    runs, episodes = history.runs(monitor, last=last), history.episodes(monitor)
+    out.write(f'{{"monitor": {json.dumps(monitor)}, "episodes": {json.dumps(records(episodes))}, "runs": [')
+    separator = "\n"
+    for batch, figures in _batches(history, runs):
+        by_run = defaultdict(list)
+        for row in records(figures):
+            by_run[row.pop("run_id")].append(row)
+        for run in records(batch):
+            out.write(separator + json.dumps(run | {"features": by_run[run["run_id"]]}))
+            separator = ",\n"
+    out.write("\n]}\n")
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows for `json.dumps`: numbers unrounded, times in ISO 8601, and None for what is missing."""
+    names = table.columns.tolist()
+    return [dict(zip(names, row, strict=True)) for row in _cells(_as_text(table))]
+
+
+def _batches(history: History, runs: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    query = select(features.c.run_id, features.c.feature, *(features.c[name] for name in FIGURES))
+    query = query.where(features.c.fold == "test").order_by(features.c.run_id, features.c.rank)
+    for start in range(0, len(runs), _BATCH_RUNS):
+        batch = runs.iloc[start : start + _BATCH_RUNS]
+        with history.database.reading() as connection:
+            figures = frame(connection, query.where(features.c.run_id.in_(batch["run_id"].tolist())))
+        yield batch, figures
+
+
+def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+    times = table.select_dtypes("datetimetz")
+    return table.assign(**{name: times[name].dt.strftime("%Y-%m-%dT%H:%M:%S.%f+00:00") for name in times})
+
+
+def _cells(table: pd.DataFrame) -> list[list[Any]]:
+    cells = table.to_numpy(dtype=object, copy=True)
+    cells[(table.isna() | table.isin([math.inf, -math.inf])).to_numpy()] = None
+    return cells.tolist()
+
+
+def _inert(table: pd.DataFrame) -> pd.DataFrame:
+    """A spreadsheet would run these cells as formulas, even in quotes. An apostrophe keeps them text."""
+
+    def guard(text: str | None) -> str | None:
+        return (
+            f"'{text}" if text and (text.startswith(_FORMULA) or text.lstrip().startswith(_FORMULA)) else text
+        )
+
+    return table.assign(
+        **{name: table[name].map(guard) for name in ("monitor", "version", "feature") if name in table}
+    )

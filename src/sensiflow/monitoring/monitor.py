@@ -1,0 +1,147 @@
+"""The calls that a flow or a command makes on one monitor."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from sensiflow.errors import InputError
+from sensiflow.inputs.secrets import describe_error, scrub
+from sensiflow.monitoring import alerts, baselines, delivery, schedules, verdicts
+from sensiflow.monitoring.alerts import Alert
+from sensiflow.monitoring.baselines import Baseline, Choice
+from sensiflow.monitoring.delivery import Delivery
+from sensiflow.monitoring.recording import Recorder
+from sensiflow.monitoring.verdicts import Check
+from sensiflow.result import Result
+from sensiflow.store import schema
+from sensiflow.store.history import History
+from sensiflow.store.runs import (
+    Origin,
+    Run,
+    Status,
+    check_name,
+    find_monitor,
+    get_monitor,
+    get_run,
+    keyed_run,
+    lock_monitor,
+    now,
+    update_monitor,
+)
+
+_BY_HAND = Origin()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: Run
+    check: Check | None
+    """None for a failure, an empty window, or a run that was recorded unchecked."""
+    new: bool
+    """False where the history had the run already."""
+
+
+class Monitor:
+    """Each call that records is one transaction, and records once for its origin's key.
+
+    With `alert=False` it raises no alert; the next run that may raise one tells of what still lasts.
+    """
+
+    def __init__(self, history: History, name: str) -> None:
+        self.name = check_name(name)
+        self._database = history.database
+
+    def baseline(self) -> Baseline | None:
+        """None until a run has become the baseline."""
+        with self._database.reading() as connection:
+            monitor = find_monitor(connection, self.name)
+            run_id = monitor.baseline_run_id if monitor else None
+            return None if run_id is None else baselines.load(connection, run_id)
+
+    def recorded(self, key: str) -> Outcome | None:
+        """The measured run that has this key, so that a second start need not measure."""
+        with self._database.reading() as connection:
+            monitor = find_monitor(connection, self.name)
+            run = keyed_run(connection, monitor.id, key, "measured") if monitor else None
+            return _outcome(connection, run.run_id, new=False) if run else None
+
+    def check(self, run_id: int) -> Check | None:
+        """The verdict that was stored with a run."""
+        with self._database.reading() as connection:
+            return verdicts.read(connection, get_run(connection, run_id))
+
+    def record(self, result: Result, origin: Origin = _BY_HAND, *, alert: bool = True) -> Outcome:
+        """Keep a run and check it for drift."""
+        return self._once(origin, "measured", alert, lambda recorder: recorder.audit(result))
+
+    def record_empty(self, origin: Origin, *, rows: int = 0, alert: bool = True) -> Outcome:
+        """Keep a window that has no rows, or too few to measure."""
+        return self._once(origin, "empty", alert, lambda recorder: recorder.empty(rows))
+
+    def record_failure(
+        self, error: BaseException | str, origin: Origin = _BY_HAND, *, alert: bool = True
+    ) -> Outcome:
+        """Keep a run that failed for good. A message given as text must hold no data row."""
+        message = scrub(str(error)) if isinstance(error, str | InputError) else describe_error(error)
+        return self._once(origin, "failed", alert, lambda recorder: recorder.failure(message))
+
+    def record_gate(
+        self, result: Result, check: Check, origin: Origin = _BY_HAND, *, alert: bool = True
+    ) -> Outcome:
+        """Keep a candidate model's run. If its verdict is `accepted`, it becomes the baseline."""
+        origin = replace(origin, kind="gate")
+        return self._once(origin, "measured", alert, lambda recorder: recorder.gate(result, check))
+
+    def deliver(self, urls: Sequence[str] = ()) -> Delivery:
+        """Send what waits in the outbox to these Apprise URLs. A failed delivery is reported, not raised."""
+        return delivery.deliver(self._database, self.name, [urls] if isinstance(urls, str) else urls)
+
+    def alerts(self, *, last: int | None = None) -> list[Alert]:
+        """Oldest first."""
+        with self._database.reading() as connection:
+            own = schema.alerts.c.monitor_id == get_monitor(connection, self.name).id
+            return alerts.read(connection, own, last=last)
+
+    def set_baseline(self, choice: str | int) -> None:
+        """A run's id, `first`, `rolling`, or `rolling:N` for the last N ordinary runs."""
+        parsed = Choice.parse(choice)
+        with self._database.writing() as connection:
+            get_monitor(connection, self.name)
+            baselines.choose(connection, lock_monitor(connection, self.name), parsed)
+
+    def declare_baseline(self, choice: str | int) -> None:
+        """As `set_baseline`, for a configuration: saying the same again does not undo the gate's moves."""
+        parsed = Choice.parse(choice)
+        with self._database.writing() as connection:
+            monitor = lock_monitor(connection, self.name)
+            if parsed != Choice.parse(monitor.declared_baseline or "first"):
+                baselines.choose(connection, monitor, parsed)
+                update_monitor(connection, monitor.id, declared_baseline=str(choice))
+
+    def declare_schedule(self, schedule: str | timedelta | None, zone: str = "UTC") -> None:
+        """A cron line or an interval, by which the monitor can be known to be overdue; None for no schedule."""
+        text = None if schedule is None else schedules.as_text(schedule, zone)
+        with self._database.writing() as connection:
+            monitor = lock_monitor(connection, self.name)
+            # A restart must not hide the runs that were missed before it.
+            if (monitor.schedule, monitor.zone) != (text, zone):
+                update_monitor(connection, monitor.id, schedule=text, zone=zone, scheduled_since=now())
+
+    def _once(
+        self, origin: Origin, status: Status, alert: bool, record: Callable[[Recorder], tuple[int, bool]]
+    ) -> Outcome:
+        with self._database.writing() as connection:
+            monitor = lock_monitor(connection, self.name)
+            # Once an attempt has its result, nothing else is recorded for it.
+            known = keyed_run(connection, monitor.id, origin.key, "measured")
+            if known := known or keyed_run(connection, monitor.id, origin.key, status):
+                return _outcome(connection, known.run_id, new=False)
+            run_id, new = record(Recorder(connection, monitor, origin, alert))
+            return _outcome(connection, run_id, new=new)
+
+
+def _outcome(connection: Connection, run_id: int, *, new: bool) -> Outcome:
+    run = get_run(connection, run_id)
+    return Outcome(run, verdicts.read(connection, run), new)

@@ -1,0 +1,155 @@
+"""Record a run with its verdict, episode and alerts, inside one transaction on a locked monitor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from sensiflow.errors import InputError
+from sensiflow.monitoring import alerts, baselines, episodes, verdicts
+from sensiflow.monitoring.episodes import JUDGED
+from sensiflow.monitoring.verdicts import Check
+from sensiflow.result import Result
+from sensiflow.store.results import read_results, same_settings
+from sensiflow.store.runs import (
+    LEAST_ROWS,
+    Origin,
+    Run,
+    add_result,
+    add_run,
+    can_be_baseline,
+    current,
+    get_run,
+    newest_first,
+    select_runs,
+    update_monitor,
+    update_run,
+)
+from sensiflow.store.schema import runs
+
+MESSAGE_CHARACTERS = 4_000
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """Each method gives the run's id, and whether the run is new."""
+
+    connection: Connection
+    monitor: Row[Any]
+    origin: Origin
+    alert: bool
+
+    def audit(self, result: Result) -> tuple[int, bool]:
+        earlier = [
+            run for run in self._same_window() if run.status == "empty" or self._same_model(run, result)
+        ]
+        for run in earlier:
+            if self._adds_nothing(result, run):
+                return run.run_id, False
+        run = get_run(self.connection, add_result(self.connection, self.monitor.id, self.origin, result))
+        baseline_id = self._baseline_for(result, earlier)
+        replaced = [each.run_id for each in earlier]
+        check = verdicts.judge(self.connection, self.monitor, run, result, baseline_id, replaced)
+        if baseline_id in replaced and check.verdict == "ok":
+            # The baseline's own window, and nothing moved: this run takes its place and its verdict.
+            check = verdicts.read(self.connection, get_run(self.connection, baseline_id)) or verdicts.FIRST
+            succeeds = baseline_id == self.monitor.baseline_run_id
+        else:
+            succeeds = check.verdict == "baseline"
+        run = verdicts.store(self.connection, run, check)
+        if succeeds:
+            update_monitor(self.connection, self.monitor.id, baseline_run_id=run.run_id)
+        for each in earlier:
+            if succeeds or each.run_id != self.monitor.baseline_run_id:
+                self._replace(each, run)
+        episodes.retell(self.connection, self.monitor.id, run.time)
+        if self.alert:
+            alerts.succeeded(self.connection, self.monitor.id, run)
+            acknowledged = any(each.ends_episode for each in earlier)
+            if episodes.is_latest(self.connection, self.monitor.id, run) and not acknowledged:
+                again = any(each.verdict == "drifted" for each in earlier)
+                alerts.checked(self.connection, self.monitor.id, run, again=again)
+        return run.run_id, True
+
+    def empty(self, rows: int) -> tuple[int, bool]:
+        window = self.origin.window
+        if window is None:
+            raise InputError("Only a window can be empty: a run without one needs rows.")
+        # What was measured stays, though its rows may since have been deleted.
+        if earlier := self._same_window():
+            return earlier[0].run_id, False
+        found = f"Only {rows:,} {'row lies' if rows == 1 else 'rows lie'}" if rows else "No rows lie"
+        message = f"{found} between {window.start.isoformat()} and {window.end.isoformat()}."
+        run_id = add_run(self.connection, self.monitor.id, self.origin, "empty", rows=rows, message=message)
+        if self.alert:
+            alerts.succeeded(self.connection, self.monitor.id, get_run(self.connection, run_id))
+        return run_id, True
+
+    def failure(self, message: str) -> tuple[int, bool]:
+        run_id = add_run(
+            self.connection, self.monitor.id, self.origin, "failed", message=message[:MESSAGE_CHARACTERS]
+        )
+        if self.alert:
+            alerts.failed(self.connection, self.monitor.id, get_run(self.connection, run_id))
+        return run_id, True
+
+    def gate(self, result: Result, check: Check) -> tuple[int, bool]:
+        run = get_run(self.connection, add_result(self.connection, self.monitor.id, self.origin, result))
+        if check.verdict == "accepted" and not can_be_baseline(result):
+            why = f"The baseline stays, since a baseline needs shares from at least {LEAST_ROWS} rows."
+            check = replace(check, verdict="too few rows", reasons=(*check.reasons, why))
+        run = verdicts.store(self.connection, run, check)
+        if check.verdict == "accepted":
+            baselines.move(self.connection, self.monitor, run)
+        elif check.verdict == "stopped" and self.alert:
+            alerts.stopped(self.connection, self.monitor.id, run)
+        return run.run_id, True
+
+    def _same_window(self) -> list[Run]:
+        window = self.origin.window
+        if window is None:
+            return []
+        query = select_runs(
+            current(self.monitor.id), runs.c.time == window.start, runs.c.window_end == window.end
+        )
+        query = query.where(runs.c.kind != "gate", runs.c.status != "failed")
+        return [Run(**row._mapping) for row in self.connection.execute(newest_first(query))]
+
+    def _same_model(self, run: Run, result: Result) -> bool:
+        if run.model_fingerprint or result.model_fingerprint:
+            return run.model_fingerprint == result.model_fingerprint
+        return run.version == self.origin.version
+
+    def _adds_nothing(self, result: Result, run: Run) -> bool:
+        if run.status == "empty" or run.data_fingerprint != result.data_fingerprint:
+            return False
+        if run.verdict == "incomparable" and run.baseline_run_id != self.monitor.baseline_run_id:
+            return False
+        stored = baselines.load(self.connection, run.run_id).result
+        return (
+            result.model_fingerprint is not None
+            and stored.scores.labelled_rows == result.scores.labelled_rows
+            and same_settings(stored.settings, result.settings)
+        )
+
+    def _baseline_for(self, result: Result, earlier: Sequence[Run]) -> int | None:
+        """A window that is measured again, as when its labels come, meets the baseline of its own day."""
+        for run in earlier:
+            was_baseline = run.verdict == "baseline" or run.run_id == self.monitor.baseline_run_id
+            own = run.run_id if was_baseline else run.baseline_run_id
+            if own is not None and run.verdict in JUDGED:
+                stored = read_results(self.connection, [run.run_id])[run.run_id]
+                if same_settings(stored.settings, result.settings):
+                    while successor := get_run(self.connection, own).replaced_by:
+                        own = successor
+                    return own
+        return self.monitor.baseline_run_id
+
+    def _replace(self, old: Run, new: Run) -> None:
+        """The old run stays in the database, but leaves the monitor's tables and episodes."""
+        if old.verdict in JUDGED and new.verdict not in JUDGED:
+            return
+        update_run(self.connection, old.run_id, replaced_by=new.run_id)
+        if old.ends_episode:
+            update_run(self.connection, new.run_id, ends_episode=True)

@@ -1,0 +1,32 @@
+"""A query's answer as a DataFrame whose types do not depend on the rows or the database."""
+
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import ColumnElement, Connection, Double, Integer, Select
+
+from sensiflow.store.columns import Time
+
+
+def frame(connection: Connection, query: Select[Any]) -> pd.DataFrame:
+    rows = connection.execute(query).all()
+    columns = query.selected_columns
+    cells = zip(*rows, strict=True) if rows else [()] * len(columns)
+    return pd.DataFrame(
+        {
+            name: pd.Series(values, dtype=_dtype(column))
+            for (name, column), values in zip(columns.items(), cells, strict=True)
+        }
+    )
+
+
+def _dtype(column: ColumnElement[Any]) -> str:
+    match column.type:
+        case Time():
+            return "datetime64[us, UTC]"
+        case Double():
+            return "float64"
+        case Integer():
+            return "Int64" if getattr(column, "nullable", False) else "int64"
+    # Missing text stays None, which is false, where pandas' own text type would give a true NaN.
+    return "object"

@@ -1,0 +1,109 @@
+"""A result as rows and a document, and back."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, insert, select
+
+from sensiflow.result import Curve, Finding, Plan, Result, Scores, Summary, Task
+from sensiflow.settings import Settings
+from sensiflow.store.columns import storable
+from sensiflow.store.schema import FIGURES, details, features
+
+
+@dataclass(frozen=True)
+class _Parts:
+    """The fields of a result that go into its document as they are."""
+
+    scores: Scores
+    train_scores: Scores | None
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    curves: dict[str, Curve]
+    groups: dict[str, tuple[str, ...]]
+    summaries: dict[str, Summary]
+    task: Task
+    plan: Plan
+    timings: dict[str, float]
+    model_fingerprint: str | None
+    data_fingerprint: str
+
+
+@cache
+def _parts() -> TypeAdapter[_Parts]:
+    return TypeAdapter(_Parts)
+
+
+def write_result(connection: Connection, run_id: int, result: Result) -> None:
+    folds = {"test": result.table} | ({} if result.train is None else {"train": result.train})
+    parts = _Parts(**{field.name: getattr(result, field.name) for field in fields(_Parts)})
+    document = _parts().dump_python(parts, warnings=False) | {
+        "settings": vars(result.settings),
+        "folds": {fold: _layout(table) for fold, table in folds.items()},
+    }
+    connection.execute(insert(details), {"run_id": run_id, "document": document})
+    rows = [row for fold, table in folds.items() for row in _rows(run_id, fold, table)]
+    if rows:
+        connection.execute(insert(features), rows)
+
+
+def read_results(connection: Connection, run_ids: Iterable[int]) -> dict[int, Result]:
+    """The results of measured runs, in the order asked for."""
+    wanted = list(run_ids)
+    figures: dict[tuple[int, str], list[Any]] = defaultdict(list)
+    for row in connection.execute(select(features).where(features.c.run_id.in_(wanted))).all():
+        figures[row[0], row[1]].append(row[2:])
+    found = connection.execute(select(details).where(details.c.run_id.in_(wanted)))
+    documents = {row.run_id: row.document for row in found}
+    results = {}
+    for run_id in wanted:
+        document = documents[run_id]
+        tables = {fold: _table(figures[run_id, fold], layout) for fold, layout in document["folds"].items()}
+        results[run_id] = Result(
+            table=tables["test"],
+            train=tables.get("train"),
+            settings=Settings(**document["settings"]),
+            **vars(_parts().validate_python(document)),
+        )
+    return results
+
+
+def same_settings(one: Settings, other: Settings) -> bool:
+    """Whether they give the same figures. How many workers ran, or by which route, changes none."""
+    unheeded = {"memory": None, "workers": None, "fast": None}
+    return vars(one) | unheeded == vars(other) | unheeded
+
+
+def _layout(table: pd.DataFrame) -> dict[str, Any]:
+    """The order of the rows and the columns, which SQL does not keep."""
+    return {
+        "features": table.index.tolist(),
+        "name": table.index.name,
+        "dtypes": table.dtypes.astype(str).to_dict(),
+    }
+
+
+def _rows(run_id: int, fold: str, table: pd.DataFrame) -> list[dict[str, Any]]:
+    blank = dict.fromkeys(FIGURES) | {"run_id": run_id, "fold": fold}
+    cells = table.to_numpy(dtype=object, na_value=None).tolist()
+    columns = table.columns.tolist()
+    return [
+        blank | dict(zip(columns, row, strict=True), feature=str(name))
+        for name, row in zip(table.index, cells, strict=True)
+    ]
+
+
+def _table(rows: list[Any], layout: dict[str, Any]) -> pd.DataFrame:
+    by_name = {row[0]: row[1:] for row in rows}
+    figures = np.array([by_name[storable(str(name))] for name in layout["features"]], dtype=float)
+    columns = dict(zip(FIGURES, figures.reshape(-1, len(FIGURES)).T, strict=True))
+    return pd.DataFrame(
+        {name: pd.array(columns[name], dtype=dtype) for name, dtype in layout["dtypes"].items()},
+        index=pd.Index(layout["features"], name=layout["name"]),
+    )

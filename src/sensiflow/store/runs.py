@@ -1,0 +1,211 @@
+"""Runs and their monitors, inside a transaction that the caller holds."""
+
+import math
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from numbers import Integral
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, insert, select, update
+from sqlalchemy.dialects import postgresql, sqlite
+
+from sensiflow.errors import InputError, closest, listed
+from sensiflow.inputs.secrets import scrub
+from sensiflow.inputs.window import Window
+from sensiflow.result import Result
+from sensiflow.store.results import write_result
+from sensiflow.store.schema import monitors, runs
+
+Kind = Literal["audit", "backfill", "gate"]
+Status = Literal["measured", "empty", "failed"]
+Verdict = Literal["baseline", "ok", "drifted", "incomparable", "too few rows", "accepted", "stopped"]
+
+NAME_CHARACTERS = 200
+LEAST_ROWS = 30
+LAST_ID = 2**31 - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where a run comes from."""
+
+    kind: Kind = "audit"
+    key: str | None = None
+    """Names the attempt: with the same key, a retry finds its run and records no other."""
+    window: Window | None = None
+    version: str | None = None
+    model_source: str | None = None
+    """What `load_model` takes to load the model again; None for a model in memory."""
+    data_source: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("key", "version", "model_source", "data_source"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, str(value))
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run without its figures per feature. Times are in UTC."""
+
+    run_id: int
+    monitor: str
+    kind: Kind
+    status: Status
+    time: datetime
+    """What the history is ordered by: the window's start, or else when it was recorded."""
+    recorded_at: datetime
+    window_start: datetime | None
+    window_end: datetime | None
+    version: str | None
+    model_source: str | None
+    model_fingerprint: str | None
+    data_source: str | None
+    data_fingerprint: str | None
+    metric: str | None
+    perturbation: str | None
+    route: str | None
+    rows: int | None
+    labelled_rows: int | None
+    score: float | None
+    total_sensitivity: float | None
+    verdict: Verdict | None
+    message: str | None
+    """The verdict or the failure in words, a sentence a line."""
+    drifted_features: list[str] | None
+    ndcg: float | None
+    baseline_run_id: int | None
+    """The baseline that it was checked against."""
+    replaced_by: int | None
+    """The run that measured the same window again."""
+    ends_episode: bool
+    """The baseline moved after this run had drifted."""
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def select_runs(*conditions: ColumnElement[bool]) -> Select[Any]:
+    """The fields of `Run`."""
+    own = [runs.c[field.name] for field in fields(Run)[2:]]
+    named = select(runs.c.id.label("run_id"), monitors.c.name.label("monitor"), *own)
+    return named.join_from(runs, monitors).where(*conditions)
+
+
+def newest_first(query: Select[Any]) -> Select[Any]:
+    return query.order_by(runs.c.time.desc(), runs.c.id.desc())
+
+
+def current(monitor_id: int) -> ColumnElement[bool]:
+    """The monitor's runs that no later one has replaced."""
+    return (runs.c.monitor_id == monitor_id) & runs.c.replaced_by.is_(None)
+
+
+def first_run(connection: Connection, query: Select[Any]) -> Run | None:
+    row = connection.execute(query.limit(1)).first()
+    return None if row is None else Run(**row._mapping)
+
+
+def get_run(connection: Connection, run_id: int) -> Run:
+    possible = isinstance(run_id, Integral) and 0 < run_id <= LAST_ID
+    run = first_run(connection, select_runs(runs.c.id == int(run_id))) if possible else None
+    if run is None:
+        raise InputError(
+            f"The history has no run {run_id!r}. `sensiflow history NAME` lists a monitor's runs."
+        )
+    return run
+
+
+def check_name(name: str) -> str:
+    if not isinstance(name, str) or not name.strip() or len(name) > NAME_CHARACTERS:
+        raise InputError(
+            f"A monitor's name is text of 1 to {NAME_CHARACTERS} characters, but it is {name!r:.{NAME_CHARACTERS}}."
+        )
+    return name
+
+
+def find_monitor(connection: Connection, name: str) -> Row[Any] | None:
+    return connection.execute(select(monitors).where(monitors.c.name == check_name(name))).first()
+
+
+def get_monitor(connection: Connection, name: str) -> Row[Any]:
+    if monitor := find_monitor(connection, name):
+        return monitor
+    known = connection.scalars(select(monitors.c.name).order_by(monitors.c.name)).all()
+    has = f"It has {listed(known)}." if known else "`sensiflow audit` starts one."
+    raise InputError(f"The history has no monitor '{name}'.{closest(name, known) or f' {has}'}")
+
+
+def lock_monitor(connection: Connection, name: str) -> Row[Any]:
+    """The monitor, made if it is new. Its other writers wait until this transaction ends."""
+    if find_monitor(connection, name) is None:
+        dialect = sqlite if connection.dialect.name == "sqlite" else postgresql
+        connection.execute(
+            dialect.insert(monitors).values(name=name, created_at=now()).on_conflict_do_nothing()
+        )
+    return connection.execute(select(monitors).where(monitors.c.name == name).with_for_update()).one()
+
+
+def update_monitor(connection: Connection, monitor_id: int, **values: Any) -> None:
+    connection.execute(update(monitors).where(monitors.c.id == monitor_id).values(values))
+
+
+def update_run(connection: Connection, run_id: int, **values: Any) -> None:
+    connection.execute(update(runs).where(runs.c.id == run_id).values(values))
+
+
+def keyed_run(connection: Connection, monitor_id: int, key: str | None, status: Status) -> Run | None:
+    if key is None:
+        return None
+    same = (runs.c.monitor_id == monitor_id, runs.c.key == str(key), runs.c.status == status)
+    return first_run(connection, select_runs(*same))
+
+
+def add_run(connection: Connection, monitor_id: int, origin: Origin, status: Status, **values: Any) -> int:
+    recorded_at, window = now(), origin.window
+    row = {
+        "monitor_id": monitor_id,
+        "key": origin.key,
+        "kind": origin.kind,
+        "status": status,
+        "time": window.start if window else recorded_at,
+        "recorded_at": recorded_at,
+        "window_start": window and window.start,
+        "window_end": window and window.end,
+        "version": origin.version,
+        "model_source": origin.model_source and scrub(origin.model_source),
+        "data_source": origin.data_source and scrub(origin.data_source),
+    }
+    return connection.execute(insert(runs).returning(runs.c.id), row | values).scalar_one()
+
+
+def add_result(connection: Connection, monitor_id: int, origin: Origin, result: Result) -> int:
+    if not isinstance(result, Result):
+        raise InputError(f"A run records what `sensiflow.measure` returns, not a {type(result).__name__}.")
+    scores = result.scores
+    run_id = add_run(
+        connection,
+        monitor_id,
+        origin,
+        "measured",
+        model_fingerprint=result.model_fingerprint,
+        data_fingerprint=result.data_fingerprint,
+        metric=result.settings.metric,
+        perturbation=result.settings.perturbation,
+        route=result.plan.route,
+        rows=int(scores.rows),
+        labelled_rows=int(scores.labelled_rows),
+        score=number(scores.score),
+        total_sensitivity=number(scores.total_sensitivity),
+    )
+    write_result(connection, run_id, result)
+    return run_id
+
+
+def can_be_baseline(result: Result) -> bool:
+    return result.scores.rows >= LEAST_ROWS and bool(result.table["share"].notna().any())
+
+
+def number(value: float | None) -> float | None:
+    return None if value is None or math.isnan(value) else float(value)

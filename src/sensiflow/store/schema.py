@@ -1,0 +1,151 @@
+"""The tables. Their names have a prefix, as the database may be shared with Prefect or others."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from sensiflow.result import COLUMNS, LABEL_COLUMNS
+from sensiflow.store.columns import Document, Time, Words
+
+FIGURES = COLUMNS + LABEL_COLUMNS
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "fk": "%(table_name)s_%(column_0_name)s_fk",
+        "uq": "%(table_name)s_%(column_0_N_name)s_uq",
+    }
+)
+
+
+def _link(name: str, table: str, **options: Any) -> Column[int]:
+    return Column(name, Integer, ForeignKey(f"{table}.id"), nullable=False, **options)
+
+
+monitors = Table(
+    "sf_monitors",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Words, nullable=False, unique=True),
+    Column("created_at", Time, nullable=False),
+    Column("baseline_run_id", Integer),
+    Column("rolling_runs", Integer),
+    # What the configuration last asked for. Only a change to it overrides the gate's and the user's moves.
+    Column("declared_baseline", Text),
+    Column("schedule", Text),
+    Column("zone", Text),
+    Column("scheduled_since", Time),
+)
+
+runs = Table(
+    "sf_runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _link("monitor_id", "sf_monitors"),
+    Column("key", Words),
+    Column("kind", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("time", Time, nullable=False),
+    Column("recorded_at", Time, nullable=False),
+    Column("window_start", Time),
+    Column("window_end", Time),
+    Column("version", Words),
+    Column("model_source", Words),
+    Column("model_fingerprint", Text),
+    Column("data_source", Words),
+    Column("data_fingerprint", Text),
+    Column("metric", Words),
+    Column("perturbation", Text),
+    Column("route", Text),
+    Column("rows", BigInteger),
+    Column("labelled_rows", BigInteger),
+    Column("score", Double),
+    Column("total_sensitivity", Double),
+    Column("verdict", Text),
+    Column("message", Words),
+    Column("drifted_features", Document),
+    Column("ndcg", Double),
+    Column("baseline_run_id", Integer),
+    Column("replaced_by", Integer),
+    Column("ends_episode", Boolean, nullable=False, default=False),
+    # With the status, so that a retry can succeed after its failure was recorded.
+    UniqueConstraint("monitor_id", "key", "status"),
+    Index("sf_runs_by_time", "monitor_id", "time", "id"),
+    Index("sf_runs_by_kind", "monitor_id", "kind", "id"),
+)
+
+# Documents stand apart from the runs, so that listing runs does not read them.
+details = Table(
+    "sf_details",
+    metadata,
+    _link("run_id", "sf_runs", primary_key=True),
+    Column("document", Document, nullable=False),
+)
+
+verdicts = Table(
+    "sf_verdicts",
+    metadata,
+    _link("run_id", "sf_runs", primary_key=True),
+    Column("document", Document, nullable=False),
+)
+
+features = Table(
+    "sf_features",
+    metadata,
+    _link("run_id", "sf_runs", primary_key=True),
+    Column("fold", Text, primary_key=True),
+    Column("feature", Words, primary_key=True),
+    *(Column(name, Integer if name in ("rank", "stage") else Double) for name in FIGURES),
+    sqlite_with_rowid=False,
+)
+
+episodes = Table(
+    "sf_episodes",
+    metadata,
+    _link("first_run_id", "sf_runs", primary_key=True),
+    _link("last_run_id", "sf_runs"),
+    _link("monitor_id", "sf_monitors"),
+    Column("started", Time, nullable=False),
+    Column("ended", Time),
+    Column("runs", Integer, nullable=False),
+    Column("features", Document, nullable=False),
+)
+
+alerts = Table(
+    "sf_alerts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _link("monitor_id", "sf_monitors"),
+    _link("run_id", "sf_runs"),
+    Column("topic", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("title", Words, nullable=False),
+    Column("body", Words, nullable=False),
+    Column("features", Document, nullable=False),
+    Column("raised_at", Time, nullable=False),
+    Column("handed_at", Time),
+    Column("settled_at", Time),
+    Index("sf_alerts_by_topic", "monitor_id", "topic", "id"),
+)
+
+deliveries = Table(
+    "sf_deliveries",
+    metadata,
+    _link("alert_id", "sf_alerts", primary_key=True),
+    Column("destination", Text, primary_key=True),
+    Column("attempts", Integer, nullable=False),
+    Column("claimed_until", Time),
+    Column("delivered_at", Time),
+)
