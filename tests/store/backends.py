@@ -1,0 +1,25 @@
+"""Fixtures that run a test on SQLite and on PostgreSQL."""
+
+import pytest
+from store.postgres import find_binaries, running
+
+from sensiflow import History
+
+
+@pytest.fixture(scope="session")
+def postgres(need):
+    with running(need(find_binaries(), "PostgreSQL")) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request, tmp_path):
+    """Of a database that does not exist yet."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/state/history.db"
+    return request.getfixturevalue("postgres").new_url()
+
+
+@pytest.fixture
+def history(url):
+    return History(url)

@@ -1,0 +1,1 @@
+from store.backends import history, postgres, url  # noqa: F401
