@@ -44,7 +44,7 @@ def coded(table: Table, column: int, rows: Positions) -> Coded:
 def standardized(axes: np.ndarray) -> Floats:
     centred = axes - axes.mean(axis=1, keepdims=True)
     spread = np.sqrt(np.square(centred).sum() / axes.shape[1])
-    return (centred / spread if np.ptp(axes, axis=1).any() else centred * 0).astype(np.float32)
+    return (centred / spread if (axes != axes[:, :1]).any() else centred * 0).astype(np.float32)
 
 
 def association(columns: Sequence[Coded]) -> Floats:

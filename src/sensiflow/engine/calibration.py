@@ -7,13 +7,17 @@ from typing import Any, Literal
 import cloudpickle
 import numpy as np
 import psutil
+from joblib import cpu_count
 from numpy.typing import NDArray
 
+from sensiflow.engine import memory
 from sensiflow.engine.arrays import Positions
 from sensiflow.engine.memory import megabytes, metered
 from sensiflow.engine.model import Model
+from sensiflow.engine.routes.seam import Terms
 from sensiflow.engine.table import Table
 from sensiflow.errors import InputError
+from sensiflow.settings import Settings
 
 _FIRST_PROBE = 4
 _LAST_PROBE = 1024
@@ -39,6 +43,13 @@ class Pace:
     batch_rows: int
     workers: int = 1
     processes: bool = False
+
+
+def terms_for(settings: Settings, cells: int) -> Terms:
+    cores = cpu_count()  # joblib's count respects a container's limit
+    return Terms(
+        cells, memory.room(settings.memory), min(settings.workers or cores, cores), settings.fast == "always"
+    )
 
 
 def measure_cost(model: Model, table: Table, room: int) -> Cost:

@@ -61,13 +61,17 @@ class Design:
         return donors
 
 
+def fewest_rows(size: int, strata: int) -> float:
+    """How far a rare stratum is topped up."""
+    return min(size / (4 * strata), _MOST_TOPPED_UP)
+
+
 def stratified(
     stratum: Positions, stands_for: Floats, size: int, top_up: bool, seed: int
 ) -> tuple[Positions, Floats]:
     """`size` ascending rows, with each stratum in its proportion or topped up, and each one's chance."""
     counts = np.bincount(stratum)
-    floor = min(size / (4 * np.count_nonzero(counts)), _MOST_TOPPED_UP) if top_up else 0
-    least = floor / counts[stratum]
+    least = fewest_rows(size, int(np.count_nonzero(counts))) * top_up / counts[stratum]
     low, high = 0.0, 1 / stands_for.min()
     for _ in range(50):
         rate = (low + high) / 2

@@ -35,7 +35,8 @@ class Estimate:
         freedom = np.clip(divide(2, np.maximum(peak - 1 / blocks, 0), np.inf), 1, blocks - 1)
         tail = (1 + level) / 2
         short, long = stdtrit(blocks - 1, tail), stdtrit(freedom, tail)
-        stretch = np.abs(skew) * (2 * short**2 + 1) / 6
+        # Cornish and Fisher's term, enlarged where the skew is great, since such samples understate it.
+        stretch = np.minimum(np.abs(skew) * (1 + 4 * np.abs(skew)), 2) * (2 * short**2 + 1) / 6
         below = np.where(skew < 0, long + stretch, short)
         above = np.where(skew > 0, long + stretch, short)
         return self.value - below * error, self.value + above * error

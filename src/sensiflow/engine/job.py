@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Positions
+from sensiflow.engine.calibration import terms_for
 from sensiflow.engine.model import decide
 from sensiflow.engine.routes.blackbox import BlackBox, WholeTables, black_box
 from sensiflow.engine.routes.choice import fast_route
 from sensiflow.engine.routes.seam import Change, Route, Terms, Unsupported
-from sensiflow.engine.sample import Sample, terms_for
+from sensiflow.engine.sample import Sample
 from sensiflow.engine.scoring import Rise, Target, readable
 from sensiflow.errors import InputError
 

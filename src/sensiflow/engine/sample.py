@@ -1,25 +1,23 @@
 """The first step: draw the stratified subsample, and settle all that does not depend on the machine."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
 from sensiflow.engine import memory
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.association import find_groups
 from sensiflow.engine.calibration import measure_cost
-from sensiflow.engine.design import Design, by_stratum, in_blocks, stratified
+from sensiflow.engine.design import Design, by_stratum, in_blocks
 from sensiflow.engine.features import Feature, choose_features, group_name
 from sensiflow.engine.labels import Labels, read_labels
 from sensiflow.engine.metrics.base import Metric
 from sensiflow.engine.metrics.choice import choose_metric, metric_task
-from sensiflow.engine.model import Model, decide, declared_model, inferred_model, undeclared_model
+from sensiflow.engine.model import Model, declared_model, inferred_model, undeclared_model
 from sensiflow.engine.perturbations import PERTURBATIONS, Ground, Perturbation
-from sensiflow.engine.routes.blackbox import black_box
-from sensiflow.engine.routes.seam import Terms
+from sensiflow.engine.strata import draw
 from sensiflow.engine.summary import summarize
 from sensiflow.engine.table import Table, factorize
 from sensiflow.errors import InputError
@@ -30,8 +28,6 @@ from sensiflow.settings import Settings
 
 _BLOCKS = 256
 _JACKKNIFE_BLOCKS = 16
-_QUANTILE_BINS = 10
-_PREDICTED_POOL = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +63,7 @@ def subsample(estimator: Any, dataset: Dataset, settings: Settings, like: Sample
     labels = labels if labels and (labels.known & (weight > 0)).any() else None
 
     top_up = model.task == "classification" and metric.takes_weights
-    rows, stratum, stands = _draw(model, pool, labels, stands_for, np.flatnonzero(weight), top_up, settings)
+    rows, stratum, stands = draw(model, pool, labels, stands_for, np.flatnonzero(weight), top_up, settings)
     table = pool.take(rows)
     unit = np.arange(len(rows)) if dataset.unit is None else factorize(dataset.unit[rows])
     weights = weight[rows] * stands if metric.takes_weights else np.ones(len(rows))
@@ -96,12 +92,6 @@ def subsample(estimator: Any, dataset: Dataset, settings: Settings, like: Sample
         fingerprint=data_fingerprint(dataset),
         notes=tuple(notes),
     )
-
-
-def terms_for(settings: Settings, cells: int) -> Terms:
-    """joblib's core count respects a container's limit."""
-    workers = min(settings.workers or cpu_count(), cpu_count())
-    return Terms(cells, memory.room(settings.memory), workers, always=settings.fast == "always")
 
 
 def _inferred(estimator: Any, pool: Table, y: NDArray[Any] | None, settings: Settings) -> Model:
@@ -136,42 +126,6 @@ def _label_notes(labels: Labels | None, model: Model, stands_for: Floats) -> lis
     if model.classes is not None and (foreign := round(stands_for[labels.truth >= len(model.classes)].sum())):
         notes.append(f"{foreign:,} rows have a label that is none of the model's classes.")
     return notes
-
-
-def _draw(
-    model: Model,
-    pool: Table,
-    labels: Labels | None,
-    stands_for: Floats,
-    rows: Positions,
-    top_up: bool,
-    settings: Settings,
-) -> tuple[Positions, Positions, Floats]:
-    """Out of `rows`: those drawn, their strata, and how many of the table's rows each stands for."""
-    stands, together = stands_for[rows], np.zeros(len(rows), np.intp)
-    if settings.rows is None or len(rows) <= settings.rows:
-        return rows, together, stands
-    if labels is None:
-        if len(rows) > _PREDICTED_POOL * settings.rows:
-            kept, chance = stratified(together, stands, _PREDICTED_POOL * settings.rows, False, settings.seed)
-            rows, stands = rows[kept], stands[kept] / chance
-        route = black_box(model, pool.take(rows), replace(terms_for(settings, 0), workers=1))
-        truth = (
-            route.baseline
-            if model.classes is None
-            else decide(route.baseline[:, np.newaxis], model.response)[0]
-        )
-        labels = Labels(truth, np.ones(len(rows), bool), model.classes)
-    else:
-        labels = labels.take(rows)
-    stratum = labels.truth
-    if model.classes is None:
-        values = np.round(labels.truth[0], 9)
-        edges = np.quantile(values[labels.known], np.linspace(0, 1, _QUANTILE_BINS + 1)[1:-1])
-        stratum = np.searchsorted(edges, values)
-    stratum = np.where(labels.known, stratum, -1).astype(np.intp) + 1
-    kept, chance = stratified(stratum, stands, settings.rows, top_up, settings.seed)
-    return rows[kept], factorize(stratum[kept]), stands[kept] / chance
 
 
 def _features(table: Table, design: Design, settings: Settings) -> tuple[Feature, ...]:

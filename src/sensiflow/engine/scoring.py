@@ -102,8 +102,9 @@ class Target:
         blocks = (self._to_blocks @ columns).T
         if self._settled.any():
             blocks = blocks - (self._to_strata @ columns).T @ self._settled
-        # Each pair's own noise was counted with its row and again with its donor.
-        kept = np.maximum(1 - divide(twice, np.square(blocks).sum(axis=1)), 0.5)
+        # Each pair's own noise was counted with its row and again with its donor. In simulations, taking
+        # all of the second count back covered too little for small samples, and none of it too much.
+        kept = np.maximum(1 - divide(twice / 2, np.square(blocks).sum(axis=1)), 0.75)
         return blocks * np.sqrt(kept * self.design.blocks / max(self.design.blocks - 1, 1))[:, np.newaxis]
 
     def _jackknife(
