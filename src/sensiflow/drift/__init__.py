@@ -1,0 +1,1 @@
+"""Whether a model has come to lean on other things: pure functions of results."""

@@ -1,0 +1,123 @@
+"""All that differs between a baseline and a run, feature by feature, and its wording."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from sensiflow.drift.comparable import columns_of
+from sensiflow.drift.reliance import LEAST_POINTS, Shares, importances, total_sensitivity
+from sensiflow.drift.symptoms import is_calendar, symptom
+from sensiflow.drift.variation import Timeline
+from sensiflow.engine.arrays import Floats
+from sensiflow.errors import listed
+
+_LEANED_ON_POINTS = 2
+_LEANED_ON_PART_OF_LEADER = 0.2
+
+
+class Changes:
+    """Arrays and positions follow `features`: the baseline's in its order, then the new ones."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        old, new = timeline.baseline[-1].table.index, timeline.after.table.index
+        self.features = old.append(new.difference(old, sort=False)).rename("feature")
+        self.appeared, self.vanished = ~self.features.isin(old), ~self.features.isin(new)
+        self.shares = shares = Shares(timeline, self.features)
+        self.importances = importances(timeline, self.features)
+        self.total = total_sensitivity(timeline)
+
+        larger = np.nan_to_num(np.maximum(shares.before, shares.after))
+        self.judged = np.array([not self._is_calendar(name) for name in self.features])
+        self.moved = shares.moved(self.judged)
+        self.silenced = (shares.before > 0) & (shares.after == 0) & ~self.vanished
+        least = min(_LEANED_ON_POINTS, _LEANED_ON_PART_OF_LEADER * larger.max())
+        watched = np.flatnonzero(self.moved | ((larger >= least) & (larger > 0)))
+        self.symptoms = {at: found for at in watched.tolist() if (found := self._symptom(at, len(watched)))}
+        self.broken = np.isin(np.arange(len(larger)), list(self.symptoms))
+        self.swapped = (self.appeared | self.vanished) & (larger >= LEAST_POINTS)
+
+    def sentence(self, at: int) -> str:
+        name, before, after = self.features[at], self.shares.before[at], self.shares.after[at]
+        if self.appeared[at]:
+            return f"'{name}' is new, with a share of {_points(after)}."
+        if self.vanished[at]:
+            return f"'{name}' is gone; its share was {_points(before)}."
+        if abs(after - before) >= LEAST_POINTS:
+            share = f"{_way(before, after)} from {_points(before)} to {_points(after)}"
+        else:
+            share = f"has a share of {_points(after)}, much as before"
+        why = [self.symptoms[at]] if at in self.symptoms else []
+        if self.importances.collapsed[at] or self.importances.jumped[at]:
+            old, new = self.importances.before[at], self.importances.after[at]
+            why.append(f"its importance {_way(old, new)} from {old:.2g} to {new:.2g}")
+        if why:
+            return f"'{name}' {share}{':' if self.moved[at] else ', but'} {', and '.join(why)}."
+        if self.timeline.model_changed:
+            ignored = "the model no longer responds to it" if after == 0 else ""
+            return f"'{name}' {share}{': ' * bool(ignored)}{ignored}."
+        return f"'{name}' {share}, with the same model and no gross change in its own values."
+
+    def total_sentence(self) -> str:
+        before, after = self.total.before, self.total.after
+        return (
+            f"The total sensitivity {_way(before, after)} from {before:.3g} to {after:.3g}: the predictions "
+            f"respond {'less' if after < before else 'more'} to the features as a whole."
+        )
+
+    def notes(self, named: Sequence[int]) -> list[str]:
+        """What is worth knowing of the features that are not at fault."""
+        others = ~np.isin(np.arange(len(self.features)), named)
+        lists = {
+            "Moved along with the features named": self.moved & bool(named),
+            "New, with a small share": self.appeared,
+            "Gone, with a small share": self.vanished,
+            "Fell to zero, from a share too small or unsteady to raise drift": self.silenced & ~self.moved,
+            "Not judged, as they follow the calendar": ~self.judged & (self.shares.after >= LEAST_POINTS),
+        }
+        return [
+            f"{title}: {listed(self.features[flags & others])}."
+            for title, flags in lists.items()
+            if (flags & others).any()
+        ]
+
+    def table(self, named: Sequence[int]) -> pd.DataFrame:
+        """The named features first, then the others by the size of their change."""
+        before, after = self.shares.before, self.shares.after
+        cause = np.isin(np.arange(len(before)), named)
+        columns = {"before": before, "after": after, "change": after - before}
+        columns |= {"drifted": cause | (self.moved & bool(named)), "cause": cause}
+        old, new = self.importances.before, self.importances.after
+        if np.isfinite(new - old).any():
+            columns |= {"importance_before": old, "importance_after": new, "importance_change": new - old}
+        order = np.argsort(-np.abs(after - before), kind="stable")
+        return pd.DataFrame(columns, index=self.features).iloc[[*named, *order[~cause[order]]]]
+
+    def ndcg(self) -> float:
+        """The baseline's shares, taken in the new order, against their own order. Vanished features come last."""
+        before = np.nan_to_num(self.shares.before)
+        order = np.lexsort((self.vanished, -np.nan_to_num(self.shares.after)))
+        return _gain(before[order]) / _gain(np.sort(before)[::-1]) if before.any() else np.nan
+
+    def _is_calendar(self, feature: str) -> bool:
+        return all(is_calendar(self.timeline, each) for each in columns_of(self.timeline.after, feature))
+
+    def _symptom(self, at: int, tests: int) -> str:
+        feature = self.features[at]
+        for column in columns_of(self.timeline.after, feature):
+            if found := symptom(self.timeline, column, tests):
+                return f"it {found}" if column == feature else f"its column '{column}' {found}"
+        return ""
+
+
+def _gain(shares: Floats) -> float:
+    return float((shares / np.log2(np.arange(len(shares)) + 2)).sum())
+
+
+def _points(share: float) -> str:
+    return f"{share:.0f}" if share >= 10 else f"{round(share, 1):g}"
+
+
+def _way(before: float, after: float) -> str:
+    return "fell" if after < before else "rose"

@@ -1,0 +1,121 @@
+"""Compare a run with its baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from sensiflow.drift.changes import Changes
+from sensiflow.drift.comparable import obstacle, require_comparable
+from sensiflow.drift.variation import Timeline
+from sensiflow.result import Result
+
+_SLIDE = 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Drift:
+    drifted: bool
+    features: tuple[str, ...]
+    """Those at fault, the likeliest cause first. Features that they merely pushed are not among them."""
+    reasons: tuple[str, ...]
+    """A sentence for each of `features`, then one on the total sensitivity if that moved."""
+    notes: tuple[str, ...]
+    table: pd.DataFrame
+    """A row per feature, the causes first: the share `before` and `after`, its `change`, `drifted` and `cause`.
+    With labels in both runs, also `importance_before`, `importance_after` and `importance_change`."""
+    ndcg: float
+    """How well the new order keeps the baseline's, from 0 to 1. It has no say in the verdict."""
+    model_changed: bool
+    """True also for a model that has no fingerprint."""
+    total_before: float
+    total_after: float
+    appeared: tuple[str, ...]
+    vanished: tuple[str, ...]
+    fell_to_zero: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        verdict = f"{'Drift' if self.drifted else 'No drift'} (NDCG {self.ndcg:.3f})."
+        table = self.table.head(10).to_string(float_format="{:.3g}".format)
+        return "\n".join([verdict, *self.reasons, *self.notes, table])
+
+
+def compare(
+    before: Result,
+    after: Result,
+    *,
+    ordinary: Sequence[Result] = (),
+    recent: Sequence[Result] = (),
+    dated: bool = False,
+) -> Drift:
+    """Say whether the model has come to lean on other things, on which, and why.
+
+    Args:
+        before: The baseline.
+        after: The run to judge.
+        ordinary: Earlier runs that did not drift, oldest first. They teach how much variation is harmless.
+        recent: For a rolling baseline, the latest ordinary runs. They are pooled and take the place of
+            `before`, which then serves only to catch a slow slide.
+        dated: The runs cover different stretches of time, which differ more than random samples do.
+
+    Runs in `ordinary` and `recent` that cannot be compared with `after` are left out.
+
+    Raises:
+        InputError: The two runs' settings make them incomparable.
+    """
+    require_comparable(before, after)
+    ordinary, recent = ([run for run in runs if not obstacle(run, after)] for runs in (ordinary, recent))
+    timeline = Timeline(ordinary, recent or [before], after, dated)
+    changes = Changes(timeline)
+    drift = _drift(changes, _at_fault(changes), changes.total.moved)
+    if drift.drifted or not recent:
+        return drift
+    return _slide(Changes(replace(timeline, baseline=[before]))) or drift
+
+
+def _at_fault(changes: Changes) -> list[int]:
+    named = changes.shares.causes(changes.moved, changes.judged, changes.broken | changes.swapped)
+    # A broken feature changes what the others are worth, which is no fault of theirs.
+    if not named:
+        importances = changes.importances
+        moved = np.flatnonzero((importances.collapsed | importances.jumped) & changes.judged)
+        named = sorted(moved.tolist(), key=lambda at: importances.after[at] - importances.before[at])
+    return named
+
+
+def _slide(changes: Changes) -> Drift | None:
+    """A rolling baseline follows a slide, so the shares are also held to the first one, more loosely."""
+    slid = changes.shares.moved(changes.judged, _SLIDE)
+    named = changes.shares.causes(slid, changes.judged, changes.broken & slid)
+    if not named:
+        return None
+    drift = _drift(changes, named, total_moved=False)
+    return replace(drift, reasons=tuple(f"Little by little, {reason}" for reason in drift.reasons))
+
+
+def _drift(changes: Changes, named: list[int], total_moved: bool) -> Drift:
+    features = changes.features
+    reasons = [changes.sentence(at) for at in named] + [changes.total_sentence()] * total_moved
+    return Drift(
+        drifted=bool(reasons),
+        features=tuple(features[named]),
+        reasons=tuple(reasons),
+        notes=(*changes.notes(named), *_model_notes(changes.timeline)),
+        table=changes.table(named),
+        ndcg=changes.ndcg(),
+        model_changed=changes.timeline.model_changed,
+        total_before=changes.total.before,
+        total_after=changes.total.after,
+        appeared=tuple(features[changes.appeared]),
+        vanished=tuple(features[changes.vanished]),
+        fell_to_zero=tuple(features[changes.silenced]),
+    )
+
+
+def _model_notes(timeline: Timeline) -> list[str]:
+    if not timeline.model_changed:
+        return []
+    known = all(run.model_fingerprint for run in (*timeline.baseline, timeline.after))
+    what = "is not the baseline's" if known else "has no fingerprint and may have changed"
+    return [f"The model {what}, so a retrain's own variation was allowed for."]

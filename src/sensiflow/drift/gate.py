@@ -1,0 +1,122 @@
+"""The gate's verdict on a retrained model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sensiflow.drift.changes import Changes
+from sensiflow.drift.comparable import obstacle, require_comparable
+from sensiflow.drift.compare import compare
+from sensiflow.drift.variation import Timeline, same_model
+from sensiflow.result import Finding, Result
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdict:
+    passed: bool
+    features: tuple[str, ...]
+    """Those that stop the model, the likeliest cause first."""
+    reasons: tuple[str, ...]
+    """Why the model is stopped; empty if it passed."""
+    notes: tuple[str, ...]
+    """What the data did, and what could not be checked."""
+    table: pd.DataFrame
+    """As in `Drift`, from the baseline's stored run to the candidate. With the baseline model at hand, also its
+    share on the candidate's rows (`same_rows`), and `change` split into `data_change` and `model_change`."""
+    ndcg: float
+    same_rows: bool
+    """False where only the stored run was at hand."""
+
+    def __repr__(self) -> str:
+        table = self.table.head(10).to_string(float_format="{:.3g}".format)
+        return "\n".join(["Passed." if self.passed else "Stopped.", *self.reasons, *self.notes, table])
+
+
+def judge(
+    stored: Result, candidate: Result, same_rows: Result | None = None, *, ordinary: Sequence[Result] = ()
+) -> Verdict:
+    """Stop a candidate whose shares jump or collapse, whose importances collapse, or that newly leaks.
+
+    Args:
+        stored: The baseline's run from the history.
+        candidate: The retrained model on today's rows.
+        same_rows: The baseline model on today's rows, or None if it is gone. It is left aside unless its
+            fingerprint is the stored run's, since retraining often overwrites the old file.
+        ordinary: Earlier runs that did not drift, oldest first. They teach how much retrains vary.
+
+    Raises:
+        InputError: The runs' settings make them incomparable.
+    """
+    require_comparable(stored, candidate)
+    if same_rows is not None and not same_model(stored, same_rows):
+        same_rows = None
+    reference = same_rows or stored
+    require_comparable(reference, candidate)
+    ordinary = [run for run in ordinary if not obstacle(run, candidate)]
+    changes = Changes(Timeline(ordinary, [reference], candidate, paired=same_rows is not None))
+
+    named = _at_fault(changes)
+    leaks = _new_leaks(candidate, [stored, reference])
+    leaking = changes.features.get_indexer([name for leak in leaks for name in leak.features]).tolist()
+    reasons = [leak.message for leak in leaks] + [changes.sentence(at) for at in named]
+    named = list(dict.fromkeys(leaking + named))
+    table = changes.table(named)
+    notes = _data_notes(stored, same_rows, ordinary) if same_rows else _fallback_notes(changes, named)
+    notes += changes.notes(named) + [changes.total_sentence()] * changes.total.moved
+    if "importance_change" not in table:
+        notes.append(
+            "Importances were not compared, since that needs labels on both sides. Shares alone can miss a "
+            "feature that was spoiled in training."
+        )
+    return Verdict(
+        passed=not reasons,
+        features=tuple(changes.features[named]),
+        reasons=tuple(reasons),
+        notes=tuple(notes),
+        table=_split(table, stored) if same_rows else table,
+        ndcg=changes.ndcg(),
+        same_rows=same_rows is not None,
+    )
+
+
+def _at_fault(changes: Changes) -> list[int]:
+    importances = changes.importances
+    collapsed = importances.collapsed & changes.judged
+    named = changes.shares.causes(changes.moved, changes.judged, changes.broken & changes.moved)
+    lost = sorted(np.flatnonzero(collapsed).tolist(), key=lambda at: -importances.before[at])
+    return list(dict.fromkeys(named + lost))
+
+
+def _new_leaks(candidate: Result, earlier: Sequence[Result]) -> list[Finding]:
+    known = {name for run in earlier for leak in _leaks(run) for name in leak.features}
+    return [leak for leak in _leaks(candidate) if not known.issuperset(leak.features)]
+
+
+def _leaks(run: Result) -> list[Finding]:
+    return [finding for finding in run.findings if finding.kind == "leakage"]
+
+
+def _data_notes(stored: Result, same_rows: Result, ordinary: Sequence[Result]) -> list[str]:
+    drift = compare(stored, same_rows, ordinary=ordinary)
+    return [f"The data has changed, under the baseline model too: {reason}" for reason in drift.reasons]
+
+
+def _fallback_notes(changes: Changes, named: Sequence[int]) -> list[str]:
+    return [
+        "The baseline model is not at hand, so the candidate was compared with its stored run. What the model "
+        "did cannot be told from what the data did.",
+        *(f"The data has changed: {changes.sentence(at)}" for at in changes.symptoms if at not in named),
+    ]
+
+
+def _split(table: pd.DataFrame, stored: Result) -> pd.DataFrame:
+    before, between = stored.table["share"].reindex(table.index, fill_value=0), table["before"]
+    return table.assign(
+        before=before,
+        change=table["after"] - before,
+        same_rows=between,
+        data_change=between - before,
+        model_change=table["change"],
+    )

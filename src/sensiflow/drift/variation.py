@@ -1,0 +1,139 @@
+"""How far a figure may move for no reason: sampling noise, and the variation that a monitor finds ordinary."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from sensiflow.engine.arrays import Floats
+from sensiflow.result import Result
+
+Flags = NDArray[np.bool_]
+
+FALSE_ALARMS = 0.002
+"""For one kind of figure, over all features together."""
+_PRIOR_STEPS = 4
+_LARGEST_STEP = 3
+_SWING_MARGIN = 1.5
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The standard deviation of a harmless change, beyond sampling noise, until the history knows better."""
+
+    rows: float
+    """Between two samples."""
+    windows: float
+    """Between two stretches of time, which differ by weather, holidays and the like."""
+    retrain: float = 0.0
+    """What another model adds."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shift:
+    """A figure for each feature or column. Where one is missing, nothing has moved."""
+
+    before: Floats
+    after: Floats
+    tolerance: Floats
+
+    @property
+    def change(self) -> Floats:
+        return self.after - self.before
+
+    def beyond(self, slack: float = 1) -> Flags:
+        return np.abs(self.change) > slack * self.tolerance
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """The runs of one comparison. A figure is a matrix with a row for each of `runs`."""
+
+    ordinary: Sequence[Result]
+    """Oldest first."""
+    baseline: Sequence[Result]
+    """Several are pooled."""
+    after: Result
+    dated: bool = False
+    paired: bool = False
+    """The runs are known to be of the same rows, though their models may read different columns."""
+
+    @cached_property
+    def runs(self) -> list[Result]:
+        return [*self.ordinary, *self.baseline, self.after]
+
+    @cached_property
+    def model_changed(self) -> bool:
+        return not all(same_model(run, self.after) for run in self.baseline)
+
+    @cached_property
+    def same_rows(self) -> bool:
+        return self.paired or all(
+            run.data_fingerprint == self.after.data_fingerprint for run in self.baseline
+        )
+
+    def figure(self, column: str, features: Sequence[str], absent: float = np.nan) -> Floats:
+        matrix = np.full((len(self.runs), len(features)), np.nan)
+        for row, run in zip(matrix, self.runs, strict=True):
+            if column in run.table:
+                row[:] = run.table[column].reindex(features, fill_value=absent)
+        return matrix
+
+    def before(self, values: Floats) -> Floats:
+        pooled = values[len(self.ordinary) : -1]
+        with np.errstate(invalid="ignore"):
+            return np.nansum(pooled, axis=0) / np.isfinite(pooled).sum(axis=0)
+
+    def shift(self, values: Floats, errors: Floats, prior: Prior, tests: int) -> Shift:
+        """`errors` are the values' standard errors, and `tests` is how many such figures are looked at."""
+        noise = np.where(np.isnan(values), np.nan, np.nan_to_num(errors) ** 2)
+        between_rows, between_models, swing = self._learn(values, noise, prior)
+        pooled = np.isfinite(values[len(self.ordinary) : -1]).sum(axis=0).clip(min=1)
+        variance = self.before(noise) / pooled + noise[-1]
+        variance += between_rows * (not self.same_rows) + between_models * self.model_changed
+        tolerance = -ndtri(FALSE_ALARMS / 2 / max(tests, 1)) * np.sqrt(variance)
+        if not self.same_rows:
+            tolerance = np.maximum(tolerance, _SWING_MARGIN * swing)
+        return Shift(self.before(values), values[-1], tolerance)
+
+    def _learn(self, values: Floats, noise: Floats, prior: Prior) -> tuple[Floats, Floats, Floats]:
+        """The variance that other rows add to a change, what another model adds, and the widest swing.
+
+        The variances come from the steps between neighbouring runs, never from their distance to the
+        baseline: a slide has small steps, so it cannot widen its own tolerance. A swing is a move that was
+        later undone, which a season is and a slide is not.
+        """
+        width = values.shape[1]
+        start = np.square([[prior.windows if self.dated else prior.rows], [prior.retrain]])
+        sums, counts = np.tile(_PRIOR_STEPS * start, width), np.full((2, width), float(_PRIOR_STEPS))
+        path = [np.zeros(width)]
+        for at, (one, other) in enumerate(pairwise(self.ordinary)):
+            retrained = not same_model(one, other) and prior.retrain > 0
+            other_rows = one.data_fingerprint != other.data_fingerprint
+            if not (retrained or other_rows):
+                continue
+            source, learned = int(retrained), np.maximum(sums / counts, start / 4)
+            explained = noise[at] + noise[at + 1] + learned[0] * (retrained and other_rows)
+            # A larger step is a new level that someone accepted, and says little of the ordinary.
+            largest = _LARGEST_STEP * np.sqrt(explained + learned[source])
+            step = np.clip(values[at + 1] - values[at], -largest, largest)
+            sums[source] += np.nan_to_num(step**2 - explained)
+            counts[source] += np.isfinite(step)
+            path.append(path[-1] + np.nan_to_num(step))
+        rise = (path - np.minimum.accumulate(path)).max(axis=0)
+        fall = (np.maximum.accumulate(path) - path).max(axis=0)
+        between_rows, between_models = np.maximum(sums / counts, start / 4)
+        return between_rows, between_models, np.minimum(rise, fall)
+
+
+def same_model(one: Result, other: Result) -> bool:
+    return one.model_fingerprint is not None and one.model_fingerprint == other.model_fingerprint
+
+
+def angle(part: Floats) -> Floats:
+    """A scale on which parts of a whole vary about equally. For small parts, it is the root of the percentage."""
+    return 10 * np.arcsin(np.sqrt(np.clip(part, 0, 1)))
