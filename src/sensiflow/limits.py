@@ -6,6 +6,8 @@ COLUMNS = 100_000
 CLASSES = 2_000
 REPEATS = 1_000
 CELL_CHARACTERS = 1_000_000
+LINE_CHARACTERS = 20_000_000
+WINDOWS = 50_000
 
 
 def refuse_past(limit: int, found: int, what: str) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
 from sensiflow.errors import InputError, listed
-from sensiflow.inputs.schema import library_of, schema_of
+from sensiflow.inputs.schema import Schema, library_of, schema_of
 
 
 def adapt(model: Any) -> Any:
@@ -22,9 +22,9 @@ def adapt(model: Any) -> Any:
 
         return adapt_onnx(model)
     if library == "mlflow" and kind == "PyFuncModel":
-        from sensiflow.inputs.registry import adapt_pyfunc
+        from sensiflow.inputs.registry import PythonFunction
 
-        return adapt_pyfunc(model)
+        return PythonFunction(model)
     _refuse_unusable(model)
     if library == "lightgbm" and not hasattr(model, "fit"):
         return _lightgbm(model)
@@ -63,12 +63,9 @@ def _is_fitted(model: Any) -> bool:
 
 
 class Adapter:
-    def __init__(self, wrapped: Any) -> None:
+    def __init__(self, wrapped: Any, schema: Schema | None = None) -> None:
         self.wrapped = wrapped
-        self.schema = schema_of(wrapped)
-        self._publish_columns()
-
-    def _publish_columns(self) -> None:
+        self.schema = schema or schema_of(wrapped)
         if self.schema.names is not None:
             self.feature_names_in_ = np.array(self.schema.names, dtype=object)
         if self.schema.width is not None:

@@ -91,13 +91,13 @@ def check_categories(X: pd.DataFrame, names: Sequence[str], schema: Schema, esti
 def _require_codes(column: pd.Series, name: str) -> None:
     if not isinstance(column.dtype, pd.CategoricalDtype):
         raise InputError(
-            f"The model takes '{name}' as categories, but has not kept their order, as XGBoost does from 3.1 on. "
-            "Give a frame or a Parquet file with the categories as in training, or train the model again."
+            f"The model takes '{name}' as categories, but has not kept their order. "
+            "Give a frame or a Parquet file with the categories as in training, or train with XGBoost 3.1+."
         )
 
 
 def _probe_hashed(X: pd.DataFrame, names: Sequence[str], schema: Schema, estimator: Any) -> list[str]:
-    """CatBoost keeps only hashes. If it cannot tell a column that it uses from nonsense, it knows none of it."""
+    """CatBoost keeps only hashes. A column that it uses but cannot tell from nonsense is all new to it."""
     if not schema.hashed or not hasattr(
         model := getattr(estimator, "wrapped", estimator), "feature_importances_"
     ):

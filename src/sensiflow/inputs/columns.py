@@ -1,13 +1,13 @@
 """Finds the model's columns among a table's, whatever their order, case or spacing."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from sensiflow.errors import InputError, closest, listed
 from sensiflow.inputs.schema import Schema
+from sensiflow.inputs.words import plain, plain_name
 
 
 @dataclass(frozen=True)
@@ -16,16 +16,6 @@ class Match:
     """The table's columns that the model takes, in the model's order."""
     names: tuple[str, ...]
     notes: tuple[str, ...]
-
-
-def plain(word: object) -> str:
-    """A name or a category without the differences that spreadsheets, databases and typing bring."""
-    return " ".join(unicodedata.normalize("NFKC", str(word)).casefold().split())
-
-
-def plain_name(name: object) -> str:
-    """LightGBM and ONNX also turn spaces and punctuation into underscores."""
-    return re.sub(r"[\W_]+", "_", plain(name)).strip("_") or str(name)
 
 
 class Header:
@@ -108,6 +98,6 @@ class Header:
         if len(set(names)) < len(names):
             twice = [name for name, count in Counter(names).items() if count > 1]
             raise InputError(
-                f"{self.table} has duplicate column names: {listed(twice)}. Give each column a name of its own."
+                f"{self.table} has duplicate column names: {listed(twice)}. Give each its own name."
             )
         return tuple(names)

@@ -48,7 +48,7 @@ class _Digest:
     """Hashes state, not its pickle, whose bytes vary with shared strings, padding and the order of sets."""
 
     def __init__(self) -> None:
-        self._hash = xxhash.xxh3_128()
+        self._hash: Any = xxhash.xxh3_128()
         self._open: dict[int, int] = {}
 
     def hexdigest(self) -> str:
@@ -82,7 +82,7 @@ class _Digest:
                 self.add(column.map(repr).tolist())
 
     def _add_parts(self, value: Any) -> None:
-        kind = type(value)
+        kind: Any = type(value)
         if isinstance(value, np.ndarray):
             self._add_array(value)
         elif kind in (list, tuple):
@@ -197,8 +197,11 @@ def _class(kind: type) -> Any:
 
 
 def _lightgbm(booster: Any) -> Any:
-    trees = booster.model_to_string().partition("end of trees")[0]
-    return trees.encode(), booster.pandas_categorical or None
+    """Writing out every tree takes longer than measuring it. The last tree was fitted to what the others left."""
+    last = (booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration()) - 1
+    ends = [booster.model_to_string(1, start).partition("end of trees")[0] for start in (0, last)]
+    totals = booster.feature_importance("split"), booster.lower_bound(), booster.upper_bound()
+    return ends, totals, booster.pandas_categorical or None
 
 
 def _catboost(model: Any) -> Any:

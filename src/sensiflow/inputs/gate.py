@@ -107,7 +107,7 @@ def _table(X: Any) -> Any:
 
 def _array(X: Any) -> Any:
     if isinstance(X, np.ma.MaskedArray):
-        return X.astype(float).filled(np.nan)
+        return np.ma.filled(X.astype(float), np.nan)
     if isinstance(X, list) and X and isinstance(X[0], dict):
         return pd.DataFrame(X)
     try:

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from sensiflow import limits
 from sensiflow.errors import InputError, listed
 from sensiflow.inputs.adapters import try_predicting
-from sensiflow.inputs.columns import plain
+from sensiflow.inputs.words import NO_VALUE, by_meaning, meaning, plain
 
-TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0}
 _CLASSES_OF_A_FUNCTION = 20
 _ROWS_TO_CONFIRM = 200
 
@@ -34,13 +33,14 @@ def most_classes(estimator: Any) -> int:
 def label_array(labels: Any) -> NDArray[Any]:
     """Labels in NumPy's own types, with NaN or None for the missing."""
     if isinstance(labels, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        labels = pd.Series(labels, copy=False)
         if isinstance(labels.dtype, np.dtype):
             return np.asarray(labels)
         if not pd.isna(labels).any():
             return np.asarray(labels.to_numpy())
         if labels.dtype.kind in "iuf":
             return labels.to_numpy(float, na_value=np.nan)
-        return np.where(pd.isna(labels), None, np.asarray(labels.astype(object)))
+        return labels.astype(object).to_numpy(na_value=None)
     if isinstance(labels, list | tuple) and labels and not np.ndim(labels[0]):
         return label_array(pd.Series(labels))  # NumPy would turn a NaN among words into 'nan'.
     return np.asarray(labels)
@@ -56,23 +56,16 @@ def respell(
         raise InputError(f"--classes gives {len(spelled)} labels, but the model has {len(classes)} classes.")
     known = classes.tolist()
     exact = dict(zip(spelled or known, known, strict=True))
-    loose = {_meaning(word): each for word, each in exact.items()}
+    loose = by_meaning(exact.items())
     codes, distinct = pd.factorize(labels)
-    found = [exact.get(each, loose.get(_meaning(each), each)) for each in distinct.tolist()]
+    found = [exact.get(each, loose.get(meaning(each), each)) for each in distinct.tolist()]
     found = [
-        None if isinstance(each, str) and each not in known and not each.strip() else each for each in found
+        None if isinstance(each, str) and each not in known and plain(each) in NO_VALUE else each
+        for each in found
     ]
     if (codes < 0).any():
         found.append(None)
     return label_array(pd.Series(found, dtype=None if found else object))[codes]
-
-
-def _meaning(label: Any) -> Any:
-    word = plain(label).rstrip(".")
-    try:
-        return float(TRUTH.get(word, word))
-    except ValueError:
-        return word
 
 
 def number(labels: NDArray[Any], estimator: Any, X: Any) -> tuple[NDArray[Any], list[str]]:
@@ -88,7 +81,7 @@ def number(labels: NDArray[Any], estimator: Any, X: Any) -> tuple[NDArray[Any], 
         return labels, []
     codes, distinct = pd.factorize(labels, sort=True)
     if len(distinct) == len(classes) and _predictions_agree(codes, estimator, X):
-        note = f"The labels {listed(distinct)} were taken as the model's classes {listed(classes)}, in that order."
+        note = f"The labels {listed(distinct)} were taken as the model's classes {listed(classes)}."
         return (codes if (codes >= 0).all() else np.where(codes < 0, np.nan, codes)), [note]
     raise InputError(
         f"The labels are not the model's classes, which are {listed(classes)}. Number them as in training, "

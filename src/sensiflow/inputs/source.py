@@ -81,6 +81,16 @@ class Unreachable(InputError):
     """A database or a server does not answer. Unlike other bad input, a later try may succeed."""
 
 
+class OtherVersion(UserWarning):
+    """The model was saved under another version of its library."""
+
+    @classmethod
+    def of(cls, library: str, saved: str, current: str) -> "OtherVersion":
+        return cls(
+            f"The model was saved with {library} {saved}, but {current} is installed. It may predict otherwise."
+        )
+
+
 def absolute(location: str | PathLike[str]) -> str:
     """A location that means the same in another working folder. A URL stays as it is."""
     text = fspath(location)

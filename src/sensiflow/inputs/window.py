@@ -47,6 +47,10 @@ class Window:
         current_start, _ = cls.containing(moment, every, zone).utc
         return cls.containing(current_start - timedelta(seconds=1), every, zone)
 
+    @classmethod
+    def ever(cls, zone: tzinfo) -> "Window":
+        return cls(datetime(1800, 1, 1, tzinfo=zone), datetime(2200, 1, 1, tzinfo=zone))
+
     def following(self, every: Period) -> "Window":
         return self.containing(self.end, every, self.start.tzinfo or UTC)
 

@@ -1,0 +1,41 @@
+"""What every source of rows offers: its columns, and the chosen ones in chunks."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+_CELLS_OF_A_CHUNK = 2_000_000
+
+
+@dataclass(frozen=True)
+class Request:
+    positions: list[int]
+    texts: Mapping[int, Collection[str]] = field(default_factory=dict)
+    """Columns that stay text whatever they look like, each with words, such as None, that are no gap in it."""
+
+
+class Table:
+    name: str
+    """What messages call it."""
+    columns: tuple[str, ...]
+    typed = True
+    """False where the types are inferred from text, and spellings vary with the program that wrote it."""
+    named = True
+    """False where the columns' names are made up."""
+    decimal: str | None = "."
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.notes: dict[str, None] = {}
+
+    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+        """Frames whose columns are labelled by position. Each call starts from the first row."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Let go of a connection."""
+
+
+def chunk_rows(width: int) -> int:
+    return max(100, min(250_000, _CELLS_OF_A_CHUNK // max(width, 1)))

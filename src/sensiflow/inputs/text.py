@@ -1,0 +1,281 @@
+"""CSV files, their relatives and workbooks: pandas reads them, once the table in them is found."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from io import BytesIO
+from itertools import chain, islice, pairwise
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+from pandas._libs.parsers import STR_NA_VALUES
+
+from sensiflow import limits
+from sensiflow.errors import InputError, listed
+from sensiflow.inputs.layout import HEAD_ROWS, Layout, Rows, expected_names, find_layout, fit
+from sensiflow.inputs.numerals import decimal_marks
+from sensiflow.inputs.schema import Schema
+from sensiflow.inputs.secrets import describe_error
+from sensiflow.inputs.source import ReadOptions, require
+from sensiflow.inputs.table import Request, Table, chunk_rows
+from sensiflow.inputs.words import plain, plain_name
+
+_SEPARATORS = (",", ";", "\t", "|", " ")
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_FOOTER = re.compile(r"(?:grand )?(?:totals?|sum):?|```|\(\d+ rows?(?: affected)?\)|\x1a")
+_HEAD_CHARACTERS = 2_000_000
+_CHUNK_CHARACTERS = 40_000_000
+# A column that nobody needs is cut to one byte a cell. Unlike `usecols`, that still finds a row too long.
+_UNREAD = "S1"
+
+
+class _Untyped(Table):
+    typed = False
+
+    def _settle(self, layout: Layout, options: ReadOptions) -> None:
+        self._layout, self._options = layout, options
+        self.columns = layout.names
+        self.named = options.header is not False or bool(options.columns)
+        self.notes |= dict.fromkeys(layout.notes)
+
+    def _missing_words(self, request: Request) -> dict[int, set[str]]:
+        words, more = set(STR_NA_VALUES), set(self._options.missing or ())
+        usual = words | more
+        return {
+            at: (words - set(request.texts[at])) | {"", *more} if at in request.texts else usual
+            for at in request.positions
+        }
+
+    def _tidy(self, chunks: Iterable[pd.DataFrame], request: Request) -> Iterator[pd.DataFrame]:
+        """Without the empty rows and a row of totals at the end."""
+        filled = (
+            each
+            for each in (self._without(chunk, _empty_rows(chunk), request) for chunk in chunks)
+            if len(each)
+        )
+        for chunk, following in pairwise(chain(filled, [None])):
+            assert chunk is not None
+            if following is None and self._ends_in_footer(chunk):
+                self.notes["The last row was left out, as it holds totals or a closing line."] = None
+                chunk = self._without(chunk, np.arange(len(chunk)) == len(chunk) - 1, request)
+            yield chunk[request.positions]
+
+    def _ends_in_footer(self, chunk: pd.DataFrame) -> bool:
+        first = chunk.iloc[:, 0]
+        word = plain(first.iat[-1])
+        seen_above = any(plain(row[0]) == word for row in self._layout.body[:-1])
+        return bool(_FOOTER.fullmatch(word)) and not seen_above and (first == first.iat[-1]).sum() == 1
+
+    def _without(self, chunk: pd.DataFrame, junk: Any, request: Request) -> pd.DataFrame:
+        """Drop rows, and give each column the type that it would have had without them."""
+        if not junk.any():
+            return chunk
+        dropped, chunk = chunk[junk], chunk[~junk].copy(deep=False)
+        for at in set(request.positions) - set(request.texts):
+            column = chunk[at].infer_objects()
+            if column.dtype.kind == "O" and dropped[at].map(type).eq(str).any():
+                with suppress(ValueError, TypeError):
+                    column = pd.to_numeric(
+                        column.str.replace(self.decimal or ".", ".") if hasattr(column, "str") else column
+                    )
+            if column.dtype.kind == "f" and (column % 1 == 0).all() and column.abs().max() < 2**53:
+                cells = [row[at] for row in self._layout.body[: len(chunk)] if at < len(row)]
+                column = (
+                    column if any(re.search("[.,eE]", cell) for cell in cells) else column.astype(np.int64)
+                )
+            chunk[at] = column
+        return chunk
+
+
+def _empty_rows(chunk: pd.DataFrame) -> Any:
+    empty = np.ones(len(chunk), bool)
+    for _, column in chunk.items():
+        empty &= _blank(column)
+        if not empty.any():
+            break
+    return empty
+
+
+def _blank(column: pd.Series) -> Any:
+    if column.dtype.kind == "S" or (len(column) and isinstance(column.iat[0], bytes)):
+        return np.isin(column.to_numpy().astype("S1"), (b"", b" "))
+    return column.isna().to_numpy()
+
+
+class TextFile(_Untyped):
+    def __init__(self, system: Any, path: str, name: str, schema: Schema, options: ReadOptions) -> None:
+        super().__init__(name)
+        self._system, self._path, self._options = system, path, options
+        lines = self._head()
+        self._line_length = sum(map(len, lines)) // max(len(lines), 1) + 1
+        declared = _SEPARATOR_LINE.fullmatch(lines[0]) if lines else None
+        given = _SEPARATOR_NAMES.get(options.separator or "", options.separator) or (declared and declared[1])
+        if given and len(given) != 1:
+            raise InputError(f"--separator is '{given}', but must be one character, tab or space.")
+        lines[: bool(declared)] = ["\n"] * bool(declared)
+        expected = expected_names(schema, options)
+        splits = {each: _split(lines, each, skip_spaces=True) for each in ([given] if given else _SEPARATORS)}
+        self._separator = max(splits, key=lambda each: _rank(splits[each][0], expected, each))
+        rows, ends = splits[self._separator]
+        layout = find_layout(rows, schema, options, name)
+        self._skipped_lines = [0, *ends][layout.start]
+        # A space that only some cells begin with is theirs, as pandas has it.
+        raw = _split(lines[self._skipped_lines :], self._separator, skip_spaces=False)[0]
+        cells = [cell for row in raw[:10] for cell in row[1:] if cell]
+        self._skip_spaces = self._separator == " " or 2 * sum(cell[0] == " " for cell in cells) > len(cells)
+        self._settle(layout, options)
+        self.decimal = options.decimal or self._decimal(schema)
+
+    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+        return self._tidy(self._read(request), request)
+
+    def _read(self, request: Request) -> Iterator[pd.DataFrame]:
+        width = len(self.columns)
+        spare = max([width + 1, *map(len, self._layout.body)])
+        unread = set(range(1, spare)) - set(request.positions)
+        # The first column is always read, since it names a row of totals.
+        types = dict.fromkeys(unread, _UNREAD) | dict.fromkeys(request.texts, str)
+        with self._open() as file:
+            for _ in range(self._skipped_lines):
+                file.readline()
+            reader = pd.read_csv(
+                file,
+                sep=r"\s+" if self._separator == " " else self._separator,
+                skipinitialspace=self._skip_spaces,
+                decimal=self.decimal or ".",
+                header=None,
+                names=range(spare),
+                index_col=False,
+                dtype=types,
+                na_values={0: {""}} | self._missing_words(request),
+                keep_default_na=False,
+                low_memory=False,
+                chunksize=max(1, min(chunk_rows(width), _CHUNK_CHARACTERS // self._line_length)),
+            )
+            for chunk in reader:
+                for at in range(width, spare):
+                    if not (blank := _blank(chunk[at])).all():
+                        raise self._too_long(chunk.index[blank.argmin()] + 1)
+                yield chunk
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[str]]:
+        encoding = self._options.encoding
+        encoding = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
+        try:
+            with self._system.open(
+                self._path, "rt", compression="infer", encoding=encoding, newline=""
+            ) as file:
+                yield file
+        except (InputError, MemoryError):
+            raise
+        except UnicodeError:
+            raise InputError(
+                f"{self.name} is not {self._options.encoding} text. Give its encoding with --encoding, "
+                "such as cp1252 or utf-16 for a file from Excel."
+            ) from None
+        except Exception as error:
+            if found := re.search(r"Expected \d+ fields in line (\d+)", str(error)):
+                raise self._too_long(int(found[1])) from None
+            cause = "a quote is never closed" if "EOF inside string" in str(error) else describe_error(error)
+            raise InputError(f"{self.name} cannot be read ({cause}). Copy or export it again.") from None
+
+    def _too_long(self, row: int) -> InputError:
+        return InputError(
+            f"Data row {row:,} of {self.name} has more than the table's {len(self.columns):,} fields. Put quotes "
+            f"around any cell that holds {self._separator!r}, or give the right separator with --separator."
+        )
+
+    def _head(self) -> list[str]:
+        lines: list[str] = []
+        size = 0
+        with self._open() as file:
+            while len(lines) < 3 or (len(lines) < HEAD_ROWS and size < _HEAD_CHARACTERS):
+                if not (line := file.readline(limits.LINE_CHARACTERS + 1)):
+                    break
+                limits.refuse_past(limits.LINE_CHARACTERS, len(line), "characters in a line")
+                lines.append(line)
+                size += len(line)
+        if lines and lines[0].count("\0") > 2:
+            raise InputError(f"{self.name} is not a text file. If it is UTF-16 text, give --encoding utf-16.")
+        return lines
+
+    def _decimal(self, schema: Schema) -> str | None:
+        """None where the first rows do not tell."""
+        worded = schema.texts | set(schema.categories) | schema.hashed
+        worded_names = {plain_name(name) for at, name in enumerate(schema.names or ()) if at in worded}
+        places = [at for at, name in enumerate(self.columns) if plain_name(name) not in worded_names]
+        votes = decimal_marks(row[at] for row in self._layout.body for at in places if at < len(row))
+        if self._separator == ",":
+            return "," if votes[","] and not (votes["."] or votes["?."]) else "."
+        if votes[","] or votes["."]:
+            return "," if votes[","] > votes["."] else "."
+        if votes["?,"] or (votes["?."] and self._separator == ";"):
+            form = "1,234" if votes["?,"] else "1.234"
+            raise InputError(
+                f"{self.name} has numbers like {form}, where the mark may be a decimal or a thousands mark. "
+                "Give the decimal mark with --decimal , or --decimal ."
+            )
+        return "." if votes["?."] else None
+
+
+def _split(lines: list[str], separator: str, skip_spaces: bool) -> tuple[list[list[str]], list[int]]:
+    """The rows, and the line on which each ends."""
+    csv.field_size_limit(max(csv.field_size_limit(), 3 * limits.LINE_CHARACTERS))
+    lines = [f"{line.strip()}\n" for line in lines] if separator == " " else lines
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=skip_spaces)
+    pairs = [(row, reader.line_num) for row in reader]
+    return [row for row, _ in pairs], [end for _, end in pairs]
+
+
+def _rank(rows: Rows, expected: set[str], separator: str) -> tuple[int, float, bool]:
+    found, even = fit(rows, expected)
+    # With decimal commas, every row may split evenly at its commas too.
+    if separator == " ":
+        return found, even - 0.3, False
+    return found, even, even > 0 and separator != ","
+
+
+class Workbook(_Untyped):
+    def __init__(self, system: Any, path: str, name: str, schema: Schema, options: ReadOptions) -> None:
+        super().__init__(name)
+        require("openpyxl", "excel", "An Excel workbook")
+        try:
+            self._book = pd.ExcelFile(BytesIO(system.cat_file(path)), engine="openpyxl")
+            sheets = [sheet for sheet in self._book.sheet_names if options.sheet in (None, sheet)]
+            heads = {sheet: self._head(sheet) for sheet in sheets}
+        except Exception as error:
+            raise InputError(
+                f"{name} cannot be read as a workbook ({describe_error(error)}). Save it again."
+            ) from None
+        if not heads:
+            raise InputError(
+                f"{name} has no sheet '{options.sheet}'. It has {listed(self._book.sheet_names)}."
+            )
+        expected = expected_names(schema, options)
+        self._sheet = max(heads, key=lambda sheet: fit(heads[sheet], expected))
+        if len(heads) > 1:
+            self.notes[f"Read the sheet '{self._sheet}'; --sheet chooses another."] = None
+        self._settle(find_layout(heads[self._sheet], schema, options, name), options)
+        self.decimal = options.decimal
+
+    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+        frame = self._book.parse(
+            self._sheet,
+            header=None,
+            skiprows=self._layout.start,
+            dtype=dict.fromkeys(request.texts, str),
+            na_values={at: {""} for at in range(len(self.columns))} | self._missing_words(request),
+            keep_default_na=False,
+        )
+        return self._tidy([frame.reindex(columns=range(len(self.columns)))], request)
+
+    def close(self) -> None:
+        self._book.close()
+
+    def _head(self, sheet: str) -> Rows:
+        cells = self._book.parse(sheet, header=None, nrows=HEAD_ROWS, dtype=object, na_filter=False)
+        return [[str(cell) for cell in row] for row in islice(cells.to_numpy(), HEAD_ROWS)]
