@@ -13,10 +13,12 @@ from sensiflow.store.results import read_results
 from sensiflow.store.runs import (
     LEAST_ROWS,
     Run,
+    all_runs,
     can_be_baseline,
     current,
     get_run,
     newest_first,
+    select_runs,
     update_monitor,
 )
 from sensiflow.store.schema import runs
@@ -88,14 +90,12 @@ def move(connection: Connection, monitor: Row[Any], run: Run) -> None:
         alerts.baseline_moved(connection, monitor.id, run)
 
 
-def ordinary_before(connection: Connection, monitor_id: int, run: Run) -> list[int]:
-    """The latest runs before this one that raised no doubt, oldest first."""
-    query = select(runs.c.id).where(
-        current(monitor_id),
-        runs.c.verdict.in_(["baseline", "ok", "accepted"]),
-        episodes.place(run.time, run.run_id) > episodes.PLACE,
-    )
-    return list(connection.scalars(newest_first(query).limit(ORDINARY_RUNS)))[::-1]
+def ordinary_runs(connection: Connection, monitor_id: int, *, before: Run | None = None) -> list[Run]:
+    """The latest runs that were checked and raised no doubt, oldest first."""
+    query = select_runs(current(monitor_id), runs.c.verdict.in_(["baseline", "ok", "accepted"]))
+    if before:
+        query = query.where(episodes.place(before.time, before.run_id) > episodes.PLACE)
+    return all_runs(connection, newest_first(query).limit(ORDINARY_RUNS))[::-1]
 
 
 def _first(monitor_id: int) -> Select[Any]:

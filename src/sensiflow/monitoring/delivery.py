@@ -166,17 +166,19 @@ def _send(service: "Apprise", alert: Alert) -> bool:
 
 @contextmanager
 def _silenced() -> Iterator[None]:
-    """Apprise's warnings quote the parts of a URL that it rejects, and a service's answer may echo them."""
-    logger = logging.getLogger("apprise")
+    """Apprise logs the parts of a URL that it rejects, and urllib3 each request's path, token and all."""
+    loggers = [logging.getLogger(name) for name in ("apprise", "urllib3.connectionpool")]
 
     def drop(record: logging.LogRecord) -> bool:
         return False
 
-    logger.addFilter(drop)
+    for logger in loggers:
+        logger.addFilter(drop)
     try:
         yield
     finally:
-        logger.removeFilter(drop)
+        for logger in loggers:
+            logger.removeFilter(drop)
 
 
 def _unreadable(position: int) -> str:

@@ -88,7 +88,7 @@ def _as_text(table: pd.DataFrame) -> pd.DataFrame:
 
 def _cells(table: pd.DataFrame) -> list[list[Any]]:
     cells = table.to_numpy(dtype=object, copy=True)
-    cells[(table.isna() | table.isin([math.inf, -math.inf])).to_numpy()] = None
+    cells[(table.isna() | table.isin([math.inf, -math.inf])).to_numpy(dtype=bool)] = None
     return cells.tolist()
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from sensiflow.errors import InputError
 from sensiflow.inputs.secrets import describe_error, scrub
-from sensiflow.monitoring import alerts, baselines, delivery, schedules, verdicts
+from sensiflow.monitoring import alerts, baselines, delivery, judging, schedules, verdicts
 from sensiflow.monitoring.alerts import Alert
 from sensiflow.monitoring.baselines import Baseline, Choice
 from sensiflow.monitoring.delivery import Delivery
@@ -86,6 +86,13 @@ class Monitor:
         """Keep a run that failed for good. A message given as text must hold no data row."""
         message = scrub(str(error)) if isinstance(error, str | InputError) else describe_error(error)
         return self._once(origin, "failed", alert, lambda recorder: recorder.failure(message))
+
+    def judge(self, candidate: Result, same_rows: Result | None = None) -> Check:
+        """The gate's verdict, not yet recorded. `same_rows` is the baseline model on the candidate's rows."""
+        with self._database.reading() as connection:
+            return judging.judge_candidate(
+                connection, find_monitor(connection, self.name), candidate, same_rows
+            )
 
     def record_gate(
         self, result: Result, check: Check, origin: Origin = _BY_HAND, *, alert: bool = True

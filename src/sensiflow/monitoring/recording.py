@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection, Row, update
 
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts, baselines, episodes, verdicts
+from sensiflow.monitoring import alerts, baselines, episodes, judging, verdicts
 from sensiflow.monitoring.episodes import JUDGED
 from sensiflow.monitoring.verdicts import Check
 from sensiflow.result import Result
@@ -18,6 +18,7 @@ from sensiflow.store.runs import (
     Run,
     add_result,
     add_run,
+    all_runs,
     can_be_baseline,
     current,
     get_run,
@@ -50,7 +51,7 @@ class Recorder:
         run = get_run(self.connection, add_result(self.connection, self.monitor.id, self.origin, result))
         baseline_id = self._baseline_for(result, earlier)
         replaced = [each.run_id for each in earlier]
-        check = verdicts.judge(self.connection, self.monitor, run, result, baseline_id, replaced)
+        check = judging.judge_run(self.connection, self.monitor, run, result, baseline_id, replaced)
         if baseline_id in replaced and check.verdict == "ok":
             # The baseline's own window, and nothing moved: this run takes its place and its verdict.
             check = verdicts.read(self.connection, get_run(self.connection, baseline_id)) or verdicts.FIRST
@@ -99,11 +100,14 @@ class Recorder:
         if check.verdict == "accepted" and not can_be_baseline(result):
             why = f"The baseline stays, since a baseline needs shares from at least {LEAST_ROWS} rows."
             check = replace(check, verdict="too few rows", reasons=(*check.reasons, why))
+        elif check.verdict == "incomparable" and can_be_baseline(result):
+            check = judging.with_advice(check, run)
         run = verdicts.store(self.connection, run, check)
         if check.verdict == "accepted":
             baselines.move(self.connection, self.monitor, run)
-        elif check.verdict == "stopped" and self.alert:
-            alerts.stopped(self.connection, self.monitor.id, run)
+        elif self.alert:
+            tell = alerts.stopped if check.verdict == "stopped" else alerts.failed
+            tell(self.connection, self.monitor.id, run)
         return run.run_id, True
 
     def _same_window(self) -> list[Run]:
@@ -114,7 +118,7 @@ class Recorder:
             current(self.monitor.id), runs.c.time == window.start, runs.c.window_end == window.end
         )
         query = query.where(runs.c.kind != "gate", runs.c.status != "failed")
-        return [Run(**row._mapping) for row in self.connection.execute(newest_first(query))]
+        return all_runs(self.connection, newest_first(query))
 
     def _same_model(self, run: Run, result: Result) -> bool:
         if run.model_fingerprint or result.model_fingerprint:
@@ -141,8 +145,6 @@ class Recorder:
             if own is not None and run.verdict in JUDGED:
                 stored = read_results(self.connection, [run.run_id])[run.run_id]
                 if same_settings(stored.settings, result.settings):
-                    while successor := get_run(self.connection, own).replaced_by:
-                        own = successor
                     return own
         return self.monitor.baseline_run_id
 
@@ -151,5 +153,8 @@ class Recorder:
         if old.verdict in JUDGED and new.verdict not in JUDGED:
             return
         update_run(self.connection, old.run_id, replaced_by=new.run_id)
+        if old.verdict in (new.verdict, None):
+            judged = (runs.c.monitor_id == self.monitor.id) & (runs.c.baseline_run_id == old.run_id)
+            self.connection.execute(update(runs).where(judged).values(baseline_run_id=new.run_id))
         if old.ends_episode:
             update_run(self.connection, new.run_id, ends_episode=True)

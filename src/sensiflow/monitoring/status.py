@@ -102,7 +102,7 @@ def _state(
     outdated = head.baseline_run_id not in (None, monitor.baseline_run_id)
     if head.verdict == "incomparable" and not outdated:
         return "incomparable", head.message or ""
-    if last.verdict == "stopped":
+    if last.kind == "gate" and last.verdict != "accepted" and last.baseline_run_id == monitor.baseline_run_id:
         return "stopped", last.message or ""
     if head.verdict == "too few rows" or head.status == "empty":
         return "too few rows", head.message or ""

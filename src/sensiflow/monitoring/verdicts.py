@@ -1,18 +1,12 @@
-"""A run's verdict: asked of the drift statistics, stored, and read again."""
+"""A run's verdict: stored with it, and read again."""
 
-import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, Row, insert, select
+from sqlalchemy import Connection, insert, select
 
-from sensiflow.errors import InputError
-from sensiflow.monitoring import baselines
-from sensiflow.result import Result
-from sensiflow.store.results import read_results
-from sensiflow.store.runs import LEAST_ROWS, Run, Verdict, can_be_baseline, get_run, number, update_run
+from sensiflow.store.runs import Run, Verdict, get_run, number, update_run
 from sensiflow.store.schema import verdicts
 
 
@@ -35,44 +29,22 @@ class Check:
     def drifted(self) -> bool:
         return self.verdict == "drifted"
 
+    @property
+    def passed(self) -> bool:
+        """At the gate. A model that could not be judged has not passed."""
+        return self.verdict == "accepted"
 
-FIRST = Check("baseline", ("This run is the baseline that later runs are compared with.",))
+    @property
+    def message(self) -> str:
+        return "\n".join(self.reasons) or _ALL_WELL.get(self.verdict, "")
 
 
-def judge(
-    connection: Connection,
-    monitor: Row[Any],
-    run: Run,
-    result: Result,
-    baseline_id: int | None,
-    replaced: Sequence[int],
-) -> Check:
-    if result.scores.rows < LEAST_ROWS:
-        why = (
-            f"Drift was not checked: the run has {result.scores.rows} rows, and a verdict needs {LEAST_ROWS}."
-        )
-        return Check("too few rows", (why,))
-    if not can_be_baseline(result):
-        why = f"Drift was not checked: the metric '{result.settings.metric}' gives no shares on these rows."
-        return Check("incomparable", (why, *result.notes), baseline_run_id=baseline_id)
-    if baseline_id is None:
-        return FIRST
-    ordinary = [
-        each for each in baselines.ordinary_before(connection, monitor.id, run) if each not in replaced
-    ]
-    past = read_results(connection, dict.fromkeys([*ordinary, baseline_id]))
-    try:
-        from sensiflow.drift.compare import compare
-
-        drift = compare(past[baseline_id], result)
-    except InputError as refusal:
-        advice = (
-            f"Drift was not checked against run {baseline_id}. Go back to its settings, or make this run the "
-            f"baseline: sensiflow baseline {shlex.quote(run.monitor)} {run.run_id}"
-        )
-        return Check("incomparable", (str(refusal), advice), baseline_run_id=baseline_id)
-    named = tuple(drift.table.index[drift.table["drifted"]])
-    return Check("drifted" if drift.drifted else "ok", (), named, (), baseline_id, drift.ndcg, drift.table)
+FIRST = Check("baseline")
+_ALL_WELL = {
+    "baseline": "This run became the baseline that later runs are compared with.",
+    "ok": "No drift from the baseline.",
+    "accepted": "The model passed the gate and became the baseline.",
+}
 
 
 def store(connection: Connection, run: Run, check: Check) -> Run:
@@ -80,7 +52,7 @@ def store(connection: Connection, run: Run, check: Check) -> Run:
         connection,
         run.run_id,
         verdict=check.verdict,
-        message="\n".join(check.reasons),
+        message=check.message,
         drifted_features=list(check.features),
         baseline_run_id=check.baseline_run_id,
         ndcg=number(check.ndcg),

@@ -102,9 +102,12 @@ def current(monitor_id: int) -> ColumnElement[bool]:
     return (runs.c.monitor_id == monitor_id) & runs.c.replaced_by.is_(None)
 
 
+def all_runs(connection: Connection, query: Select[Any]) -> list[Run]:
+    return [Run(**row) for row in connection.execute(query).mappings()]
+
+
 def first_run(connection: Connection, query: Select[Any]) -> Run | None:
-    row = connection.execute(query.limit(1)).first()
-    return None if row is None else Run(**row._mapping)
+    return next(iter(all_runs(connection, query.limit(1))), None)
 
 
 def get_run(connection: Connection, run_id: int) -> Run:
