@@ -1,0 +1,51 @@
+"""The scripts and the style sheet, which the report holds and the dashboard serves."""
+
+import json
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import vl_convert
+
+from sensiflow.report import charts, time_charts
+from sensiflow.report.theme import ON_PAGE, styled
+
+
+def specifications() -> dict[str, dict[str, Any]]:
+    """Every chart without its rows, by the name that a `Figure` gives."""
+    built = {
+        "bars": charts.bars(ON_PAGE),
+        "pairs": charts.bars(ON_PAGE, paired=True),
+        "number": charts.curve(ON_PAGE, "number"),
+        "time": charts.curve(ON_PAGE, "time"),
+        "category": charts.category_curve(ON_PAGE),
+        "trend": time_charts.trend(ON_PAGE),
+        "lanes": time_charts.lanes(ON_PAGE),
+        "whole": time_charts.whole(ON_PAGE),
+    }
+    fitted: dict[str, Any] = {
+        "width": "container",
+        "autosize": {"type": "fit-x", "contains": "padding"},
+        "padding": 3,
+        "background": "transparent",
+    }
+    return {
+        name: styled(chart, ON_PAGE).properties(**fitted).to_dict(validate=False)
+        for name, chart in built.items()
+    }
+
+
+@cache
+def script() -> str:
+    libraries = vl_convert.javascript_bundle()  # type: ignore[call-arg]  # its stub lacks the default
+    own = "\n".join(_static(name) for name in ("tables.js", "charts.js"))
+    return f"{libraries}\n{{\nconst specifications = {json.dumps(specifications())};\n{own}}}"
+
+
+@cache
+def style() -> str:
+    return _static("page.css")
+
+
+def _static(name: str) -> str:
+    return files("sensiflow.report").joinpath("static", name).read_text(encoding="utf-8")

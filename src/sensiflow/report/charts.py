@@ -1,0 +1,125 @@
+"""The charts of one result: bars and curves."""
+
+from typing import Literal
+
+import altair as alt
+
+from sensiflow.report import words
+from sensiflow.report.figures import LINES, share_bars
+from sensiflow.report.theme import ON_PAPER, Palette, chosen, expression, names, source, styled
+from sensiflow.result import Result
+
+
+def share_chart(result: Result) -> alt.LayerChart:
+    """The ten leading shares with their intervals, and the rest summed."""
+    rows = share_bars(result).rows
+    notes = ["Share of the sensitivity in percent, with 95% intervals"]
+    if any(row["role"] == "screened" for row in rows):
+        notes.append(words.SCREENED_NOTE)
+    return styled(bars(ON_PAPER), ON_PAPER).properties(
+        title=alt.Title("What the model leans on", subtitle=notes),
+        datasets={"rows": rows},
+        width=520,
+        padding=14,
+        background=ON_PAPER.paper,
+    )
+
+
+def bars(palette: Palette, *, paired: bool = False) -> alt.LayerChart:
+    """A bar with its interval, or two, under each name, which so has the whole width even on a phone."""
+    step, size, room = (54, 11, 118) if paired else (40, 14, 62)
+    offset = expression("datum.lane * 14 - 1" if paired else "5")
+    rows = source("rows").encode(
+        y=alt.Y("at:O").axis(None),
+        tooltip=[
+            alt.Tooltip("name:N", title="Feature"),
+            alt.Tooltip("label:N", title="Value"),
+            alt.Tooltip("interval:N", title="95% interval"),
+        ],
+    )
+    x = (
+        alt.X("value:Q", title=None)
+        .stack(None)
+        .scale(range=[0, expression(f"width - {room}")], nice=False)
+        .axis(grid=False, tickCount=expression("ceil(width / 110)"), format="~g")
+    )
+    colours = {
+        "main": palette.blue,
+        "screened": palette.sky,
+        "other": palette.grey,
+        "drifted": palette.red,
+    }
+    return alt.LayerChart(
+        layer=[
+            rows.mark_bar(size=size, yOffset=offset, cornerRadius=2).encode(
+                x=x, color=alt.Color(**chosen("role", colours))
+            ),
+            rows.mark_rule(yOffset=offset, color=palette.ink, strokeWidth=1.5).encode(x="low:Q", x2="high:Q"),
+            rows.mark_text(align="left", dx=6, yOffset=offset).encode(x="end:Q", text="label:N"),
+            names(rows.transform_filter("datum.lane == 0"), "width", dy=-16 if paired else -11, fontSize=13),
+        ],
+        height=alt.Step(step),
+    )
+
+
+def curve(palette: Palette, kind: Literal["number", "time"]) -> alt.LayerChart:
+    """The mean prediction along a feature's values, over ticks that show where the rows lie."""
+    ticks = expression("ceil(width / 90)")
+    if kind == "time":
+        x = alt.X("x:T", title=None).scale(type="utc").axis(grid=False, tickCount=ticks)
+        at = alt.Tooltip("x:T", title="Value", format="%Y-%m-%d %H:%M", formatType="utc")
+    else:
+        x = alt.X("x:Q", title=None).scale(zero=False, nice=False).axis(grid=False, tickCount=ticks)
+        at = alt.Tooltip("x:Q", title="Value")
+    rows = source("rows").encode(x=x, color=_line_colour(palette))
+    y = alt.Y("mean:Q", title=None).scale(zero=False).axis(tickCount=4, domain=False, ticks=False)
+    return alt.LayerChart(
+        layer=[
+            rows.mark_area(opacity=0.15).encode(y="low:Q", y2="high:Q"),
+            rows.mark_line(strokeWidth=2).encode(
+                y=y,
+                strokeDash=alt.StrokeDash(
+                    **chosen("line", {at: list(look.dash) for at, look in enumerate(LINES)})
+                ),
+            ),
+            rows.mark_circle(size=160, opacity=0).encode(y=y, tooltip=[at, *_curve_tips()]),
+            source("rows")
+            .mark_rule(color=palette.muted, y2=expression("height - 3 - 14 * datum.density"))
+            .encode(x=x, y=alt.value("height")),
+        ],
+        height=130,
+    )
+
+
+def category_curve(palette: Palette) -> alt.LayerChart:
+    rows = source("rows").encode(
+        y=alt.Y("at:O").axis(None), tooltip=[alt.Tooltip("name:N", title="Value"), *_curve_tips()]
+    )
+    x = (
+        alt.X("mean:Q", title=None)
+        .scale(zero=False, range=[expression("width * 0.45"), expression("width - 6")])
+        .axis(tickCount=3, domain=False)
+    )
+    marks = rows.encode(color=_line_colour(palette))
+    return alt.LayerChart(
+        layer=[
+            marks.mark_rule(strokeWidth=7, opacity=0.18).encode(x="low:Q", x2="high:Q"),
+            marks.mark_point(filled=True, size=55, opacity=1).encode(
+                x=x, shape=alt.Shape(**chosen("line", {at: look.shape for at, look in enumerate(LINES)}))
+            ),
+            names(rows.transform_filter("datum.first"), "width * 0.42"),
+        ],
+        height=alt.Step(21),
+    )
+
+
+def _line_colour(palette: Palette) -> alt.Color:
+    return alt.Color(**chosen("line", {at: getattr(palette, look.colour) for at, look in enumerate(LINES)}))
+
+
+def _curve_tips() -> list[alt.Tooltip]:
+    return [
+        alt.Tooltip("output:N", title="Output"),
+        alt.Tooltip("mean:Q", title="Mean prediction", format=",.4~r"),
+        alt.Tooltip("density:Q", title="Rows near here", format=".0%"),
+    ]

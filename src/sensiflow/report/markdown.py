@@ -1,0 +1,92 @@
+"""A run's summary and chart, as Prefect's artifacts take them."""
+
+import re
+from base64 import b64encode
+from threading import Thread
+from typing import TYPE_CHECKING
+
+from sensiflow.report import words
+from sensiflow.report.figures import LEADERS
+from sensiflow.result import Result
+
+if TYPE_CHECKING:
+    from sensiflow.monitoring.verdicts import Check
+    from sensiflow.store.runs import Run
+
+_MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~&$]|^[-+=]")
+_NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
+
+
+def summary(result: Result, run: "Run | None" = None, check: "Check | None" = None) -> str:
+    """The verdict, the findings and the ten leaders."""
+    verdict = words.verdict(result, check)
+    findings = [f"**{words.FINDINGS[each.kind][0]}.** {escape(each.message)}" for each in result.findings]
+    blocks = [
+        f"## {escape(verdict.headline)}",
+        *map(escape, verdict.reasons),
+        "\n".join(f"- {finding}" for finding in findings),
+        *_leaders(result),
+        *map(escape, (*(check.notes if check else ()), *result.notes)),
+        escape(_about(result, run)),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def chart_uri(result: Result) -> str:
+    """The leading shares as an SVG image in a `data:` URI."""
+    import vl_convert
+
+    from sensiflow.report.charts import share_chart
+
+    image = vl_convert.vegalite_to_svg(share_chart(result).to_dict(validate=False))
+    return f"data:image/svg+xml;base64,{b64encode(image.encode()).decode()}"
+
+
+def warm_up() -> None:
+    """Start `chart_uri`'s script engine in a thread. It holds the GIL, so this pays while the caller waits."""
+    Thread(target=_load, name="sensiflow-charts").start()
+
+
+def escape(text: object) -> str:
+    """Text that Markdown shows as typed, in a paragraph or a table's cell."""
+    return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", words.visible(text).strip(" ")))
+
+
+def _load() -> None:
+    import vl_convert
+
+    vl_convert.vegalite_to_svg(
+        {"mark": "text", "encoding": {"text": {"value": "a"}}, "data": {"values": [{}]}}
+    )
+
+
+def _leaders(result: Result) -> list[str]:
+    leaders, rest = result.table.iloc[:LEADERS], result.table.iloc[LEADERS:]
+    labelled = "importance" in leaders
+    rows = [["Feature", "Share", "95% interval", "Sensitivity", *["Importance", "Ratio"] * labelled]]
+    rows.append([":--", *["--:"] * (len(rows[0]) - 1)])
+    for name, row in leaders.to_dict("index").items():
+        cells = [
+            f"{name} {words.SCREENED}" if row["stage"] == 1 else name,
+            words.percent(row["share"]),
+            words.between(row["share_low"], row["share_high"], words.points),
+            *(words.figure(row[column]) for column in ["sensitivity", *["importance", "ratio"] * labelled]),
+        ]
+        rows.append([escape(cell) for cell in cells])
+    if len(rest):
+        total = escape(words.percent(rest["share"].sum(min_count=1)))
+        rows.append([f"*{words.counted(len(rest), 'other feature')}*", total, *[""] * (len(rows[0]) - 2)])
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return [table, *[words.SCREENED_NOTE] * bool((leaders["stage"] == 1).any())]
+
+
+def _about(result: Result, run: "Run | None") -> str:
+    settings = result.settings
+    how = (
+        f"Measured on {words.counted(result.scores.rows, 'row')}: perturbation {settings.perturbation}, "
+        f"metric {settings.metric}, route {result.plan.route}, seed {settings.seed}."
+    )
+    if run is None:
+        return how
+    version = f", model version {run.version}" if run.version else ""
+    return f"Monitor {run.monitor}, run {run.run_id}{version}. {how}"

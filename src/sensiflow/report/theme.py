@@ -1,0 +1,72 @@
+"""The charts' colours and their common look."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import altair as alt
+
+FONT = "system-ui, Segoe UI, Helvetica, Arial, Liberation Sans, sans-serif"
+
+
+@dataclass(frozen=True)
+class Palette:
+    """After Okabe and Ito, whose hues stay apart for colour-blind readers. No chart relies on hue alone."""
+
+    paper: str = "#ffffff"
+    ink: str = "#1c2530"
+    muted: str = "#5b6775"
+    rule: str = "#dfe4ea"
+    grey: str = "#aab4c0"
+    blue: str = "#0072b2"
+    sky: str = "#8cc7ea"
+    red: str = "#c74e00"
+    amber: str = "#c98a00"
+    green: str = "#008561"
+    purple: str = "#b85c94"
+
+
+ON_PAPER = Palette()
+# The style sheet gives these their values, so a chart follows dark mode and print without being drawn again.
+ON_PAGE = Palette(**{field.name: f"var(--{field.name})" for field in fields(Palette)})
+
+
+def styled(chart: alt.LayerChart, palette: Palette) -> alt.LayerChart:
+    config: dict[str, Any] = {
+        "font": FONT,
+        "view": {"stroke": None},
+        "text": {"color": palette.ink, "fontSize": 12},
+        "title": {"color": palette.ink, "subtitleColor": palette.muted, "anchor": "start", "offset": 12},
+        "axis": {
+            **dict.fromkeys(["labelColor", "titleColor"], palette.muted),
+            **dict.fromkeys(["domainColor", "gridColor", "tickColor"], palette.rule),
+            "labelFontSize": 11,
+            "labelSeparation": 12,
+            "titleFontWeight": "normal",
+        },
+    }
+    return chart.configure(**config)
+
+
+def source(name: str) -> alt.Chart:
+    """Rows come by name, so that a chart is built once and drawn for any number of features."""
+    return alt.Chart(alt.NamedData(name))
+
+
+def expression(text: str) -> alt.ExprRef:
+    return alt.ExprRef(text)
+
+
+def chosen(field: str, choices: dict[Any, Any]) -> dict[str, Any]:
+    """The arguments of a channel that looks a field's value up in `choices`."""
+    scale = alt.Scale(domain=list(choices), range=list(choices.values()))
+    return {"field": field, "type": "nominal", "scale": scale, "legend": None}
+
+
+def names(rows: alt.Chart, room: str, **mark: Any) -> alt.Chart:
+    """Users' names are only ever the text of a mark: never a field, a key or part of an expression.
+
+    One that is too long loses its middle, since long names mostly differ at an end.
+    """
+    short = f"truncate(datum.name, max(8, floor(({room}) / 6.9)), 'center')"
+    text = rows.transform_calculate(short=short).mark_text(align="left", limit=expression(room), **mark)
+    return text.encode(x=alt.value(0), text="short:N")

@@ -1,0 +1,159 @@
+"""The charts of a monitor's history.
+
+Runs stand side by side in their order, not on a clock: a backfill of 2011 and today's gate then both have room.
+"""
+
+import altair as alt
+
+from sensiflow.report.theme import Palette, chosen, expression, source
+
+LANES = (
+    "baseline",
+    "ok",
+    "drifted",
+    "accepted",
+    "stopped",
+    "incomparable",
+    "too few rows",
+    "unchecked",
+    "empty",
+    "failed",
+)
+
+_RUN_TIPS = [
+    alt.Tooltip("run:O", title="Run"),
+    alt.Tooltip("when:N", title="Time"),
+    alt.Tooltip("version:N", title="Model version"),
+    alt.Tooltip("outcome:N", title="Verdict"),
+]
+_OF_RUN = alt.LookupData(alt.NamedData("runs"), "at", ["run", "when", "version", "outcome", "href"])
+
+
+def trend(palette: Palette) -> alt.LayerChart:
+    """One feature's figure by run, in its noise band, against its baseline."""
+    rows = source("rows").encode(x="at:Q")
+    joined = rows.transform_filter("datum.mark != 'stopped'")
+    y = alt.Y("value:Q", title=None).axis(tickCount=3, domain=False, ticks=False, minExtent=24, format="~g")
+    shapes = {"plain": "circle", "screened": "circle", "drifted": "triangle-up", "stopped": "diamond"}
+    fills = {
+        "plain": palette.blue,
+        "screened": palette.paper,
+        "drifted": palette.red,
+        "stopped": palette.amber,
+    }
+    dots = rows.transform_filter("isValid(datum.mark)")
+    hover = source("rows").transform_lookup(lookup="at", from_=_OF_RUN)
+    return alt.LayerChart(
+        layer=[
+            *_backdrop(palette),
+            joined.mark_area(color=palette.blue, opacity=0.18).encode(y="low:Q", y2="high:Q"),
+            joined.mark_line(
+                color=palette.muted, strokeDash=[4, 3], strokeWidth=1, interpolate="step"
+            ).encode(y="base:Q"),
+            joined.mark_line(color=palette.blue, strokeWidth=1.5, strokeJoin="round").encode(y=y),
+            dots.mark_rule(color=palette.blue, opacity=0.4).encode(y="low:Q", y2="high:Q"),
+            dots.mark_point(
+                opacity=1,
+                stroke=palette.blue,
+                strokeWidth=expression("datum.mark == 'screened' ? 1 : 0"),
+                size=expression("indexof(['drifted', 'stopped'], datum.mark) < 0 ? 24 : 80"),
+            ).encode(y=y, shape=alt.Shape(**chosen("mark", shapes)), fill=alt.Fill(**chosen("mark", fills))),
+            _columns(hover).encode(tooltip=[alt.Tooltip("label:N", title="Value"), *_RUN_TIPS]),
+        ],
+        height=96,
+    )
+
+
+def lanes(palette: Palette) -> alt.LayerChart:
+    """What became of each run, a lane for each outcome, under the model's versions."""
+    colours = dict.fromkeys(LANES, palette.amber) | {
+        **dict.fromkeys(["baseline", "ok", "accepted"], palette.blue),
+        **dict.fromkeys(["drifted", "failed"], palette.red),
+        "unchecked": palette.grey,
+    }
+    room = "scale('x', datum.to) - scale('x', datum.from) - 8"
+    versions = source("versions").mark_text(
+        align="left",
+        baseline="bottom",
+        dx=3,
+        dy=-3,
+        fontSize=11,
+        color=palette.muted,
+        limit=expression(f"max(1, {room})"),
+        opacity=expression(f"{room} < min(30, 6.5 * length(datum.name)) ? 0 : 1"),
+    )
+    ticks = source("runs").mark_rect(
+        height=13,
+        cornerRadius=2,
+        width=expression("clamp(0.6 * width / length(data('runs')), 2, 13)"),
+    )
+    lane = alt.Y("outcome:N", title=None, sort=list(LANES)).axis(
+        domain=False, ticks=False, labelPadding=8, grid=True
+    )
+    return alt.LayerChart(
+        layer=[
+            *_backdrop(palette),
+            versions.encode(x="from:Q", y=alt.value(0), text="name:N"),
+            ticks.encode(x="at:Q", y=lane, color=alt.Color(**chosen("outcome", colours))),
+            _columns(source("runs")).encode(tooltip=_RUN_TIPS),
+        ],
+        height=alt.Step(22),
+    )
+
+
+def whole(palette: Palette) -> alt.LayerChart:
+    """Every episode on the clock, and the stretch that the other charts show."""
+    x = (
+        alt.X("from:T", title=None)
+        .scale(type="utc")
+        .axis(grid=False, tickCount=expression("ceil(width / 110)"))
+    )
+    rows = source("rows").encode(x=x, x2="to:T")
+    return alt.LayerChart(
+        layer=[
+            rows.transform_filter("datum.part == 'all'").mark_rect(color=palette.rule, opacity=0.5),
+            rows.transform_filter("datum.part == 'shown'").mark_rect(
+                fill=palette.sky, fillOpacity=0.4, stroke=palette.blue
+            ),
+            rows.transform_filter("datum.part == 'episode'")
+            .mark_rect(fill=palette.red, stroke=palette.red, strokeWidth=2, y=6, y2=20)
+            .encode(href="href:N", tooltip=alt.Tooltip("name:N")),
+        ],
+        height=26,
+    )
+
+
+def _backdrop(palette: Palette) -> list[alt.Chart]:
+    """The episodes and the changes of model. An episode has a stroke, so that the shortest still shows."""
+    changes = source("versions").transform_filter("datum.from > 0")
+    return [
+        source("episodes")
+        .mark_rect(fill=palette.red, stroke=palette.red, strokeWidth=2, opacity=0.14)
+        .encode(x="from:Q", x2="to:Q"),
+        # A model that is retrained daily would rule the whole chart grey.
+        changes.mark_rule(
+            color=palette.muted,
+            opacity=0.6,
+            y=0,
+            y2=expression("length(data('versions')) * 20 > width ? 4 : height"),
+        ).encode(x="from:Q"),
+    ]
+
+
+def _columns(rows: alt.Chart) -> alt.Chart:
+    """An unseen column for each run, to hover on and to click."""
+    x = (
+        alt.X("from:Q", title=None)
+        .scale(domain=expression("[-0.5, length(data('runs')) - 0.5]"), nice=False, zero=False)
+        .axis(
+            grid=False,
+            values=expression(
+                "sequence(0, length(data('runs')), ceil(length(data('runs')) / max(1, floor(width / 115))))"
+            ),
+            labelExpr="data('runs')[datum.value].tick",
+            labelFlush=40,
+            labelOverlap="greedy",
+        )
+    )
+    edges = rows.transform_calculate(**{"from": "datum.at - 0.5", "to": "datum.at + 0.5"})
+    return edges.mark_rect(opacity=0, aria=False).encode(x=x, x2="to:Q", href="href:N")

@@ -1,0 +1,163 @@
+"""What each page shows, gathered once for the report, the dashboard and its JSON."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from sensiflow.drift.compare import compare
+from sensiflow.errors import InputError, closest
+from sensiflow.monitoring.alerts import Alert
+from sensiflow.monitoring.judging import from_drift
+from sensiflow.monitoring.monitor import Monitor
+from sensiflow.monitoring.status import Status, status
+from sensiflow.monitoring.verdicts import Check
+from sensiflow.report import words
+from sensiflow.report.figures import LEADERS, CurvePanel, Figure, curve_panels, paired_bars
+from sensiflow.report.timeline import Timeline
+from sensiflow.result import Result
+from sensiflow.store.history import History
+from sensiflow.store.runs import Run
+
+ALERTS = 20
+_RUNS_AHEAD = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    check: Check
+    table: pd.DataFrame
+    """The features at fault, then the rest by how far they moved."""
+    bars: Figure
+    before: Result
+    after: Result
+
+    @classmethod
+    def of(cls, check: Check, before: Result, after: Result, titles: tuple[str, str]) -> "Comparison | None":
+        if check.table is None:
+            return None
+        table = check.table.astype(dict.fromkeys(["before", "after"], float))
+        stages = [result.table["stage"].reindex(table.index) for result in (before, after)]
+        # The check's own figures: a rolling baseline is not the stored run.
+        was = pd.DataFrame({"share": table["before"], "stage": stages[0]})
+        largest = table[["before", "after"]].max(axis=1).nlargest(LEADERS).index
+        names = _distinct(table.index[table.index.isin(check.features)][: LEADERS // 2], largest)[:LEADERS]
+        bars = paired_bars({titles[0]: was, titles[1]: after.table}, "share", names, check.features)
+        return cls(check, table.assign(screened=(stages[0] == 1) | (stages[1] == 1)), bars, before, after)
+
+
+@dataclass(frozen=True, eq=False)
+class MonitorView:
+    status: Status
+    timeline: Timeline
+    trends: dict[str, Figure]
+    alerts: list[Alert]
+    """Newest first."""
+
+    @classmethod
+    def read(
+        cls, history: History, name: str, until: int | None = None, ahead: int = 0, first: Iterable[str] = ()
+    ) -> "MonitorView":
+        state, timeline = status(history, name), Timeline.read(history, name, until, ahead)
+        causes = [feature for each in reversed(timeline.episodes_in_view) for feature in each.features[:2]]
+        troubled = _distinct(first, state.drifted_features, causes)[: LEADERS // 2]
+        watched = _distinct(troubled, history.leaders(name))[:LEADERS]
+        return cls(
+            state, timeline, timeline.trends(watched), Monitor(history, name).alerts(last=ALERTS)[::-1]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class RunView:
+    result: Result | None
+    run: Run | None = None
+    check: Check | None = None
+    comparison: Comparison | None = None
+    monitor: MonitorView | None = None
+
+    @classmethod
+    def read(cls, history: History, run_id: int) -> "RunView":
+        run = history.run(run_id)
+        result = history.load(run_id) if run.status == "measured" else None
+        check = Monitor(history, run.monitor).check(run_id)
+        comparison = None
+        if result and check and check.baseline_run_id:
+            comparison = Comparison.of(
+                check, history.load(check.baseline_run_id), result, ("baseline", "this run")
+            )
+        monitor = MonitorView.read(history, run.monitor, run_id, _RUNS_AHEAD, check.features if check else ())
+        return cls(result, run, check, comparison, monitor)
+
+    @property
+    def state_is_news(self) -> bool:
+        """Whether the monitor is in trouble that the run's own verdict does not tell."""
+        if self.monitor is None:
+            return False
+        status = self.monitor.status
+        if self.run is None or status.undelivered_alerts:
+            return True
+        return words.TONES.get(status.state) in ("bad", "warn") and status.state != words.outcome(self.run)
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureView:
+    name: str
+    status: Status
+    timeline: Timeline
+    trends: dict[str, Figure]
+    """By figure: share, sensitivity and, with labels, importance."""
+    named_in: list[Run]
+    """The runs on this page that found fault with it, newest first."""
+    results: dict[str, Result] = field(default_factory=dict)
+    """The baseline and the page's last run, by their titles."""
+
+    @classmethod
+    def read(cls, history: History, monitor: str, name: str, until: int | None = None) -> "FeatureView":
+        state, timeline = status(history, monitor), Timeline.read(history, monitor, until)
+        served = [run for run in timeline.runs if run.status == "measured" and run.verdict != "stopped"]
+        results = {}
+        if served:
+            last = served[-1]
+            if last.baseline_run_id:
+                results[f"Baseline (run {last.baseline_run_id})"] = history.load(last.baseline_run_id)
+            results[f"Run {last.run_id}"] = history.load(last.run_id)
+        columns = ("share", "sensitivity", "importance")
+        trends = {column: each for column in columns for each in timeline.trends([name], column).values()}
+        if not trends and history.feature(monitor, name).empty:
+            known = [feature for result in results.values() for feature in result.table.index]
+            raise InputError(f"No run of '{monitor}' measured a feature '{name}'.{closest(name, known)}")
+        named_in = [run for run in reversed(timeline.runs) if name in (run.drifted_features or ())]
+        return cls(name, state, timeline, trends, named_in, results)
+
+    @property
+    def curves(self) -> dict[str, CurvePanel]:
+        return {
+            title: panel
+            for title, result in self.results.items()
+            for panel in curve_panels(result)
+            if panel.curve.feature == self.name
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class PairView:
+    before: Run
+    after: Run
+    check: Check
+    comparison: Comparison | None
+    """None where the runs cannot be compared; the check says why."""
+
+    @classmethod
+    def read(cls, history: History, before: int, after: int) -> "PairView":
+        one, other = history.load(before), history.load(after)
+        runs = history.run(before), history.run(after)
+        try:
+            check = from_drift(compare(one, other, dated=runs[1].window_start is not None), before)
+        except InputError as refusal:
+            check = Check("incomparable", (str(refusal),))
+        titles = (f"run {before}", f"run {after}" + " again" * (before == after))
+        return cls(*runs, check, Comparison.of(check, one, other, titles))
+
+
+def _distinct(*names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(name for some in names for name in some))
