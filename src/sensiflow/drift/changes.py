@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from sensiflow.drift.calendar import is_calendar
 from sensiflow.drift.comparable import columns_of
 from sensiflow.drift.reliance import LEAST_POINTS, Shares, importances, total_sensitivity
-from sensiflow.drift.symptoms import is_calendar, symptom
+from sensiflow.drift.symptoms import hint, symptom
 from sensiflow.drift.variation import Timeline
 from sensiflow.engine.arrays import Floats
 from sensiflow.errors import listed
 
+_USED_POINTS = 0.5
 _LEANED_ON_POINTS = 2
 _LEANED_ON_PART_OF_LEADER = 0.2
 
@@ -32,9 +34,14 @@ class Changes:
         self.judged = np.array([not self._is_calendar(name) for name in self.features])
         self.moved = shares.moved(self.judged)
         self.silenced = (shares.before > 0) & (shares.after == 0) & ~self.vanished
-        least = min(_LEANED_ON_POINTS, _LEANED_ON_PART_OF_LEADER * larger.max())
-        watched = np.flatnonzero(self.moved | ((larger >= least) & (larger > 0)))
-        self.symptoms = {at: found for at in watched.tolist() if (found := self._symptom(at, len(watched)))}
+        leaned_on = (larger > 0) & (
+            larger >= min(_LEANED_ON_POINTS, _LEANED_ON_PART_OF_LEADER * larger.max())
+        )
+        thorough = leaned_on | self.moved
+        watched = np.flatnonzero(thorough | (larger >= _USED_POINTS)).tolist()
+        self.symptoms = {
+            at: found for at in watched if (found := self._symptom(at, len(watched), thorough[at]))
+        }
         self.broken = np.isin(np.arange(len(larger)), list(self.symptoms))
         self.swapped = (self.appeared | self.vanished) & (larger >= LEAST_POINTS)
 
@@ -44,20 +51,28 @@ class Changes:
             return f"'{name}' is new, with a share of {_points(after)}."
         if self.vanished[at]:
             return f"'{name}' is gone; its share was {_points(before)}."
-        if abs(after - before) >= LEAST_POINTS:
-            share = f"{_way(before, after)} from {_points(before)} to {_points(after)}"
-        else:
-            share = f"has a share of {_points(after)}, much as before"
         why = [self.symptoms[at]] if at in self.symptoms else []
-        if self.importances.collapsed[at] or self.importances.jumped[at]:
+        if self.importances.collapsed[at] or (self.importances.jumped[at] and not why):
             old, new = self.importances.before[at], self.importances.after[at]
             why.append(f"its importance {_way(old, new)} from {old:.2g} to {new:.2g}")
+        if why and not self.moved[at] and before / 2 <= after <= 2 * before:
+            share = f"has a share of {_points(after)} against {_points(before)} before"
+            return f"'{name}' {share}, but {', and '.join(why)}."
+        moved = f"'{name}' {_way(before, after)} from {_points(before)} to {_points(after)}"
         if why:
-            return f"'{name}' {share}{':' if self.moved[at] else ', but'} {', and '.join(why)}."
-        if self.timeline.model_changed:
-            ignored = "the model no longer responds to it" if after == 0 else ""
-            return f"'{name}' {share}{': ' * bool(ignored)}{ignored}."
-        return f"'{name}' {share}, with the same model and no gross change in its own values."
+            return f"{moved}: {', and '.join(why)}."
+        if mild := hint(
+            *(run.summaries.get(name) for run in (self.timeline.baseline[-1], self.timeline.after))
+        ):
+            return f"{moved}: it {mild}."
+        if not self.timeline.model_changed:
+            return f"{moved}, though the model is the same and its own values look much alike."
+        return f"{moved}: the model no longer responds to it." if after == 0 else f"{moved}."
+
+    def collapsed(self) -> list[int]:
+        """The features whose importance collapsed, the greatest loss first."""
+        lost = np.flatnonzero(self.importances.collapsed & self.judged).tolist()
+        return sorted(lost, key=lambda at: self.importances.after[at] - self.importances.before[at])
 
     def total_sentence(self) -> str:
         before, after = self.total.before, self.total.after
@@ -74,6 +89,7 @@ class Changes:
             "New, with a small share": self.appeared,
             "Gone, with a small share": self.vanished,
             "Fell to zero, from a share too small or unsteady to raise drift": self.silenced & ~self.moved,
+            "Rose in importance": self.importances.jumped,
             "Not judged, as they follow the calendar": ~self.judged & (self.shares.after >= LEAST_POINTS),
         }
         return [
@@ -103,10 +119,10 @@ class Changes:
     def _is_calendar(self, feature: str) -> bool:
         return all(is_calendar(self.timeline, each) for each in columns_of(self.timeline.after, feature))
 
-    def _symptom(self, at: int, tests: int) -> str:
+    def _symptom(self, at: int, tests: int, thorough: bool) -> str:
         feature = self.features[at]
         for column in columns_of(self.timeline.after, feature):
-            if found := symptom(self.timeline, column, tests):
+            if found := symptom(self.timeline, column, tests, thorough):
                 return f"it {found}" if column == feature else f"its column '{column}' {found}"
         return ""
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from sensiflow.drift.changes import Changes
@@ -12,6 +11,7 @@ from sensiflow.drift.variation import Timeline
 from sensiflow.result import Result
 
 _SLIDE = 2
+_SMALL_BASELINE = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,11 +77,7 @@ def compare(
 def _at_fault(changes: Changes) -> list[int]:
     named = changes.shares.causes(changes.moved, changes.judged, changes.broken | changes.swapped)
     # A broken feature changes what the others are worth, which is no fault of theirs.
-    if not named:
-        importances = changes.importances
-        moved = np.flatnonzero((importances.collapsed | importances.jumped) & changes.judged)
-        named = sorted(moved.tolist(), key=lambda at: importances.after[at] - importances.before[at])
-    return named
+    return named or changes.collapsed()
 
 
 def _slide(changes: Changes) -> Drift | None:
@@ -101,7 +97,11 @@ def _drift(changes: Changes, named: list[int], total_moved: bool) -> Drift:
         drifted=bool(reasons),
         features=tuple(features[named]),
         reasons=tuple(reasons),
-        notes=(*changes.notes(named), *_model_notes(changes.timeline)),
+        notes=(
+            *changes.notes(named),
+            *_model_notes(changes.timeline),
+            *_baseline_notes(changes.timeline, bool(reasons)),
+        ),
         table=changes.table(named),
         ndcg=changes.ndcg(),
         model_changed=changes.timeline.model_changed,
@@ -111,6 +111,15 @@ def _drift(changes: Changes, named: list[int], total_moved: bool) -> Drift:
         vanished=tuple(features[changes.vanished]),
         fell_to_zero=tuple(features[changes.silenced]),
     )
+
+
+def _baseline_notes(timeline: Timeline, drifted: bool) -> list[str]:
+    before, after = sum(run.scores.rows for run in timeline.baseline), timeline.after.scores.rows
+    if not drifted or _SMALL_BASELINE * before > after:
+        return []
+    return [
+        f"The baseline has only {before:,} rows against this run's {after:,}. If it is not typical, pin another."
+    ]
 
 
 def _model_notes(timeline: Timeline) -> list[str]:

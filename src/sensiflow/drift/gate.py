@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from sensiflow.drift.changes import Changes
 from sensiflow.drift.comparable import obstacle, require_comparable
 from sensiflow.drift.compare import compare
+from sensiflow.drift.reliance import MAJORITY
 from sensiflow.drift.variation import Timeline, same_model
 from sensiflow.result import Finding, Result
+
+_RESTS_ON = 75
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,9 +59,9 @@ def judge(
     ordinary = [run for run in ordinary if not obstacle(run, candidate)]
     changes = Changes(Timeline(ordinary, [reference], candidate, paired=same_rows is not None))
 
-    named = _at_fault(changes)
     leaks = _new_leaks(candidate, [stored, reference])
     leaking = changes.features.get_indexer([name for leak in leaks for name in leak.features]).tolist()
+    named = _at_fault(changes, leaking)
     reasons = [leak.message for leak in leaks] + [changes.sentence(at) for at in named]
     named = list(dict.fromkeys(leaking + named))
     table = changes.table(named)
@@ -81,17 +83,23 @@ def judge(
     )
 
 
-def _at_fault(changes: Changes) -> list[int]:
-    importances = changes.importances
-    collapsed = importances.collapsed & changes.judged
-    named = changes.shares.causes(changes.moved, changes.judged, changes.broken & changes.moved)
-    lost = sorted(np.flatnonzero(collapsed).tolist(), key=lambda at: -importances.before[at])
-    return list(dict.fromkeys(named + lost))
+def _at_fault(changes: Changes, leaking: list[int]) -> list[int]:
+    shares = changes.shares
+    named = shares.causes(changes.moved, changes.judged, changes.broken & changes.moved)
+    # Beside a leak nothing else matters, so the others' collapse would only hide the cause.
+    leaks = leaking + [at for at in named[:1] if shares.after[at] > max(MAJORITY, 3 * shares.before[at])]
+    return [at for at in named if at in leaks] if leaks else list(dict.fromkeys(named + changes.collapsed()))
 
 
 def _new_leaks(candidate: Result, earlier: Sequence[Result]) -> list[Finding]:
-    known = {name for run in earlier for leak in _leaks(run) for name in leak.features}
-    return [leak for leak in _leaks(candidate) if not known.issuperset(leak.features)]
+    return [leak for leak in _leaks(candidate) if not any(_had(run, leak) for run in earlier)]
+
+
+def _had(run: Result, leak: Finding) -> bool:
+    if "importance" in run.table:
+        return any(set(old.features).issuperset(leak.features) for old in _leaks(run))
+    # Without labels nothing was suspected, but a model that rested on the same features is no different.
+    return bool(run.table["share"].reindex(leak.features, fill_value=0).sum() > _RESTS_ON)
 
 
 def _leaks(run: Result) -> list[Finding]:

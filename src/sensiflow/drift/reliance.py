@@ -10,13 +10,15 @@ from sensiflow.engine.arrays import Floats
 from sensiflow.engine.metrics.base import divide
 
 LEAST_POINTS = 1.0
+MAJORITY = 50
 _LEAST_ANGLE = 0.5
 _SHARE = Prior(rows=0.1, windows=0.5, retrain=0.4)
 _TOTAL = Prior(rows=0.05, windows=0.25, retrain=0.15)
 _TOTAL_FACTOR = 1.5
 _IMPORTANCE = Prior(rows=0.05, windows=0.2, retrain=0.1)
 _IMPORTANCE_KEPT = 0.35
-_IMPORTANCE_PART = 0.02
+_IMPORTANCE_PART = 0.05
+_IMPORTANCE_PART_SAME_ROWS = 0.01
 _PROVEN_ERRORS = 4
 # A broken feature changes how the model uses the others, so one more cause needs stronger evidence.
 _FURTHER_CAUSE = 2
@@ -54,7 +56,9 @@ class Shares:
         while (left := moved & self.moved(rest, slack)).any():
             causes.append(int(order[left[order]][0]))
             rest[causes[-1]] = False
-        return causes
+        # When a model loses a feature, a related one takes over, and may move further than the one at fault.
+        takes_over = (self.after > self.before) & (self.after < MAJORITY) & ~broken
+        return sorted(causes, key=lambda at: (not broken[at], takes_over[at]))
 
     def _shift(self, among: Flags) -> Shift:
         whole = np.nansum(self.values[:, among], axis=1, keepdims=True)
@@ -94,11 +98,12 @@ def importances(timeline: Timeline, features: Sequence[str]) -> Importances:
     before, after = timeline.before(values), values[-1]
     larger = np.maximum(before, after)
     whole = max(np.nansum(before.clip(min=0)), np.nansum(after.clip(min=0)))
-    matters = (larger > 0) & (larger >= _IMPORTANCE_PART * whole)
+    least = _IMPORTANCE_PART_SAME_ROWS if timeline.same_rows else _IMPORTANCE_PART
+    matters = (larger > 0) & (larger >= least * whole)
     unit = np.where(matters, larger, np.nan)
     beyond = timeline.shift(values / unit, errors / unit, _IMPORTANCE, len(features)).beyond()
     collapsed = beyond
-    if timeline.same_rows:
+    if timeline.same_rows and timeline.model_changed:
         # Both models met the same luck of the draw, so it is enough that the importance was real.
         collapsed = matters & (before > _PROVEN_ERRORS * timeline.before(errors))
     return Importances(

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
+from sensiflow.drift.calendar import is_calendar, is_clock
 from sensiflow.drift.variation import Prior, Timeline, angle
 from sensiflow.result import Summary
 
-_PART = Prior(rows=0.1, windows=1.2)
-_RARE_PART = Prior(rows=0.1, windows=0.6)
+_PART = Prior(rows=0.03, windows=1.2)
+_RARE_PART = Prior(rows=0.03, windows=0.6)
 _SPREAD = Prior(rows=0.1, windows=0.7)
 _LEVEL = Prior(rows=0.1, windows=1.3)
 _MIX = Prior(rows=0.02, windows=0.1)
@@ -23,6 +23,11 @@ _LEVEL_DEVIATIONS = 1
 _MIX_PART = 0.25
 _DISTINCT_FACTOR = 4
 _MOSTLY_ONE_VALUE = 0.8
+_MILD_FACTOR = 1.3
+_MILD_DEVIATIONS = 0.5
+
+Figure = Callable[[Summary], tuple[float, float]]
+"""A value, and the standard error that it would have in a run of one row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,33 +46,44 @@ class Course:
     def after(self) -> Summary:
         return next(each for each in self.summaries[::-1] if each)
 
-    def change(self, figure: Callable[[Summary], tuple[float, float]], prior: Prior) -> float:
-        """How far a figure moved, or 0 if that is ordinary. `figure` gives it, and its error in a single row."""
+    def change(self, figure: Figure, prior: Prior, sudden: bool = False) -> float:
+        """How far a figure moved, or 0 if that is ordinary. A `sudden` move is far from the last run too."""
         with np.errstate(all="ignore"):
             pairs = np.array([figure(each) if each else (np.nan, np.nan) for each in self.summaries], float)
         values, errors = np.hsplit(np.where(np.isfinite(pairs), pairs, np.nan), 2)
         rows = np.array([[run.scores.rows] for run in self.timeline.runs])
         shift = self.timeline.shift(values, errors / np.sqrt(rows), prior, self.tests)
-        return shift.change.item() if shift.beyond().item() else 0.0
+        last = values[max(len(self.timeline.ordinary) - 1, 0)]
+        gradual = sudden and (np.abs(shift.after - last) <= shift.tolerance).item()
+        return shift.change.item() if shift.beyond().item() and not gradual else 0.0
 
 
-def symptom(timeline: Timeline, column: str, tests: int) -> str:
-    """The plainest gross change in a column, worded to follow its name or "it". Empty if there is none."""
+def symptom(timeline: Timeline, column: str, tests: int, thorough: bool) -> str:
+    """The plainest gross change in a column, worded to follow its name or "it". Empty if there is none.
+
+    Unless `thorough`, only whether the column has values at all is looked at.
+    """
     if not all(column in run.summaries for run in (timeline.baseline[-1], timeline.after)):
         return ""
     course = Course(timeline, [run.summaries.get(column) for run in timeline.runs], tests)
-    checks = [_missing] if is_calendar(timeline, column) else _CHECKS
+    checks = [_kind, _missing]
+    if not is_calendar(timeline, column):
+        checks += [_one_value, _pile, _spread, _mix, _level, _distinct] if thorough else [_one_value]
     return next(filter(None, (check(course) for check in checks)), "")
 
 
-def is_calendar(timeline: Timeline, column: str) -> bool:
-    """Whether ordinary runs held one value each, and not always the same, as with a month or a season.
-
-    Such a column varies only in a window that happens to span a boundary.
-    """
-    summaries = (run.summaries.get(column) for run in timeline.ordinary)
-    steady = (each for each in summaries if each and each.distinct == 1 and not each.missing)
-    return len({(each.quantiles, *each.categories) for each in steady}) > 1
+def hint(before: Summary | None, after: Summary | None) -> str:
+    """A milder change, which is no fault in itself but may explain a share that moved."""
+    if before is None or after is None:
+        return ""
+    if (before.distinct == 1) != (after.distinct == 1):
+        return _one_value_words(after)
+    if not (before.std and after.std) or before.mean is None or after.mean is None:
+        return ""
+    if not _alike(before.std, after.std, _MILD_FACTOR):
+        return _spread_words(after.std / before.std)
+    level = (after.mean - before.mean) / max(before.std, after.std)
+    return _level_words(level) if abs(level) >= _MILD_DEVIATIONS else ""
 
 
 def _kind(course: Course) -> str:
@@ -91,27 +107,37 @@ def _one_value(course: Course) -> str:
     before, after = course.before, course.after
     if (before.distinct == 1) == (after.distinct == 1):
         return ""
+    # A window that spans a holiday or the turn of a season does this.
+    if course.timeline.dated and (before.distinct, after.distinct) == (1, 2):
+        return ""
     # A rare value may be absent from a window by chance.
     if not course.change(lambda each: _part(each.commonest), _RARE_PART):
         return ""
-    return "now holds one value" if after.distinct == 1 else "held one value and now varies"
+    return _one_value_words(after)
 
 
 def _pile(course: Course) -> str:
     before, after = course.before.commonest, course.after.commonest
     least, most = sorted((1 - before, 1 - after))
+    if not least:
+        return ""
     if least > _VARIETY_KEPT * most or not course.change(lambda each: _part(each.commonest), _PART):
         return ""
     return f"now has its commonest value in {after:.0%} of the rows, against {before:.0%} before"
 
 
 def _spread(course: Course) -> str:
-    if not (course.before.quantiles and course.after.quantiles) or course.after.kind == "time":
+    before, after = course.before, course.after
+    # Quantiles jump in a column of few values, and one outlier multiplies a deviation: both must agree.
+    if (
+        not (before.std and after.std)
+        or after.kind == "time"
+        or _alike(before.std, after.std, _SPREAD_FACTOR)
+    ):
         return ""
-    sparse = max(course.before.commonest, course.after.commonest) > _MOSTLY_ONE_VALUE
+    sparse = max(before.commonest, after.commonest) > _MOSTLY_ONE_VALUE
 
     def width(each: Summary) -> tuple[float, float]:
-        # Not the standard deviation, which a single outlier multiplies.
         if not each.quantiles or each.mean is None or each.std is None:
             return np.nan, np.nan
         low, _, median, _, high = each.quantiles
@@ -121,17 +147,18 @@ def _spread(course: Course) -> str:
         return np.log(high - low), np.divide(2, np.sqrt(1 - each.missing))
 
     factor = np.exp(course.change(width, _SPREAD))
-    if 1 / _SPREAD_FACTOR < factor < _SPREAD_FACTOR:
+    if _alike(factor, 1, _SPREAD_FACTOR):
         return ""
-    times = f"{_rounded(factor)} times" if factor > 1 else f"1/{_rounded(1 / factor)} of"
-    return f"now has about {times} its former spread, as if in another unit"
+    if before.mean and after.mean and _alike(after.mean / before.mean, factor, _MILD_FACTOR):
+        return f"now holds values about {_times(after.mean / before.mean)} as large, as if in another unit"
+    return _spread_words(factor)
 
 
 def _level(course: Course) -> str:
     before, after = course.before, course.after
     deviation = max(before.std or 0, after.std or 0)
     # The mean of a column with one value is a cell of the data.
-    if not deviation or 1 in (before.distinct, after.distinct) or _is_clock(course):
+    if not deviation or 1 in (before.distinct, after.distinct) or is_clock(course.summaries):
         return ""
 
     def level(each: Summary) -> tuple[float, float]:
@@ -139,10 +166,9 @@ def _level(course: Course) -> str:
             return np.nan, np.nan
         return each.mean / deviation, np.divide(each.std / deviation, np.sqrt(1 - each.missing))
 
-    change = course.change(level, _LEVEL)
-    if abs(change) < _LEVEL_DEVIATIONS:
-        return ""
-    return f"now lies {_rounded(abs(change))} standard deviations {'higher' if change > 0 else 'lower'}"
+    # Temperatures and prices trend. That is a fault only once it changes the shares.
+    change = course.change(level, _LEVEL, sudden=True)
+    return _level_words(change) if abs(change) >= _LEVEL_DEVIATIONS else ""
 
 
 def _mix(course: Course) -> str:
@@ -167,9 +193,6 @@ def _distinct(course: Course) -> str:
     return f"now holds {after:,} different values, against {before:,} before" if moved else ""
 
 
-_CHECKS = (_kind, _missing, _one_value, _pile, _spread, _mix, _level, _distinct)
-
-
 def _part(part: float) -> tuple[float, float]:
     return float(angle(np.asarray(part))), 5
 
@@ -181,18 +204,27 @@ def _lost(one: Summary, other: Summary) -> float:
     return max(fewer - unlisted, 0)
 
 
-def _is_clock(course: Course) -> bool:
-    """Whether the column is a time, or counts on evenly from where an earlier run left off."""
-    spans = [each.quantiles for each in course.summaries if each and each.quantiles]
-    return course.after.kind == "time" or any(_follows(*pair) for pair in pairwise(spans))
+def _alike(one: float, other: float, factor: float) -> bool:
+    return 1 / factor < one / other < factor
 
 
-def _follows(earlier: Sequence[float], later: Sequence[float]) -> bool:
-    low, first, _, third, high = later
-    width = high - low
-    # The middle half of an even spread takes 0.56 of this width, and of a bell curve 0.41.
-    return width > 0 and 0.47 < (third - first) / width < 0.7 and 0 <= low - earlier[-1] < width / 2
+def _one_value_words(after: Summary) -> str:
+    return "now holds one value" if after.distinct == 1 else "held one value and now varies"
+
+
+def _spread_words(factor: float) -> str:
+    return f"now spreads about {_times(factor)} as wide"
+
+
+def _level_words(deviations: float) -> str:
+    return (
+        f"now lies {_rounded(abs(deviations))} standard deviations {'higher' if deviations > 0 else 'lower'}"
+    )
+
+
+def _times(factor: float) -> str:
+    return f"{_rounded(factor)} times" if factor > 0.1 else f"1/{_rounded(1 / factor)}"
 
 
 def _rounded(number: float) -> str:
-    return f"{float(f'{number:.2g}'):,g}"
+    return f"{float(f'{number:.2g}'):,.12g}"
