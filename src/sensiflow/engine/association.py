@@ -14,8 +14,9 @@ CLOSE = 0.7
 """The part of one column's variance that another must explain, as at a correlation of 0.84."""
 MOST_COLUMNS = 5_000
 _BINS = 16
-# Fewer rows than this coincide by chance.
+# Fewer rows than these coincide by chance.
 _FEWEST_ROWS = 5
+_FEWEST_IN_ALL = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,9 @@ def coded(table: Table, column: int, rows: Positions) -> Coded:
     most = int(np.clip(len(rows) // (2 * _FEWEST_ROWS), 2, _BINS))
     if table.kinds[column] == "category":
         codes = factorize(table.column(column)[rows])
-        bins = np.minimum(np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes], most - 1)
+        counts = np.bincount(codes)
+        rest = min(most - 1, np.count_nonzero(counts >= _FEWEST_ROWS))
+        bins = np.minimum(np.argsort(np.argsort(-counts, kind="stable"))[codes], rest)
         return Coded(bins, standardized(np.arange(bins.max() + 1)[:, np.newaxis] == bins))
     _, level, counts = np.unique(table.numbers(column)[rows], return_inverse=True, return_counts=True)
     rank = ((np.cumsum(counts) - counts / 2) / len(rows))[level]
@@ -60,7 +63,7 @@ def association(columns: Sequence[Coded]) -> Floats:
         between = (1 / np.maximum(counts, 1) / rows) @ np.square(members @ axes)
         freedom = max(rows - np.count_nonzero(counts), 1)
         explained[position] = 1 - (1 - np.add.reduceat(between, starts)) * (rows - 1) / freedom
-        telling[position] = rows - counts.max() >= _FEWEST_ROWS
+        telling[position] = rows >= _FEWEST_IN_ALL and rows - counts.max() >= _FEWEST_ROWS
     return np.clip(np.maximum(explained, explained.T), 0, 1) * np.outer(telling, telling)
 
 

@@ -56,8 +56,8 @@ class Tally:
 
 
 class Job:
-    def __init__(self, sample: Sample, route: Route, reason: str, terms: Terms) -> None:
-        self.sample, self.route, self.reason, self.terms = sample, route, reason, terms
+    def __init__(self, sample: Sample, route: Route, terms: Terms) -> None:
+        self.sample, self.route, self.terms = sample, route, terms
         self.varies = isinstance(route, WholeTables) and route.varies
         self.draws = sample.settings.repeats if self.varies else sample.perturbation.draws
         self._targets: dict[int, tuple[Target, ...]] = {}
@@ -121,7 +121,7 @@ class Job:
     def lighter(self) -> "Job":
         """The same job with smaller batches, after a worker ran out of memory."""
         route = self.route.lighter() if isinstance(self.route, BlackBox) else self.route
-        return Job(self.sample, route, self.reason, replace(self.terms, room=self.terms.room // 2))
+        return Job(self.sample, route, replace(self.terms, room=self.terms.room // 2))
 
     def _truth(self, rows: Positions) -> NDArray[Any]:
         assert self.sample.labels
@@ -142,26 +142,20 @@ def calibrate(sample: Sample, cores: int | None = None, room: int | None = None)
     terms = replace(
         terms, workers=min(terms.workers, cores or terms.workers), room=min(terms.room, room or terms.room)
     )
-    for_route = replace(terms, room=int(terms.room * (1 - _SCORING_PART)))
+    for_route = replace(
+        terms, room=int(terms.room * (1 - _SCORING_PART)), labels=sample.metric.reads == "label"
+    )
 
     def probe(rows: Positions, features: Sequence[tuple[int, ...]]) -> list[Change]:
         return sample.perturbation.changes(features, rows)
 
-    route: Route
     try:
         if not sample.settings.fast:
             raise Unsupported("fast routes are turned off")
-        route, reason = (
-            fast_route(model, table, for_route, [each.columns for each in sample.features], probe),
-            "",
-        )
+        route = fast_route(model, table, for_route, [each.columns for each in sample.features], probe)
     except Unsupported as refusal:
-        route = black_box(model.for_labels() if sample.metric.reads == "label" else model, table, for_route)
-        reason = str(refusal)
-    if isinstance(route, WholeTables):
-        cause = "vary from call to call" if route.varies else "depend on the other rows"
-        reason = f"the model's predictions {cause}, so whole tables were predicted"
-    job = Job(sample, route, reason, terms)
+        route = black_box(model.for_labels() if for_route.labels else model, table, for_route, str(refusal))
+    job = Job(sample, route, terms)
     if job.cells_that_fit * route.workers < job.draws * len(table):
         raise InputError(
             f"The memory budget is too small to score {len(table):,} rows {job.draws} times. "

@@ -56,7 +56,7 @@ class Model:
             raise
         except Exception as error:
             # Unchained, since a library's own message may quote cells.
-            raise InputError(f"The model failed to predict: {describe_error(error)}") from None
+            raise InputError(f"The model failed to predict: {describe_error(error, X)}") from None
         if given.ndim not in (1, 2) or len(given) != rows:
             raise InputError(
                 f"The model gave an array of shape {given.shape} for {rows:,} rows. "

@@ -37,8 +37,8 @@ def shared_values(values: Column, unit: Positions) -> tuple[Positions, Floats]:
 
 def blurred(values: Floats) -> Floats:
     """Ascending values along the last axis, rounded to about a thousandth of their spread."""
-    spread = values[..., -1:] - values[..., :1]
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        spread = values[..., -1:] - values[..., :1]
         coarsest = np.maximum(spread / 100, np.abs(values).max(axis=-1, keepdims=True) / 1e6)
         digits = np.floor(np.log10(coarsest))
         up, down = 10 ** np.maximum(-digits, 0), 10 ** np.maximum(digits, 0)
@@ -52,7 +52,7 @@ def _summarize(table: Table, unit: Positions) -> dict[str, Summary]:
         for column, (missing, distinct, commonest, mean, std, *quantiles) in zip(
             some, _figures(slab), strict=True
         ):
-            spread = (mean, std, tuple(quantiles)) if missing < 1 and np.isfinite(std) else ()
+            spread = (mean, std, tuple(quantiles)) if np.isfinite(mean + std) else ()
             summaries[column] = Summary(table.kinds[column], missing, int(distinct), commonest, *spread)
     for column in set(range(len(table.names))).difference(summaries):
         values = table.column(column)

@@ -58,7 +58,7 @@ class Table:
         if isinstance(values, np.ndarray) and values.dtype.kind in "iufb":
             return values.astype(np.float64, copy=False)
         if self.kinds[column] == "time":
-            return (pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy()
+            return np.asarray((pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")).total_seconds())
         return pd.Series(values).to_numpy(dtype=np.float64, na_value=np.nan)
 
     def slabs(self, columns: Sequence[int]) -> Iterator[tuple[Sequence[int], Floats]]:
@@ -130,7 +130,11 @@ def values_of(series: pd.Series) -> Column:
 
 
 def cast(values: Column, dtype: Any) -> Column:
-    return values if values.dtype == dtype else values_of(pd.Series(values, dtype=values.dtype).astype(dtype))
+    if values.dtype == dtype:
+        return values
+    return values_of(
+        pd.Series(values, dtype=values.dtype).astype(dtype)
+    ).copy()  # pandas hands out read-only views
 
 
 def factorize(values: Column) -> Positions:

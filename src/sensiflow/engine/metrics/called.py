@@ -20,6 +20,8 @@ class Called(Metric):
     function: Callable[..., float]
     labels: NDArray[Any] | None
     """The class at each position."""
+    sign: int = 1
+    """-1 for a scorer that negates its function."""
     has_pull: bool = False
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
@@ -43,20 +45,27 @@ class Called(Metric):
             predicted = predicted[-1] if len(predicted) == 1 or binary else predicted.T
         truth = (truth[0] if len(truth) == 1 else truth.T) if self.labels is None else self.labels[truth]
         uneven = self.takes_weights and np.ptp(weight) > 0
-        return float(
+        return self.sign * float(
             self.function(truth, predicted, **({"sample_weight": weight / weight.mean()} if uneven else {}))
         )
 
 
 def called_metric(
-    name: str, function: Callable[..., float], reads: Reads, labels: NDArray[Any] | None, classes: int
+    name: str,
+    function: Callable[..., float],
+    reads: Reads,
+    labels: NDArray[Any] | None,
+    classes: int,
+    sign: int,
 ) -> Called:
     """Learn a function's best value and direction from a perfect and a poor prediction of made-up rows."""
     try:
         takes_weights = "sample_weight" in inspect.signature(function).parameters
     except ValueError:
         takes_weights = False
-    metric = Called(name=name, reads=reads, function=function, labels=labels, takes_weights=takes_weights)
+    metric = Called(
+        name=name, reads=reads, function=function, labels=labels, sign=sign, takes_weights=takes_weights
+    )
     if labels is None:
         truth: NDArray[Any] = np.tile(np.linspace(1, 2, 60), (classes, 1))
         perfect, poor = truth, truth[:, ::-1] + 5 * (np.arange(60) % 3 - 0.1)

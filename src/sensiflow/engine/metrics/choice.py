@@ -70,10 +70,7 @@ def choose_metric(choice: Any, model: Model, labels: NDArray[Any] | None, target
     if isinstance(choice, str) and choice in _OURS:
         metric = _ours(choice, model)
     else:
-        name, function, reads = _parts(choice, model)
-        metric = called_metric(
-            name, function, reads, labels, targets if model.classes is None else len(model.classes)
-        )
+        metric = _called(choice, model, labels, targets if model.classes is None else len(model.classes))
     has = {"probability": ("probability",), "score": ("probability", "decision")}
     if model.response not in has.get(metric.reads, (model.response,)):
         raise InputError(
@@ -94,7 +91,7 @@ def _ours(name: str, model: Model) -> Metric:
     return _OURS[name](name=name, positive=classes.index(1) if 1 in classes[:2] else 1)
 
 
-def _parts(choice: Any, model: Model) -> tuple[str, Callable[..., float], Reads]:
+def _called(choice: Any, model: Model, labels: NDArray[Any] | None, outputs: int) -> Metric:
     plain: Reads = "value" if model.classes is None else "label"
     scorer = _scorer(choice) if isinstance(choice, str) else choice
     if not hasattr(scorer, "_score_func"):
@@ -102,13 +99,15 @@ def _parts(choice: Any, model: Model) -> tuple[str, Callable[..., float], Reads]
             raise InputError(
                 f"metric must be a scorer's name or a function, but it is {type(scorer).__name__}."
             )
-        return _function_name(scorer), scorer, plain
+        return called_metric(_function_name(scorer), scorer, plain, labels, outputs, 1)
     # scikit-learn's scorers call the model themselves, and offer no public way to score ready predictions.
     function = partial(scorer._score_func, **scorer._kwargs)
     methods = np.atleast_1d(scorer._response_method).tolist()
     reads: Reads = "score" if "decision_function" in methods else "probability"
     name = choice if isinstance(choice, str) else _function_name(function)
-    return name, function, plain if methods == ["predict"] else reads
+    return called_metric(
+        name, function, plain if methods == ["predict"] else reads, labels, outputs, scorer._sign
+    )
 
 
 def _by_name(choice: Any) -> Any:

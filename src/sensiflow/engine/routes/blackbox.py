@@ -38,6 +38,7 @@ class BlackBox:
     rounding: Floats
     """By output, the largest difference that is only the batch's shape showing in the last digits."""
     pace: Pace
+    reason: str
     name: str = "black box"
 
     @property
@@ -133,7 +134,7 @@ class WholeTables(BlackBox):
         return Answer(outputs, outputs[:, 0].size)
 
 
-def black_box(model: Model, table: Table, terms: Terms) -> BlackBox:
+def black_box(model: Model, table: Table, terms: Terms, reason: str = "") -> BlackBox:
     """Calibrate, predict the baseline, and see whether the probes' rows came out the same in it."""
     cost = measure_cost(model, table, terms.room)
     pace = set_pace(model, cost, terms.cells, terms.room, terms.workers)
@@ -143,11 +144,17 @@ def black_box(model: Model, table: Table, terms: Terms) -> BlackBox:
     wobble = _wobble(model, cost, baseline)
     step = _last_digit(baseline) * (model.response != "label")
     if (wobble <= 256 * step).all():
-        return BlackBox(model, table, baseline.astype(np.float64), np.maximum(4 * wobble, 8 * step), pace)
+        return BlackBox(
+            model, table, baseline.astype(np.float64), np.maximum(4 * wobble, 8 * step), pace, reason
+        )
     pace = set_pace(model, cost, terms.cells, terms.room, terms.workers, least_rows=len(table))
     baseline, again = (model.predict(table.build(rows)).astype(np.float64) for _ in range(2))
     varies = bool((np.abs(again - baseline) > 256 * step).any())
-    return WholeTables(model, table, baseline, 8 * step, replace(pace, batch_rows=len(table)), varies=varies)
+    cause = "vary from call to call" if varies else "depend on the other rows"
+    reason = f"the model's predictions {cause}, so whole tables were predicted"
+    return WholeTables(
+        model, table, baseline, 8 * step, replace(pace, batch_rows=len(table)), reason, varies=varies
+    )
 
 
 def _wobble(model: Model, cost: Cost, baseline: Floats) -> Floats:

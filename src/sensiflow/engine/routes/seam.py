@@ -38,6 +38,8 @@ class Terms:
     workers: int
     always: bool = False
     """Take a fast route even where opening it costs more than it saves."""
+    labels: bool = False
+    """The metric reads classes only."""
 
 
 class Route(Protocol):
@@ -45,6 +47,10 @@ class Route(Protocol):
 
     @property
     def name(self) -> str: ...
+
+    @property
+    def reason(self) -> str:
+        """Why the model's own prediction function runs, if it does."""
 
     @property
     def response(self) -> Response: ...

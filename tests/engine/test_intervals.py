@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from coverage_of_intervals import CASES
+
+from sensiflow import measure
+
+QUICK = ("Regression, R²", "AUC", "Households of five, with `unit`", "Exponential features")
+
+
+@pytest.mark.parametrize(
+    "case", [c for c in CASES if c.rows == 300 and c.name in QUICK], ids=lambda case: case.name
+)
+def test_intervals_hold_the_truth_95_times_in_100(case):
+    covered = case.coverage(trials=150, truth_rows=300_000).mean(axis=1)
+    assert ((covered >= 0.93) & (covered <= 0.99)).all()
+
+
+def test_copies_of_a_unit_add_no_certainty(normal):
+    X = normal(300, 2)
+    copies = X.loc[X.index.repeat(8)]
+
+    def error(X, **options):
+        return measure(lambda X: X["x0"] + X["x1"], X, repeats=20, **options).table["share_se"].iloc[0]
+
+    assert error(copies, unit=np.asarray(copies.index)) == pytest.approx(error(X), rel=0.2)
+    assert error(copies) < error(X) / 2
