@@ -16,8 +16,11 @@ def postgres(need):
 def url(request, tmp_path):
     """Of a database that does not exist yet."""
     if request.param == "sqlite":
-        return f"sqlite:///{tmp_path}/state/history.db"
-    return request.getfixturevalue("postgres").new_url()
+        yield f"sqlite:///{tmp_path}/state/history.db"
+    else:
+        server = request.getfixturevalue("postgres")
+        yield (new := server.new_url())
+        server.drop(new)
 
 
 @pytest.fixture

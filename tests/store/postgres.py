@@ -50,6 +50,11 @@ class Server:
             connection.execute(f'CREATE DATABASE "{name}"')
         return self.url(name)
 
+    def drop(self, url):
+        """Files that have not reached the disk yet are far quicker to delete."""
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f'DROP DATABASE IF EXISTS "{url.rpartition("/")[2]}" WITH (FORCE)')
+
     def start(self):
         # A zone other than UTC shows any time that leans on the session's.
         options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={self._durable} -c timezone=Asia/Kathmandu"

@@ -126,8 +126,7 @@ class _Outbox:
             "run_id": self.run.run_id,
             "topic": topic,
             "kind": kind,
-            # A title becomes a mail's header, which holds one line.
-            "title": _cut(" ".join(f"{self.run.monitor}: {title}".splitlines())),
+            "title": _cut(f"{self.run.monitor}: {title}"),
             "body": "\n".join(map(_cut, [*lines, _about(self.run)])),
             "features": list(features),
             "raised_at": now(),

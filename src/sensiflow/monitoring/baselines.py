@@ -109,7 +109,7 @@ def _refuse_unfit(connection: Connection, monitor: Row[Any], run: Run) -> None:
     elif run.status != "measured":
         why = f"it has no result, as its status is '{run.status}'"
     elif run.verdict == "stopped":
-        why = "the gate stopped it. To take that model all the same, audit it and pin that run"
+        why = "the gate stopped it. To take that model all the same, run the gate with --accept"
     elif not can_be_baseline(load(connection, run.run_id).result):
         why = f"a baseline needs shares from at least {LEAST_ROWS} rows"
     else:

@@ -1,23 +1,21 @@
 """Empty the outbox through Apprise: to each destination, in order, once."""
 
 import hashlib
-import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, insert, select, update
 
 from sensiflow.errors import InputError
 from sensiflow.monitoring.alerts import Alert, read
+from sensiflow.monitoring.services import Service, Tone, check_urls, send_unrecorded
 from sensiflow.store.database import Database
 from sensiflow.store.runs import find_monitor, lock_monitor, now
 from sensiflow.store.schema import alerts, deliveries
 
-if TYPE_CHECKING:
-    from apprise import Apprise
+__all__ = ["Delivery", "check_urls", "deliver", "send_unrecorded"]
 
 # How long a sender that was killed keeps others from trying.
 CLAIM = timedelta(minutes=5)
@@ -34,13 +32,6 @@ class Delivery:
     """A sentence for each destination that failed. Its alerts wait for the next call."""
 
 
-def check_urls(urls: Sequence[str]) -> None:
-    """Refuse a URL that Apprise cannot use, so that a typing error shows before the first alert is due."""
-    for position, url in enumerate(urls, 1):
-        if _service(url) is None:
-            raise InputError(_unreadable(position))
-
-
 def deliver(database: Database, name: str, urls: Sequence[str]) -> Delivery:
     with database.reading() as connection:
         monitor = find_monitor(connection, name)
@@ -49,17 +40,15 @@ def deliver(database: Database, name: str, urls: Sequence[str]) -> Delivery:
     destinations = {_digest(url, monitor): url for url in urls}
     sent, problems = 0, []
     for position, (destination, url) in enumerate(destinations.items(), 1):
-        service = _service(url)
-        if service is None:
-            problems.append(_unreadable(position))
+        try:
+            service = Service(url, position)
+        except InputError as error:
+            problems.append(str(error))
             continue
         arrived = list(_send_all(database, name, destination, service))
         sent += sum(arrived)
         if not all(arrived):
-            problems.append(
-                f"Alert URL {position} ({service[0].service_name}) did not take an alert. "
-                "It is kept, and tried again with the next run."
-            )
+            problems.append(f"{service.refusal} It is kept, and will be tried again.")
     with database.writing() as connection:
         lock_monitor(connection, name)
         new = (alerts.c.monitor_id == monitor.id) & alerts.c.handed_at.is_(None)
@@ -69,7 +58,7 @@ def deliver(database: Database, name: str, urls: Sequence[str]) -> Delivery:
     return Delivery(tuple(handed), sent, tuple(problems))
 
 
-def _send_all(database: Database, name: str, destination: str, service: "Apprise") -> Iterator[bool]:
+def _send_all(database: Database, name: str, destination: str, service: Service) -> Iterator[bool]:
     after = 0
     while True:
         with database.writing() as connection:
@@ -77,7 +66,7 @@ def _send_all(database: Database, name: str, destination: str, service: "Apprise
         if claim is None:
             return
         alert, attempts = claim
-        arrived = _send(service, alert)
+        arrived = service.send(alert.title, alert.body, _tone(alert))
         with database.writing() as connection:
             outcome = {"claimed_until": None, "delivered_at": now() if arrived else None}
             connection.execute(update(deliveries).where(_of(alert.id, destination)).values(outcome))
@@ -149,40 +138,7 @@ def _digest(url: str, monitor: Row[Any]) -> str:
     return hashlib.scrypt(url.encode(), salt=salt, n=2**14, r=8, p=1, dklen=8).hex()
 
 
-def _service(url: str) -> "Apprise | None":
-    from apprise import Apprise
-
-    service = Apprise()
-    with _silenced():
-        return service if service.add([url]) else None
-
-
-def _send(service: "Apprise", alert: Alert) -> bool:
-    tone = {"ended": "success", "started": "warning", "spread": "warning"}.get(alert.kind, "failure")
-    tone = "failure" if alert.event == "sensiflow.failure.started" else tone
-    with _silenced():
-        return bool(service.notify(alert.body, alert.title, notify_type=tone, body_format="text"))
-
-
-@contextmanager
-def _silenced() -> Iterator[None]:
-    """Apprise logs the parts of a URL that it rejects, and urllib3 each request's path, token and all."""
-    loggers = [logging.getLogger(name) for name in ("apprise", "urllib3.connectionpool")]
-
-    def drop(record: logging.LogRecord) -> bool:
-        return False
-
-    for logger in loggers:
-        logger.addFilter(drop)
-    try:
-        yield
-    finally:
-        for logger in loggers:
-            logger.removeFilter(drop)
-
-
-def _unreadable(position: int) -> str:
-    return (
-        f"Alert URL {position} is not one that Apprise can use. Expected one such as "
-        "slack://TokenA/TokenB/TokenC, mailtos://user:password@host, or jsons://host/path for a webhook."
-    )
+def _tone(alert: Alert) -> Tone:
+    if alert.kind == "ended":
+        return "success"
+    return "failure" if alert.topic in ("failure", "gate") else "warning"

@@ -1,0 +1,110 @@
+"""Time a drift check and the pages' queries on a long history.
+
+    python benchmarks/history.py [--db PATH_OR_URL] [--runs 10000] [--features 200]
+
+A database that is named is built once and kept. Each timed check adds a run to it.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from store.results import made
+
+from sensiflow import History, Result, compare
+from sensiflow.inputs.window import Window
+from sensiflow.monitoring import episodes, judging, verdicts
+from sensiflow.monitoring.monitor import Monitor
+from sensiflow.monitoring.status import overview
+from sensiflow.store.runs import Origin, add_result, get_run, lock_monitor, now, update_monitor
+
+NAME = "long"
+HOUR = timedelta(hours=1)
+
+
+def noisy(features: int, seed: int, *, broken: bool = False) -> Result:
+    weights = 100 / np.arange(1, features + 1) * np.random.default_rng(seed).normal(1, 0.02, features)
+    named = {f"feature_{number:04}": weight for number, weight in enumerate(weights)}
+    return made(named, stuck=["feature_0001"] * broken, labels=True, data=f"data-{seed}")
+
+
+def build(url: str | Path, *, runs: int = 10_000, features: int = 200, name: str = NAME) -> History:
+    """Hourly runs up to now, with a new version every 1,000 and an episode of five every 400.
+
+    The rows are written as a flow writes them, but in one transaction and from a pool of results.
+    """
+    history = History(url)
+    calm, broken = ([noisy(features, seed, broken=broken) for seed in range(37)] for broken in (False, True))
+    pools = [
+        [(each, judging.from_drift(compare(calm[0], each), None)) for each in pool] for pool in (calm, broken)
+    ]
+    start = now().replace(minute=0, second=0, microsecond=0) - runs * HOUR
+    with history.database.writing() as connection:
+        monitor_id, baseline_id = lock_monitor(connection, name).id, None
+        for number in range(runs):
+            result, check = pools[390 <= number % 400 < 395][number % len(calm)]
+            window = Window(start + number * HOUR, start + (number + 1) * HOUR)
+            origin = Origin(window=window, version=str(1 + number // 1000))
+            run = get_run(connection, add_result(connection, monitor_id, origin, result))
+            verdicts.store(
+                connection, run, replace(check, baseline_run_id=baseline_id) if number else verdicts.FIRST
+            )
+            baseline_id = baseline_id or run.run_id
+        update_monitor(connection, monitor_id, baseline_run_id=baseline_id)
+        episodes.retell(connection, monitor_id, start)
+    return history
+
+
+def measure(job: Callable[[], object]) -> tuple[float, float]:
+    """The median wall and CPU seconds of five calls."""
+    laps = []
+    for _ in range(5):
+        wall, cpu = time.perf_counter(), time.process_time()
+        job()
+        laps.append((time.perf_counter() - wall, time.process_time() - cpu))
+    walls, cpus = zip(*laps, strict=True)
+    return statistics.median(walls), statistics.median(cpus)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--db")
+    parser.add_argument("--runs", type=int, default=10_000)
+    parser.add_argument("--features", type=int, default=200)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        url = options.db or f"{folder}/history.db"
+        history = History(url)
+        if NAME not in history.monitors():
+            build(url, runs=options.runs, features=options.features)
+        monitor, result = Monitor(history, NAME), noisy(options.features, 99)
+        jobs: dict[str, Callable[[], object]] = {
+            "open": lambda: History(url, read_only=True),
+            "record and check a run": lambda: monitor.record(result),
+            "the baseline": monitor.baseline,
+            "all monitors' states": lambda: overview(history),
+            "the last 50 runs": lambda: history.runs(NAME, last=50),
+            "all runs": lambda: history.runs(NAME),
+            "ten leaders, last 500 runs": lambda: history.shares(NAME),
+            "ten leaders, all runs": lambda: history.shares(NAME, last=None),
+            "one feature, all runs": lambda: history.feature(NAME, "feature_0001"),
+            "episodes": lambda: history.episodes(NAME),
+        }
+        print(f"{len(history.runs(NAME)):,} runs of {options.features} features in {history.database.name}")
+        print(f"{'':<28}{'wall s':>8}{'CPU s':>8}")
+        for name, job in jobs.items():
+            print("{:<28}{:>8.3f}{:>8.3f}".format(name, *measure(job)))
+
+
+if __name__ == "__main__":
+    main()

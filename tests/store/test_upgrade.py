@@ -1,0 +1,73 @@
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import inspect, text
+from store.frozen import thaw
+from store.results import assert_same, day, full, made
+
+from sensiflow import History, InputError
+from sensiflow.monitoring.monitor import Monitor
+from sensiflow.store import schema, upgrade
+from sensiflow.store.database import Database
+from sensiflow.store.location import database_url
+from sensiflow.store.runs import Origin
+
+
+def test_the_migrations_build_the_tables_that_the_code_uses(history):
+    with history.database.reading() as connection:
+        options = {"version_table": upgrade.VERSION_TABLE, "compare_type": True}
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), schema.metadata) == []
+
+
+@pytest.mark.parametrize("revision", upgrade.REVISIONS)
+def test_a_frozen_database_of_each_revision_is_read_and_written(url, revision):
+    thaw(revision, url)
+    history = History(url)
+    monitor = Monitor(history, "churn")
+    assert history.runs("churn")["verdict"].tolist() == ["baseline", "drifted", None, None]
+    assert_same(history.load(history.latest("everything").run_id), full())
+    assert monitor.check(2).features == ("income",)
+    assert monitor.record(made(), Origin(window=day(5))).run.verdict == "ok"
+    events = [alert.event.removeprefix("sensiflow.") for alert in monitor.alerts()]
+    assert events == ["drift.started", "failure.started", "failure.ended", "drift.ended"]
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_newer_database_is_refused_untouched(history, url, read_only):
+    history.record("churn", made())
+    with history.database.writing() as connection:
+        connection.execute(text("UPDATE sf_revision SET version_num = '9999'"))
+    before = contents(history.database)
+    with pytest.raises(InputError, match=r"schema 9999, from a newer Sensiflow.*Upgrade Sensiflow"):
+        History(url, read_only=read_only)
+    assert contents(history.database) == before
+
+
+def test_a_migration_that_fails_leaves_no_table(url, monkeypatch):
+    def migrate_and_fail(connection, migrate=upgrade._migrate):
+        migrate(connection)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(upgrade, "_migrate", migrate_and_fail)
+    with pytest.raises(KeyboardInterrupt):
+        History(url)
+    with Database(database_url(url)).reading() as connection:
+        assert inspect(connection).get_table_names() == []
+
+
+def test_the_database_may_be_shared_with_another_program_that_uses_alembic(postgres):
+    url = postgres.create("shared")
+    with Database(database_url(url)).writing() as connection:
+        connection.execute(text("CREATE TABLE alembic_version AS SELECT 'theirs' AS version_num"))
+        connection.execute(text("CREATE TABLE runs (id integer)"))
+    assert History(url).record("churn", made()) == 1
+
+
+def contents(database):
+    if database.is_sqlite:
+        return Path(database.name).read_bytes()
+    with database.reading() as connection:
+        names = inspect(connection).get_table_names()
+        return {name: connection.execute(text(f"SELECT xmin, * FROM {name}")).all() for name in names}
