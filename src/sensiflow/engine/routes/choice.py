@@ -1,16 +1,49 @@
-"""The fast routes, tried in turn."""
+"""The fast routes, tried in turn, and checked against the model in every run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 
-from sensiflow.engine.arrays import Positions
 from sensiflow.engine.model import Model
-from sensiflow.engine.routes.seam import Change, Route, Terms, Unsupported
+from sensiflow.engine.routes.check import Checked, Features, Probe, check
+from sensiflow.engine.routes.known import looked_through
+from sensiflow.engine.routes.linear import open_linear, open_mlp
+from sensiflow.engine.routes.pipeline import open_pipeline
+from sensiflow.engine.routes.seam import Route, Terms, Unsupported
+from sensiflow.engine.routes.trees import open_trees
 from sensiflow.engine.table import Table
+from sensiflow.errors import InputError
 
-Features = Sequence[tuple[int, ...]]
-Probe = Callable[[Positions, Features], list[Change]]
-"""The run's own changes for some rows and features, to check a route with."""
+ROUTES: list[Callable[[Model, Table, Terms], Route | None]] = [
+    open_trees,
+    open_linear,
+    open_mlp,
+    lambda model, table, terms: open_pipeline(model, table, terms, best_route),
+]
+"""Each gives None for a model that is not of its kind, and raises `Unsupported` for one that it cannot serve."""
+
+
+def best_route(model: Model, table: Table, terms: Terms) -> Route:
+    model = replace(model, estimator=looked_through(model.estimator))
+    for open_route in ROUTES:
+        if route := open_route(model, table, terms):
+            return route
+    estimator = getattr(model.estimator, "wrapped", model.estimator)
+    raise Unsupported(
+        f"there is no fast route for {type(estimator).__name__ if model.method else 'a function'}"
+    )
 
 
 def fast_route(model: Model, table: Table, terms: Terms, features: Features, probe: Probe) -> Route:
-    raise Unsupported(f"there is no fast route for {type(model.estimator).__name__}")
+    """Raises `Unsupported` with the reason why the black box must run."""
+    try:
+        route = best_route(model, table, terms)
+        model = model if route.response == model.response else model.for_labels()
+        check(route, model, table, features, probe)
+    except (Unsupported, ConnectionError, TimeoutError):
+        raise
+    except InputError:
+        raise Unsupported("the model refused the rows that a fast route is checked on") from None
+    except Exception as error:
+        # Routes read other libraries' insides, which a release may change. Its message may quote cells.
+        raise Unsupported(f"the fast route could not read the model ({type(error).__name__})") from error
+    return Checked(route, model, table, terms)

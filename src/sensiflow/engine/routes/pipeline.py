@@ -1,0 +1,144 @@
+"""The route for pipelines: transform once, and replace a feature's block of output columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from sensiflow.engine.arrays import Positions
+from sensiflow.engine.model import Model
+from sensiflow.engine.routes.blackbox import WholeTables, black_box
+from sensiflow.engine.routes.columnwise import leading_steps
+from sensiflow.engine.routes.known import is_one_of
+from sensiflow.engine.routes.seam import Answer, Change, Route, Terms, Unsupported
+from sensiflow.engine.table import Edit, Table
+
+# A transformer holds its parts and their join at once, and a step's input beside its output.
+_CELL_BYTES = 3 * 8
+_CELLS_WORTH_HANDING_OVER = 50_000
+_WIDEST_BLACK_BOX_BLOCK = 64
+
+
+def open_pipeline(
+    model: Model, table: Table, terms: Terms, best_route: Callable[[Model, Table, Terms], Route]
+) -> Route | None:
+    pipeline = model.estimator
+    if not is_one_of(pipeline, {"Pipeline"}):
+        return None
+    steps = [step for _, step in pipeline.steps]
+    count, sources = leading_steps(steps[:-1], np.arange(len(table.names)))
+    reason = f"the step {type(steps[count]).__name__} is not known to work column by column"
+    leading = [step for step in steps[:count] if hasattr(step, "transform")]
+    last = count == len(steps) - 1
+    if not leading:
+        if last:
+            return best_route(replace(model, estimator=steps[-1]), table, terms)
+        raise Unsupported(reason)
+    fitted_to = getattr(leading[0], "feature_names_in_", None)
+    if table.is_frame and fitted_to is not None and list(fitted_to) != list(table.data.columns):
+        raise Unsupported("the table's columns are not those that the pipeline was fitted to")
+
+    front = _Front(leading, sources, table, terms)
+    rest = replace(model, estimator=steps[-1] if last else pipeline[count:])
+    terms = replace(terms, room=terms.room // 2)
+    if last:
+        try:
+            return PipelineRoute(front, best_route(rest, front.transformed, terms))
+        except Unsupported as refusal:
+            reason = str(refusal)
+    # The black box edits a block column by column, which past some width costs more than transforming.
+    small = terms.cells < _CELLS_WORTH_HANDING_OVER and not terms.always
+    if small or max(map(len, front.blocks)) > _WIDEST_BLACK_BOX_BLOCK or front.transformed.is_sparse:
+        raise Unsupported(reason)
+    inner = black_box(rest.for_labels() if terms.labels else rest, front.transformed, terms, reason)
+    if isinstance(inner, WholeTables) or inner.pace.processes:
+        raise Unsupported(reason)
+    return PipelineRoute(front, inner)
+
+
+class _Front:
+    """The leading steps, which work column by column."""
+
+    def __init__(self, steps: list[Any], sources: Positions, table: Table, terms: Terms) -> None:
+        self.steps, self.width, self.table = steps, len(sources), table
+        self.cells_that_fit = terms.room // (2 * _CELL_BYTES * terms.workers)
+        ends = np.cumsum(np.bincount(sources, minlength=len(table.names)))
+        self.blocks = [each.tolist() for each in np.split(np.argsort(sources, kind="stable"), ends[:-1])]
+        if len(table) * self.width * _CELL_BYTES > terms.room // 2 and not self._run(np.arange(1)).is_sparse:
+            raise Unsupported("the transformed table does not fit in the memory budget")
+        self.transformed = self._run(np.arange(len(table)))
+
+    def _run(self, rows: Positions, edits: Sequence[Edit] = ()) -> Table:
+        data = self.table.build(rows, edits)
+        try:
+            for step in self.steps:
+                data = step.transform(data)
+        except MemoryError:
+            raise
+        except Exception:
+            raise Unsupported("a step of the pipeline refuses some values") from None
+        data = data.tocsr() if sparse.issparse(data) else data
+        if not (isinstance(data, np.ndarray | pd.DataFrame) or sparse.issparse(data)):
+            raise Unsupported(f"the pipeline's steps pass on a {type(data).__name__}")
+        if data.shape != (len(rows), self.width):
+            raise Unsupported("the pipeline's steps give other columns than expected")
+        return Table(data, [str(column) for column in range(self.width)])
+
+    def translate(self, changes: Sequence[Change]) -> list[Change]:
+        """The same changes to the transformed table. A donor's transformed values are in it already."""
+        translated = [
+            Change(tuple(sorted(at for column in each.columns for at in self.blocks[column])), each.picks)
+            for each in changes
+        ]
+        waiting = {at: each for at, each in enumerate(changes) if each.values is not None}
+        while waiting:
+            # Changes to different columns cannot meet, so they share a transform.
+            taken: set[int] = set()
+            together = {}
+            for at, each in list(waiting.items()):
+                if taken.isdisjoint(each.columns):
+                    taken.update(each.columns)
+                    together[at] = waiting.pop(at)
+            pools = {
+                c: v
+                for each in together.values()
+                for c, v in zip(each.columns, each.values or (), strict=True)
+            }
+            rows = max(map(len, pools.values()))
+            needed = sum(len(translated[at].columns) for at in together)
+            if rows * (needed if self.transformed.is_sparse else self.width) > self.cells_that_fit:
+                raise Unsupported("the transformed values do not fit in the memory budget")
+            edits = [
+                Edit(column, slice(0, rows), pool[np.arange(rows) % len(pool)])
+                for column, pool in pools.items()
+            ]
+            table = self._run(np.zeros(rows, np.intp), edits)
+            for at in together:
+                translated[at] = replace(
+                    translated[at], values=tuple(map(table.column, translated[at].columns))
+                )
+        return translated
+
+
+class PipelineRoute:
+    def __init__(self, front: _Front, inner: Route) -> None:
+        self._front, self._inner, self.reason = front, inner, inner.reason
+        self.name = f"pipeline + {inner.name.removeprefix('pipeline + ')}"
+        self.response, self.baseline, self.workers = inner.response, inner.baseline, inner.workers
+        self.batch_rows, self.call_cells = inner.batch_rows, inner.call_cells
+
+    def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
+        translated = self._front.translate(changes)
+        reaching = [at for at, change in enumerate(translated) if change.columns]
+        if len(reaching) == len(changes):
+            return self._inner.predict(rows, translated)
+        outputs = np.empty((len(changes), len(self.baseline), *changes[0].picks.shape))
+        outputs[:] = self.baseline[:, np.newaxis, rows]
+        if not reaching:
+            return Answer(outputs, 0)
+        answer = self._inner.predict(rows, [translated[at] for at in reaching])
+        outputs[reaching] = answer.outputs
+        return Answer(outputs, answer.predicted_rows)
