@@ -34,7 +34,7 @@ def coded(table: Table, column: int, rows: Positions) -> Coded:
     if table.kinds[column] == "category":
         codes = factorize(table.column(column)[rows])
         counts = np.bincount(codes)
-        rest = min(most - 1, np.count_nonzero(counts >= _FEWEST_ROWS))
+        rest = min(most - 1, int(np.count_nonzero(counts >= _FEWEST_ROWS)))
         bins = np.minimum(np.argsort(np.argsort(-counts, kind="stable"))[codes], rest)
         return Coded(bins, standardized(np.arange(bins.max() + 1)[:, np.newaxis] == bins))
     _, level, counts = np.unique(table.numbers(column)[rows], return_inverse=True, return_counts=True)

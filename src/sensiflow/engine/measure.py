@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from sensiflow.engine.fold import Fold
 from sensiflow.engine.job import Job
-from sensiflow.engine.parallel import Progress
+from sensiflow.engine.parallel import Progress, Spread, on_this_machine
 from sensiflow.engine.sample import Sample
 from sensiflow.engine.steps import Timings, calibrate, explain, normalize, refine, screen, subsample
 from sensiflow.errors import InputError
@@ -70,6 +70,7 @@ def measure_dataset(
     train: Dataset | None = None,
     keep: Collection[str] = (),
     progress: Progress | None = None,
+    spread: Spread = on_this_machine,
 ) -> Result:
     """Measure what has passed the gate for input. `keep` names features to refine in any case."""
     timings = Timings()
@@ -80,9 +81,9 @@ def measure_dataset(
         with timings.of("calibrate"):
             job = calibrate(sample)
         with timings.of("screen"):
-            screened = screen(job, keep, progress)
+            screened = screen(job, keep, progress, spread)
         with timings.of("refine"):
-            refined = refine(job, screened, progress)
+            refined = refine(job, screened, progress, spread)
         with timings.of("normalize"):
             return job, normalize(job, screened, refined)
 

@@ -42,7 +42,7 @@ class Model:
 
     def for_labels(self) -> "Model":
         """The same model asked for its classes, which need not be its likeliest ones."""
-        decides = self.method is not None and hasattr(self.estimator, "classes_")
+        decides = self.method and self.classes is not None and hasattr(self.estimator, "classes_")
         decides = decides and hasattr(self.estimator, "predict")
         return replace(self, method="predict", response="label") if decides else self
 
@@ -90,7 +90,7 @@ def declared_model(estimator: Any) -> Model | None:
     """The model, where it says what it is. None where only its predictions can tell."""
     owner = getattr(estimator, "__self__", None)
     classes = getattr(estimator if owner is None else owner, "classes_", None)
-    if classes is None:
+    if classes is None or not len(classes):  # CatBoost's regressors have an empty list of them
         tags = getattr(estimator, "__sklearn_tags__", None)
         return Model(estimator) if tags and tags().estimator_type == "regressor" else None
     if np.ndim(classes[0]):

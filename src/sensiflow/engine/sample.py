@@ -17,7 +17,7 @@ from sensiflow.engine.metrics.base import Metric
 from sensiflow.engine.metrics.choice import choose_metric, metric_task
 from sensiflow.engine.model import Model, declared_model, inferred_model, undeclared_model
 from sensiflow.engine.perturbations import PERTURBATIONS, Ground, Perturbation
-from sensiflow.engine.strata import draw
+from sensiflow.engine.strata import Drawn, draw
 from sensiflow.engine.summary import summarize
 from sensiflow.engine.table import Table, factorize
 from sensiflow.errors import InputError
@@ -37,6 +37,7 @@ class Sample:
     model: Model
     metric: Metric
     settings: Settings
+    drawn: Drawn
     table: Table
     labels: Labels | None
     unit: Positions
@@ -49,8 +50,17 @@ class Sample:
     notes: tuple[str, ...]
 
 
-def subsample(estimator: Any, dataset: Dataset, settings: Settings, like: Sample | None = None) -> Sample:
-    """`like` is the test set's sample, whose model and features the training set's must share."""
+def subsample(
+    estimator: Any,
+    dataset: Dataset,
+    settings: Settings,
+    like: Sample | None = None,
+    rows_of: Sample | None = None,
+) -> Sample:
+    """`like` is the test set's sample, whose model and features the training set's must share.
+
+    `rows_of` is another model's sample of the same table, whose rows this one takes.
+    """
     pool = Table(dataset.X, dataset.names)
     stands_for = np.ones(len(pool)) if dataset.stands_for is None else dataset.stands_for
     weight = np.ones(len(pool)) if dataset.weight is None else dataset.weight
@@ -63,7 +73,11 @@ def subsample(estimator: Any, dataset: Dataset, settings: Settings, like: Sample
     labels = labels if labels and (labels.known & (weight > 0)).any() else None
 
     top_up = model.task == "classification" and metric.takes_weights
-    rows, stratum, stands = draw(model, pool, labels, stands_for, np.flatnonzero(weight), top_up, settings)
+    if rows_of and rows_of.drawn.out_of == len(pool):
+        drawn = rows_of.drawn
+    else:
+        drawn = draw(model, pool, labels, stands_for, np.flatnonzero(weight), top_up, settings)
+    rows, stratum, stands = drawn.rows, drawn.stratum, drawn.stands_for
     table = pool.take(rows)
     unit = np.arange(len(rows)) if dataset.unit is None else factorize(dataset.unit[rows])
     weights = weight[rows] * stands if metric.takes_weights else np.ones(len(rows))
@@ -81,6 +95,7 @@ def subsample(estimator: Any, dataset: Dataset, settings: Settings, like: Sample
         model=model,
         metric=metric,
         settings=settings,
+        drawn=drawn,
         table=table,
         labels=labels and labels.take(rows),
         unit=unit,

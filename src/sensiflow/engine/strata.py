@@ -1,6 +1,6 @@
 """Which rows go into the subsample: by class, or by quantile for a regressor."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,15 @@ _PREDICTED_POOL = 4
 _RARE = 0.02
 
 
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    rows: Positions
+    stratum: Positions
+    stands_for: Floats
+    """How many of the table's rows each row stands for."""
+    out_of: int
+
+
 def draw(
     model: Model,
     pool: Table,
@@ -26,11 +35,11 @@ def draw(
     rows: Positions,
     top_up: bool,
     settings: Settings,
-) -> tuple[Positions, Positions, Floats]:
-    """Out of `rows`: those drawn, their strata, and how many of the table's rows each stands for."""
+) -> Drawn:
+    """`rows` are those of the pool that may be drawn."""
     size, stands, stratum = settings.rows, stands_for[rows], np.zeros(len(rows), np.intp)
     if size is None or len(rows) <= size:
-        return rows, stratum, stands
+        return Drawn(rows, stratum, stands, len(pool))
 
     def thinned(size: int) -> tuple[Positions, Positions, Floats]:
         if len(rows) <= size:
@@ -54,7 +63,7 @@ def draw(
             rows, stratum, stands = thinned(10 * _PREDICTED_POOL * size)
             stratum = _with_suspects(stratum, rare, predicted(), parts[rare].sum())
     rows, stratum, stands = thinned(size)
-    return rows, factorize(stratum), stands
+    return Drawn(rows, factorize(stratum), stands, len(pool))
 
 
 def _strata(labels: Labels) -> Positions:
