@@ -1,0 +1,3 @@
+from sensiflow.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,72 @@
+"""The list of commands, and the exit status of each ending. A command's module is imported when it runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from sensiflow.cli.terminal import complain
+from sensiflow.errors import InputError
+from sensiflow.inputs.secrets import describe_error, scrub
+
+DONE, FAILED, BAD_INPUT, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
+
+_COMMANDS = {
+    "demo:demo": "Audit a few versions of an example model, and write the report.",
+    "measuring:measure": "Take a quick look at what a model leans on. Nothing is stored.",
+    "running:audit": "Measure a model, record the run and check it for drift.",
+    "running:gate": "Hold a retrained model to the baseline model.",
+    "running:backfill": "Make a history from one dated table.",
+    "looking:history": "Show or export a monitor's runs, or list the monitors.",
+    "looking:baseline": "Show or move a monitor's baseline.",
+    "looking:report": "Write a monitor's report as one HTML file.",
+    "looking:dashboard": "Serve read-only pages over the history.",
+    "serve:serve": "Run the monitors of a configuration file on their schedules and triggers.",
+    "serve:retrained": "Announce a retrained model, which starts its monitor's gate.",
+}
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("sensiflow")
+
+
+app = App(
+    name="sensiflow",
+    help="What your model leans on, and when that changes.",
+    version=_version,
+    help_format="plaintext",
+    default_parameter=Parameter(negative_iterable=(), negative_none=(), json_list=False, json_dict=False),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+for _place, (_path, _help) in enumerate(_COMMANDS.items()):
+    # After a command, --version is the model's.
+    app.command(
+        f"sensiflow.cli.{_path}", help=_help, sort_key=_place, version_flags=(), help_format="markdown"
+    )
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        status = app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+        return status or DONE
+    except CycloptsError as error:
+        complain(scrub(error))
+        return BAD_INPUT
+    except InputError as error:
+        complain(str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has seen enough, as `head` does. Python would otherwise complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except Exception as error:
+        is_ours = type(error).__module__.startswith("sensiflow.")
+        complain(str(error) if is_ours else describe_error(error))
+        return FAILED

@@ -1,0 +1,61 @@
+"""A run that fails for good is recorded and alerts, unless a person who is watching gave it bad input."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from prefect.context import FlowRunContext
+from prefect.logging import get_run_logger
+from prefect.runtime import deployment
+
+from sensiflow.errors import InputError
+from sensiflow.monitoring.services import send_unrecorded
+from sensiflow.store.runs import Origin
+from sensiflow.tasks.alerting import announce, emit
+from sensiflow.tasks.faults import fit_to_log
+from sensiflow.tasks.history import open_monitor
+from sensiflow.tasks.references import alert_urls
+from sensiflow.tasks.request import RunOptions
+
+
+@contextmanager
+def recorded(options: RunOptions, origin: Origin) -> Iterator[None]:
+    try:
+        with fit_to_log():
+            yield
+    except Exception as error:
+        if not _will_be_retried() and (_unattended(options) or not isinstance(error, InputError)):
+            _record(str(error), options, origin)
+        raise
+
+
+def _record(message: str, options: RunOptions, origin: Origin) -> None:
+    urls: list[str] = []
+    for reference in options.alert or ():
+        with suppress(Exception):  # It may be the very thing that failed.
+            urls += alert_urls([reference])
+    try:
+        with fit_to_log():
+            monitor = open_monitor(options)
+            monitor.record_failure(message, origin)
+            problems = announce(monitor, urls).problems
+    except Exception as error:
+        title = f"{options.name}: the {origin.kind} failed, and could not be recorded"
+        body = "\n".join(dict.fromkeys([message, str(error)]))
+        emit("sensiflow.failure.unrecorded", str(options.name), {"title": title, "body": body})
+        problems = send_unrecorded(urls, title, body)
+    for problem in problems:
+        get_run_logger().warning(problem)
+
+
+def _will_be_retried() -> bool:
+    context = FlowRunContext.get()
+    run = context.flow_run if context else None
+    return run is not None and run.run_count <= (run.empirical_policy.retries or 0)
+
+
+def _unattended(options: RunOptions) -> bool:
+    if options.unattended is not None:
+        return options.unattended
+    at_a_terminal = sys.stdin is not None and sys.stdin.isatty()
+    return deployment.id is not None or (bool(options.alert) and not at_a_terminal)

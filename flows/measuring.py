@@ -1,0 +1,42 @@
+"""The measurement as a chain of tasks. It gives the numbers that `sensiflow.measure` gives."""
+
+from collections.abc import Collection
+
+from sensiflow.engine.fold import Fold
+from sensiflow.engine.job import Job
+from sensiflow.engine.sample import Sample
+from sensiflow.engine.steps import Timings
+from sensiflow.inputs.dataset import Dataset
+from sensiflow.monitoring.baselines import Baseline
+from sensiflow.result import Result
+from sensiflow.settings import Settings
+from sensiflow.tasks.checkpoints import Checkpoints
+from sensiflow.tasks.measuring import (
+    Terms,
+    calibrate,
+    explain,
+    normalize,
+    refine,
+    screen,
+    spreading,
+    subsample,
+)
+from sensiflow.tasks.reading import Inputs
+from sensiflow.tasks.request import RunOptions
+
+
+def measure(inputs: Inputs, settings: Settings, options: RunOptions, baseline: Baseline | None) -> Result:
+    terms, timings = Terms.like(baseline, settings, inputs.needed()), Timings()
+
+    def fold(rows: Dataset, keep: Collection[str], like: Sample | None = None) -> tuple[Job, Fold]:
+        sample = subsample(inputs.estimator, rows, terms.settings, like, timings)
+        job = calibrate(sample, timings)
+        kept = Checkpoints(options, job, keep)
+        screened = kept.of(screen)(job, keep, spread, timings)
+        refined = kept.of(refine)(job, screened, spread, timings)
+        return job, normalize(job, screened, refined, timings)
+
+    with spreading(options.dask) as spread:
+        job, test = fold(inputs.needed(), terms.keep)
+        train = fold(inputs.train, test.refined, job.sample)[1] if inputs.train else None
+    return terms.as_asked(explain(job, test, train, timings))

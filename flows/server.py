@@ -1,0 +1,142 @@
+"""The Prefect server that a flow talks to: the user's, or else a temporary one that lives as long as this process.
+
+Prefect's own temporary server starts only once all is imported, races with others over a new database,
+drops the last task records and shares our terminal.
+"""
+
+import atexit
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from threading import Lock, Timer
+
+from prefect.context import FlowRunContext, TaskRunContext
+from prefect.settings import get_current_settings, temporary_settings
+
+from sensiflow.errors import InputError
+from sensiflow.inputs.secrets import scrub
+from sensiflow.tasks.faults import RunError
+from sensiflow.tasks.progress import tell
+
+START_SECONDS = 300
+_SETTLE_SECONDS = 15
+
+_lock = Lock()
+_servers: dict[object, "TemporaryServer"] = {}
+
+
+class TemporaryServer:
+    def __init__(self) -> None:
+        settings = get_current_settings()
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
+        # In a session of its own it survives Ctrl-C, and can still be told that the run was cut short.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "sensiflow.flows.server_process"],
+            env=os.environ
+            | settings.to_environment_variables(exclude_unset=True)
+            | {"PREFECT_UI_ENABLED": "0"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            text=True,
+            start_new_session=True,
+        )
+        self.last_task: object = None
+        atexit.register(self.stop)
+
+    @cached_property
+    def url(self) -> str:
+        """Waits until the server answers."""
+        assert self.process.stdout
+        limit = Timer(
+            max(START_SECONDS, get_current_settings().server.ephemeral.startup_timeout_seconds),
+            self.process.kill,
+        )
+        limit.start()
+        try:
+            port = self.process.stdout.readline().strip()
+        finally:
+            limit.cancel()
+        if not port:
+            self._log.seek(0)
+            causes = [line for line in self._log.read().splitlines() if "Error" in line] or [
+                "it took too long"
+            ]
+            raise RunError(
+                f"The temporary Prefect server did not start: {scrub(causes[-1].strip())}. "
+                "Set PREFECT_HOME to another folder, or PREFECT_API_URL to a server that runs."
+            )
+        return f"http://127.0.0.1:{port}/api"
+
+    def stop(self) -> None:
+        """Prefect has sent its queued events and logs by the time that exit handlers run."""
+        if self.last_task:
+            self._await_records()
+        if "url" in vars(self):
+            with suppress(subprocess.TimeoutExpired):
+                self.process.communicate("\n", timeout=_SETTLE_SECONDS)
+        else:
+            self.process.terminate()
+        self.process.kill()
+        self.process.wait()
+        self._log.close()
+
+    def _await_records(self) -> None:
+        """The server records tasks in their order, a little after they ran."""
+        import httpx
+
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        with suppress(httpx.HTTPError), httpx.Client(trust_env=False, verify=False) as client:
+            while time.monotonic() < deadline:
+                answer = client.get(f"{self.url}/task_runs/{self.last_task}")
+                if answer.status_code != 404 and not (
+                    answer.is_success and answer.json()["end_time"] is None
+                ):
+                    return
+                time.sleep(0.05)
+
+
+def start() -> TemporaryServer | None:
+    """Set a temporary server going where one is needed, without waiting for it."""
+    settings = get_current_settings()
+    if settings.api.url or _inside_a_run():
+        return None
+    ephemeral = settings.server.ephemeral
+    if "enabled" in ephemeral.model_fields_set and not ephemeral.enabled:
+        raise InputError(
+            "Prefect's temporary servers are turned off here, so set PREFECT_API_URL to a server."
+        )
+    database = settings.server.database.connection_url
+    with _lock:
+        if database not in _servers or _servers[database].process.poll() is not None:
+            _servers[database] = TemporaryServer()
+        return _servers[database]
+
+
+@contextmanager
+def connected() -> Iterator[None]:
+    server = start()
+    if server is None:
+        yield
+        return
+    from sensiflow.tasks.step import Step
+
+    tell("start Prefect")
+    with _lock:
+        url, before = server.url, Step.latest_run
+    try:
+        with temporary_settings({"api.url": url}):
+            yield
+    finally:
+        if Step.latest_run != before:
+            server.last_task = Step.latest_run
+
+
+def _inside_a_run() -> bool:
+    return bool(FlowRunContext.get() or TaskRunContext.get())

@@ -1,0 +1,46 @@
+"""Read the monitor's baseline, and record a run with its verdict."""
+
+from sensiflow.monitoring.baselines import Baseline
+from sensiflow.monitoring.monitor import Monitor, Outcome
+from sensiflow.result import Result
+from sensiflow.store.history import History
+from sensiflow.store.runs import Kind, Origin
+from sensiflow.tasks.reading import Inputs
+from sensiflow.tasks.references import resolve
+from sensiflow.tasks.request import RunOptions
+from sensiflow.tasks.step import step
+
+
+def open_monitor(options: RunOptions) -> Monitor:
+    return Monitor(History(resolve(options.db)), options.name)
+
+
+def origin_of(kind: Kind, options: RunOptions, inputs: Inputs) -> Origin:
+    return Origin(
+        kind=kind,
+        key=options.key,
+        window=inputs.window,
+        version=inputs.version if options.version is None else options.version,
+        model_source=inputs.model_source,
+        data_source=inputs.data_source,
+    )
+
+
+@step
+def recall(options: RunOptions) -> tuple[Outcome, Result] | None:
+    """The run that an earlier start of this attempt recorded."""
+    history = History(resolve(options.db))
+    outcome = Monitor(history, options.name).recorded(options.key) if options.key else None
+    return (outcome, history.load(outcome.run.run_id)) if outcome else None
+
+
+@step
+def read_baseline(options: RunOptions) -> Baseline | None:
+    return open_monitor(options).baseline()
+
+
+@step
+def record(options: RunOptions, inputs: Inputs, result: Result | None) -> Outcome:
+    """One transaction keeps the run, checks it for drift and raises its alerts."""
+    monitor, origin = open_monitor(options), origin_of("audit", options, inputs)
+    return monitor.record(result, origin) if result else monitor.record_empty(origin, rows=inputs.rows)

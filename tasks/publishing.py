@@ -1,0 +1,57 @@
+"""Show a run in Prefect's pages."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from prefect.artifacts import create_image_artifact, create_markdown_artifact, create_table_artifact
+from prefect.logging import get_run_logger
+
+from sensiflow.inputs.secrets import describe_error
+from sensiflow.monitoring.monitor import Outcome
+from sensiflow.report.markdown import chart_uri, escape, summary
+from sensiflow.result import Result
+from sensiflow.tasks.alerting import slug
+from sensiflow.tasks.step import step
+
+_COLUMNS = ["share", "share_low", "share_high", "sensitivity", "stage", "importance", "ratio"]
+_MOST_ROWS = 200
+
+
+@step
+def publish(outcome: Outcome, result: Result | None) -> None:
+    run = outcome.run
+    key = f"{slug(run.monitor)}-{run.kind}"
+    with _optional():
+        text = summary(result, run, outcome.check) if result else escape(run.message or "")
+        create_markdown_artifact(text, key=f"{key}-summary")
+        if result:
+            table = result.table.filter(_COLUMNS).head(_MOST_ROWS).reset_index()
+            create_table_artifact(json.loads(table.to_json(orient="records")), key=f"{key}-features")
+            create_image_artifact(chart_uri(result), key=f"{key}-chart")
+
+
+@step
+def publish_windows(outcomes: Sequence[Outcome]) -> None:
+    runs = [outcome.run for outcome in outcomes[-_MOST_ROWS:]]
+    rows = [
+        {
+            "run": run.run_id,
+            "from": run.time.isoformat(),
+            "rows": run.rows,
+            "verdict": run.verdict or run.status,
+            "features": ", ".join(run.drifted_features or ()),
+        }
+        for run in runs
+    ]
+    with _optional():
+        create_table_artifact(rows, key=f"{slug(runs[0].monitor)}-backfill-windows")
+
+
+@contextmanager
+def _optional() -> Iterator[None]:
+    """The run is recorded by now, and must not be called failed for want of a picture."""
+    try:
+        yield
+    except Exception as error:
+        get_run_logger().warning("The run's artifacts are missing: %s", describe_error(error))

@@ -1,0 +1,47 @@
+"""Addresses that hold a password are given by name, and looked up only where they are used."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from sensiflow.errors import InputError, closest
+
+_REFERENCE = re.compile(r"(env|secret):([\w-]+)")
+
+
+def is_reference(given: object) -> bool:
+    return isinstance(given, str) and _REFERENCE.fullmatch(given) is not None
+
+
+def resolve(given: Any) -> Any:
+    """What `env:VARIABLE` or `secret:BLOCK` stands for. Anything else stands for itself."""
+    if not is_reference(given):
+        return given
+    kind, name = given.split(":")
+    return _variable(name) if kind == "env" else _secret(name)
+
+
+def alert_urls(given: Sequence[str] | None) -> list[str]:
+    """A bare name is a variable's. A variable or a block may hold several URLs, between spaces."""
+    named = (f"env:{each}" if re.fullmatch(r"\w+", each) else each for each in given or ())
+    return [url for each in named for url in (resolve(each).split() if is_reference(each) else [each])]
+
+
+def _variable(name: str) -> str:
+    if value := os.environ.get(name, "").strip():
+        return value
+    others = [each for each in os.environ if each != name]
+    raise InputError(f"The environment variable {name} is not set, or is empty.{closest(name, others)}")
+
+
+def _secret(name: str) -> str:
+    from prefect.blocks.system import Secret
+
+    try:
+        block: Any = Secret.load(name, _sync=True)  # type: ignore[call-arg]
+    except ValueError:
+        raise InputError(
+            f"Prefect has no Secret block '{name}'. Make it with Secret(value=...).save('{name}')."
+        ) from None
+    return str(block.get()).strip()
