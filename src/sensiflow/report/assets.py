@@ -23,14 +23,11 @@ def specifications() -> dict[str, dict[str, Any]]:
         "lanes": time_charts.lanes(ON_PAGE),
         "whole": time_charts.whole(ON_PAGE),
     }
-    fitted: dict[str, Any] = {
-        "width": "container",
-        "autosize": {"type": "fit-x", "contains": "padding"},
-        "padding": 3,
-        "background": "transparent",
-    }
+    # The page describes each chart and has its figures in a table. A label on every mark is slow.
     return {
-        name: styled(chart, ON_PAGE).properties(**fitted).to_dict(validate=False)
+        name: styled(chart, ON_PAGE, aria=False)
+        .properties(padding=3, background="transparent")
+        .to_dict(validate=False)
         for name, chart in built.items()
     }
 

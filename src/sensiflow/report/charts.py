@@ -41,7 +41,7 @@ def bars(palette: Palette, *, paired: bool = False) -> alt.LayerChart:
         alt.X("value:Q", title=None)
         .stack(None)
         .scale(range=[0, expression(f"width - {room}")], nice=False)
-        .axis(grid=False, tickCount=expression("ceil(width / 110)"), format="~g")
+        .axis(grid=False, tickCount=expression("ceil(width / 110)"), format=",.6~g")
     )
     colours = {
         "main": palette.blue,
@@ -56,7 +56,7 @@ def bars(palette: Palette, *, paired: bool = False) -> alt.LayerChart:
             ),
             rows.mark_rule(yOffset=offset, color=palette.ink, strokeWidth=1.5).encode(x="low:Q", x2="high:Q"),
             rows.mark_text(align="left", dx=6, yOffset=offset).encode(x="end:Q", text="label:N"),
-            names(rows.transform_filter("datum.lane == 0"), "width", dy=-16 if paired else -11, fontSize=13),
+            names(rows.transform_filter("datum.lane == 0"), "width", dy=-16 if paired else -11, size=13),
         ],
         height=alt.Step(step),
     )
@@ -69,10 +69,18 @@ def curve(palette: Palette, kind: Literal["number", "time"]) -> alt.LayerChart:
         x = alt.X("x:T", title=None).scale(type="utc").axis(grid=False, tickCount=ticks)
         at = alt.Tooltip("x:T", title="Value", format="%Y-%m-%d %H:%M", formatType="utc")
     else:
-        x = alt.X("x:Q", title=None).scale(zero=False, nice=False).axis(grid=False, tickCount=ticks)
+        x = (
+            alt.X("x:Q", title=None)
+            .scale(zero=False, nice=False)
+            .axis(grid=False, tickCount=ticks, format=",.6~g")
+        )
         at = alt.Tooltip("x:Q", title="Value")
     rows = source("rows").encode(x=x, color=_line_colour(palette))
-    y = alt.Y("mean:Q", title=None).scale(zero=False).axis(tickCount=4, domain=False, ticks=False)
+    y = (
+        alt.Y("mean:Q", title=None)
+        .scale(zero=False, range=[expression("height - 18"), 0])
+        .axis(tickCount=4, domain=False, ticks=False, format=",.6~g")
+    )
     return alt.LayerChart(
         layer=[
             rows.mark_area(opacity=0.15).encode(y="low:Q", y2="high:Q"),
@@ -84,10 +92,15 @@ def curve(palette: Palette, kind: Literal["number", "time"]) -> alt.LayerChart:
             ),
             rows.mark_circle(size=160, opacity=0).encode(y=y, tooltip=[at, *_curve_tips()]),
             source("rows")
-            .mark_rule(color=palette.muted, y2=expression("height - 3 - 14 * datum.density"))
-            .encode(x=x, y=alt.value("height")),
+            .mark_rect(
+                color=palette.muted,
+                width=1,
+                y=expression("height - 5 - 12 * datum.density"),
+                y2=expression("height"),
+            )
+            .encode(x=x),
         ],
-        height=130,
+        height=140,
     )
 
 
@@ -95,21 +108,17 @@ def category_curve(palette: Palette) -> alt.LayerChart:
     rows = source("rows").encode(
         y=alt.Y("at:O").axis(None), tooltip=[alt.Tooltip("name:N", title="Value"), *_curve_tips()]
     )
-    x = (
-        alt.X("mean:Q", title=None)
-        .scale(zero=False, range=[expression("width * 0.45"), expression("width - 6")])
-        .axis(tickCount=3, domain=False)
-    )
+    x = alt.X("mean:Q", title=None).scale(zero=False).axis(tickCount=4, grid=False, format=",.6~g")
     marks = rows.encode(color=_line_colour(palette))
     return alt.LayerChart(
         layer=[
-            marks.mark_rule(strokeWidth=7, opacity=0.18).encode(x="low:Q", x2="high:Q"),
-            marks.mark_point(filled=True, size=55, opacity=1).encode(
+            marks.mark_rule(strokeWidth=7, opacity=0.18, yOffset=5).encode(x="low:Q", x2="high:Q"),
+            marks.mark_point(filled=True, size=55, opacity=1, yOffset=5).encode(
                 x=x, shape=alt.Shape(**chosen("line", {at: look.shape for at, look in enumerate(LINES)}))
             ),
-            names(rows.transform_filter("datum.first"), "width * 0.42"),
+            names(rows.transform_filter("datum.first"), "width", dy=-8, size=11),
         ],
-        height=alt.Step(21),
+        height=alt.Step(30),
     )
 
 

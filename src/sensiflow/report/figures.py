@@ -99,7 +99,9 @@ def curve_panels(result: Result) -> list[CurvePanel]:
     outputs = list(dict.fromkeys(line.output for curve in result.curves.values() for line in curve.lines))
     panels = []
     for curve in result.curves.values():
-        if len(outputs) <= len(LINES):
+        if result.task == "classification" and len(outputs) == 2:
+            lines = {0: curve.lines[-1]}  # the other is its mirror image
+        elif len(outputs) <= len(LINES):
             lines = {outputs.index(line.output): line for line in curve.lines}
         else:
             lines = dict(enumerate(sorted(curve.lines, key=lambda line: -np.ptp(line.mean))[: len(LINES)]))

@@ -30,7 +30,7 @@ ON_PAPER = Palette()
 ON_PAGE = Palette(**{field.name: f"var(--{field.name})" for field in fields(Palette)})
 
 
-def styled(chart: alt.LayerChart, palette: Palette) -> alt.LayerChart:
+def styled(chart: alt.LayerChart, palette: Palette, **more: Any) -> alt.LayerChart:
     config: dict[str, Any] = {
         "font": FONT,
         "view": {"stroke": None},
@@ -38,13 +38,14 @@ def styled(chart: alt.LayerChart, palette: Palette) -> alt.LayerChart:
         "title": {"color": palette.ink, "subtitleColor": palette.muted, "anchor": "start", "offset": 12},
         "axis": {
             **dict.fromkeys(["labelColor", "titleColor"], palette.muted),
-            **dict.fromkeys(["domainColor", "gridColor", "tickColor"], palette.rule),
+            **dict.fromkeys(["domainColor", "gridColor"], palette.rule),
+            "tickColor": palette.grey,
             "labelFontSize": 11,
             "labelSeparation": 12,
             "titleFontWeight": "normal",
         },
     }
-    return chart.configure(**config)
+    return chart.configure(**config, **more)
 
 
 def source(name: str) -> alt.Chart:
@@ -62,11 +63,12 @@ def chosen(field: str, choices: dict[Any, Any]) -> dict[str, Any]:
     return {"field": field, "type": "nominal", "scale": scale, "legend": None}
 
 
-def names(rows: alt.Chart, room: str, **mark: Any) -> alt.Chart:
+def names(rows: alt.Chart, room: str, size: int, **mark: Any) -> alt.Chart:
     """Users' names are only ever the text of a mark: never a field, a key or part of an expression.
 
     One that is too long loses its middle, since long names mostly differ at an end.
     """
-    short = f"truncate(datum.name, max(8, floor(({room}) / 6.9)), 'center')"
-    text = rows.transform_calculate(short=short).mark_text(align="left", limit=expression(room), **mark)
+    short = f"truncate(datum.name, max(4, floor(({room}) / {0.6 * size:.1f})), 'center')"
+    limit = expression(f"max(1, {room})")
+    text = rows.transform_calculate(short=short).mark_text(align="left", fontSize=size, limit=limit, **mark)
     return text.encode(x=alt.value(0), text="short:N")

@@ -5,7 +5,7 @@ Runs stand side by side in their order, not on a clock: a backfill of 2011 and t
 
 import altair as alt
 
-from sensiflow.report.theme import Palette, chosen, expression, source
+from sensiflow.report.theme import Palette, chosen, expression, names, source
 
 LANES = (
     "baseline",
@@ -20,6 +20,7 @@ LANES = (
     "failed",
 )
 
+_COUNT = "length(data('runs'))"
 _RUN_TIPS = [
     alt.Tooltip("run:O", title="Run"),
     alt.Tooltip("when:N", title="Time"),
@@ -33,7 +34,9 @@ def trend(palette: Palette) -> alt.LayerChart:
     """One feature's figure by run, in its noise band, against its baseline."""
     rows = source("rows").encode(x="at:Q")
     joined = rows.transform_filter("datum.mark != 'stopped'")
-    y = alt.Y("value:Q", title=None).axis(tickCount=3, domain=False, ticks=False, minExtent=24, format="~g")
+    y = alt.Y("value:Q", title=None).axis(
+        tickCount=3, domain=False, ticks=False, minExtent=40, format=",.6~g"
+    )
     shapes = {"plain": "circle", "screened": "circle", "drifted": "triangle-up", "stopped": "diamond"}
     fills = {
         "plain": palette.blue,
@@ -71,29 +74,17 @@ def lanes(palette: Palette) -> alt.LayerChart:
         **dict.fromkeys(["drifted", "failed"], palette.red),
         "unchecked": palette.grey,
     }
-    room = "scale('x', datum.to) - scale('x', datum.from) - 8"
-    versions = source("versions").mark_text(
-        align="left",
-        baseline="bottom",
-        dx=3,
-        dy=-3,
-        fontSize=11,
-        color=palette.muted,
-        limit=expression(f"max(1, {room})"),
-        opacity=expression(f"{room} < min(30, 6.5 * length(datum.name)) ? 0 : 1"),
-    )
     ticks = source("runs").mark_rect(
         height=13,
         cornerRadius=2,
-        width=expression("clamp(0.6 * width / length(data('runs')), 2, 13)"),
+        width=expression(f"clamp(0.6 * width / {_COUNT}, 2, 13)"),
     )
     lane = alt.Y("outcome:N", title=None, sort=list(LANES)).axis(
-        domain=False, ticks=False, labelPadding=8, grid=True
+        domain=False, ticks=False, labelPadding=8, grid=True, zindex=0
     )
     return alt.LayerChart(
         layer=[
             *_backdrop(palette),
-            versions.encode(x="from:Q", y=alt.value(0), text="name:N"),
             ticks.encode(x="at:Q", y=lane, color=alt.Color(**chosen("outcome", colours))),
             _columns(source("runs")).encode(tooltip=_RUN_TIPS),
         ],
@@ -125,6 +116,11 @@ def whole(palette: Palette) -> alt.LayerChart:
 
 def _backdrop(palette: Palette) -> list[alt.Chart]:
     """The episodes and the changes of model. An episode has a stroke, so that the shortest still shows."""
+    room = "scale('x', datum.to) - scale('x', datum.from) - 8"
+    fits = expression(f"{room} < min(30, 6.6 * length(datum.name)) ? 0 : 1")
+    versions = names(
+        source("versions"), room, 11, baseline="bottom", dx=3, dy=-3, color=palette.muted, opacity=fits
+    )
     changes = source("versions").transform_filter("datum.from > 0")
     return [
         source("episodes")
@@ -137,6 +133,7 @@ def _backdrop(palette: Palette) -> list[alt.Chart]:
             y=0,
             y2=expression("length(data('versions')) * 20 > width ? 4 : height"),
         ).encode(x="from:Q"),
+        versions.encode(x="from:Q", y=alt.value(0)),
     ]
 
 
@@ -144,11 +141,11 @@ def _columns(rows: alt.Chart) -> alt.Chart:
     """An unseen column for each run, to hover on and to click."""
     x = (
         alt.X("from:Q", title=None)
-        .scale(domain=expression("[-0.5, length(data('runs')) - 0.5]"), nice=False, zero=False)
+        .scale(domain=expression(f"[-0.5, {_COUNT} - 0.5]"), nice=False, zero=False)
         .axis(
             grid=False,
             values=expression(
-                "sequence(0, length(data('runs')), ceil(length(data('runs')) / max(1, floor(width / 115))))"
+                f"reverse(sequence({_COUNT} - 1, -1, -ceil({_COUNT} / max(1, floor(width / 115)))))"
             ),
             labelExpr="data('runs')[datum.value].tick",
             labelFlush=40,
@@ -156,4 +153,4 @@ def _columns(rows: alt.Chart) -> alt.Chart:
         )
     )
     edges = rows.transform_calculate(**{"from": "datum.at - 0.5", "to": "datum.at + 0.5"})
-    return edges.mark_rect(opacity=0, aria=False).encode(x=x, x2="to:Q", href="href:N")
+    return edges.mark_rect(opacity=0).encode(x=x, x2="to:Q", href="href:N")

@@ -13,7 +13,7 @@ from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import Status, status
 from sensiflow.monitoring.verdicts import Check
 from sensiflow.report import words
-from sensiflow.report.figures import LEADERS, CurvePanel, Figure, curve_panels, paired_bars
+from sensiflow.report.figures import LEADERS, CurvePanel, Figure, Row, curve_panels, paired_bars
 from sensiflow.report.timeline import Timeline
 from sensiflow.result import Result
 from sensiflow.store.history import History
@@ -128,6 +128,12 @@ class FeatureView:
             raise InputError(f"No run of '{monitor}' measured a feature '{name}'.{closest(name, known)}")
         named_in = [run for run in reversed(timeline.runs) if name in (run.drifted_features or ())]
         return cls(name, state, timeline, trends, named_in, results)
+
+    @property
+    def latest(self) -> Row | None:
+        """Its last share on this page, in a model that served."""
+        rows = self.trends["share"].rows if "share" in self.trends else []
+        return next((row for row in reversed(rows) if row.get("mark") != "stopped"), None)
 
     @property
     def curves(self) -> dict[str, CurvePanel]:

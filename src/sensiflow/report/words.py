@@ -37,7 +37,7 @@ _HEADLINES = {
     "failed": "The monitor's last run failed",
     "no runs": "No run yet",
     "unchecked": "The last run was not checked for drift",
-    "ok": "No drift: the model leans on what it did in the baseline",
+    "ok": "No drift from the baseline",
     "accepted": "The gate accepted the new model",
     "stopped": "The gate stopped the new model",
     "incomparable": "Drift could not be checked",
@@ -58,8 +58,12 @@ class Verdict:
 
 def verdict(result: Result, check: "Check | None" = None) -> Verdict:
     if check is None or check.verdict == "baseline":
-        return _leaning(result, check.reasons if check else ())
-    return Verdict(TONES[check.verdict], state_headline(check.verdict, check.features), check.reasons)
+        return _leaning(result)
+    reasons = check.reasons
+    if TONES[check.verdict] == "good":
+        leaning = _leaning(result)
+        reasons = (*reasons, f"{leaning.headline}.", *leaning.reasons)
+    return Verdict(TONES[check.verdict], state_headline(check.verdict, check.features), reasons)
 
 
 def state_headline(state: str, features: tuple[str, ...]) -> str:
@@ -69,14 +73,14 @@ def state_headline(state: str, features: tuple[str, ...]) -> str:
     return f"Drift in {listed(features, 3)}" if features else "Drift: the model behaves differently"
 
 
-def _leaning(result: Result, more: tuple[str, ...]) -> Verdict:
+def _leaning(result: Result) -> Verdict:
     shares = result.table["share"]
     moving = shares[shares > 0]
     if moving.empty:
         headline = (
             "No feature moves the predictions" if shares.notna().any() else "No share could be measured"
         )
-        return Verdict("warn", headline, more)
+        return Verdict("warn", headline)
     leaders = moving.iloc[: min(3, int((moving.cumsum() < 75).sum()) + 1)]
     one = len(leaders) == 1
     reasons = [
@@ -88,7 +92,7 @@ def _leaning(result: Result, more: tuple[str, ...]) -> Verdict:
     if grave:
         reasons.append(f"Read the findings before you trust it: {', '.join(grave)}.")
     headline = f"The model leans most on {listed(leaders.index)}"
-    return Verdict("warn" if grave else "plain", headline, (*reasons, *more))
+    return Verdict("warn" if grave else "plain", headline, tuple(reasons))
 
 
 def outcome(run: "Run") -> str:

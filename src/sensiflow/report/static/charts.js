@@ -3,22 +3,29 @@
 const parsed = (element) => (element ? JSON.parse(element.textContent) : {});
 const shared = parsed(document.getElementById("datasets"));
 const dark = matchMedia("(prefers-color-scheme: dark)");
+const compiled = {};
 
 async function draw(element) {
-  const specification = specifications[element.dataset.chart];
-  const rows = parsed(element.querySelector("script"));
-  const overTime = ["trend", "lanes"].includes(element.dataset.chart);
-  const datasets = { ...(overTime ? structuredClone(shared) : {}), rows };
-  // `ast` interprets expressions, which the page's security policy would not let it compile.
-  const { view } = await vegaEmbed(element, { ...specification, datasets }, {
+  const kind = element.dataset.chart;
+  const datasets = { ...shared, rows: parsed(element.querySelector("script")) };
+  let width = element.clientWidth;
+  // Each kind of chart is compiled once, and given its rows and its width afterwards.
+  const patch = (bare) => {
+    compiled[kind] ??= bare;
+    const data = bare.data.map((each) => ({ ...each, values: datasets[each.name] }));
+    return structuredClone({ ...bare, data, width, autosize: { type: "fit-x", contains: "padding" } });
+  };
+  const { view } = await vegaEmbed(element, compiled[kind] ?? specifications[kind], {
     actions: false,
-    ast: true,
+    ast: true, // the page's security policy forbids compiling expressions
     defaultStyle: false,
+    logLevel: 1, // errors only: a layer that happens to have no rows raises a warning
+    patch,
     renderer: "svg",
     tooltip: { theme: dark.matches ? "dark" : "light" },
   });
   new ResizeObserver(() => {
-    if (element.clientWidth) view.signal("width", element.clientWidth).runAsync();
+    if (element.clientWidth && element.clientWidth !== width) view.width((width = element.clientWidth)).runAsync();
   }).observe(element);
 }
 

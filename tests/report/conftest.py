@@ -1,0 +1,16 @@
+import pytest
+from report.cases import story
+
+from sensiflow import History
+
+
+@pytest.fixture(scope="session")
+def recorded(tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "history.db"
+    story(path)
+    return History(path, read_only=True)
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return History(tmp_path / "history.db")
