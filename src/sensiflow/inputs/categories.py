@@ -10,6 +10,7 @@ import pandas as pd
 from sensiflow.errors import InputError
 from sensiflow.inputs.adapters import try_predicting
 from sensiflow.inputs.schema import Schema
+from sensiflow.inputs.xgboost_names import recover
 
 # With more categories than this, a column may hold names or ids, which new rows rightly do not share.
 _A_VOCABULARY = 100
@@ -29,9 +30,14 @@ def known_values(categories: Sequence[Any]) -> list[Any]:
 
 
 def place(schema: Schema, X: pd.DataFrame) -> None:
-    """Find the columns of the lists that LightGBM keeps in order but without their columns."""
-    if not schema.unplaced:
-        return
+    """Complete from the table what a booster has kept of its categories."""
+    for at, pieces in schema.garbled.items():
+        schema.categories[at] = [*recover(pieces, X.iloc[:, at].unique()), np.nan]
+    if schema.unplaced:
+        _place_lists(schema, X)
+
+
+def _place_lists(schema: Schema, X: pd.DataFrame) -> None:
     lists = schema.unplaced
     places = [at for at, dtype in enumerate(X.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
     if len(places) != len(lists):
@@ -82,10 +88,18 @@ def check_categories(X: pd.DataFrame, names: Sequence[str], schema: Schema, esti
                 alien.append(name)
         if len(known) == len(schema.categories[at]) and (blank := int(column.isna().sum())):
             notes.append(f"'{name}' is missing in {blank:,} of {len(X):,} rows, but never was in training.")
-        if at in schema.coded and (strange or not isinstance(column.dtype, pd.CategoricalDtype)):
+        if at in schema.coded and not _takes_as_it_is(schema, at, column.dtype, known):
             X = X.copy(deep=False) if X is given else X
             X.isetitem(position[name], pd.Categorical.from_codes(pd.Index(known).get_indexer(column), known))
     return Categories(X, (*notes, *_probe_hashed(X, names, schema, estimator)), tuple(alien))
+
+
+def _takes_as_it_is(schema: Schema, at: int, dtype: Any, known: list[Any]) -> bool:
+    if not isinstance(dtype, pd.CategoricalDtype):
+        return False
+    if at in schema.garbled:
+        return dtype.categories.tolist() == known
+    return not schema.rigid or set(known).issuperset(dtype.categories)
 
 
 def _require_codes(column: pd.Series, name: str) -> None:

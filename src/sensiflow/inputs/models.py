@@ -5,7 +5,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
@@ -157,7 +157,10 @@ def _catboost(content: bytes, form: str = "cbm") -> Any:
         file = Path(folder, "model")
         file.write_bytes(content)
         model = catboost.CatBoost().load_model(str(file), form)
-        return catboost.CatBoostClassifier().load_model(str(file), form) if len(model.classes_) else model
+        kind = catboost.CatBoostClassifier if len(model.classes_) else catboost.CatBoostRegressor
+        with suppress(catboost.CatBoostError):  # A ranker is neither.
+            return kind().load_model(str(file), form)
+        return model
 
 
 def _skops(content: bytes) -> Any:

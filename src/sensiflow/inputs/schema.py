@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from sensiflow.inputs.xgboost_names import is_garbled, recover
+
 # Steps that hand each column on with its values as they were, apart from the missing ones.
 _FILLERS = ("SimpleImputer",)
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
@@ -37,6 +39,10 @@ class Schema:
     """The values that the model knows. A missing value among them means that it expects some."""
     coded: set[int] = field(default_factory=set)
     """Columns that must arrive as pandas categories."""
+    rigid: bool = False
+    """The type of a coded column may list no category beyond the model's."""
+    garbled: dict[int, Sequence[bytes]] = field(default_factory=dict)
+    """Categories that only the table's values can complete."""
     unplaced: Sequence[Sequence[Any]] = ()
     """The categories of coded columns, in order, where the model does not say which columns they are."""
     hashed: set[int] = field(default_factory=set)
@@ -204,10 +210,16 @@ def _xgboost(schema: Schema, model: Any, columns: list[int]) -> None:
     schema.numbers.update(set(columns) - {columns[at] for at in coded})
     if coded and booster.feature_names:
         schema.coded.update(columns[at] for at in coded)
+        schema.rigid = True
     if coded and hasattr(booster, "get_categories"):  # Kept since XGBoost 3.1.
         stored = booster.get_categories(export_to_arrow=True)
         for at, (_, known) in enumerate([] if stored.empty() else stored.to_arrow()):
-            if known is not None:
+            if known is None:
+                continue
+            if known.type == "string" and is_garbled(pieces := known.cast("binary").to_pylist()):
+                schema.garbled[columns[at]] = pieces
+                schema.categories[columns[at]] = [*recover(pieces), np.nan]
+            else:
                 schema.categories[columns[at]] = [*known.to_pylist(), np.nan]
 
 

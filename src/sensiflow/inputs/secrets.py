@@ -5,14 +5,16 @@ from typing import Any
 
 _SECRET_NAME = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|sig|signature|credentials?|auth)"
 # A password may hold an unescaped @ or /, so it runs to the last @ of the address.
-_PASSWORD = re.compile(r"(://[^\s:/@]*:)(?!\d+/\S*@)(?:(?!://)\S)*@")
+_PASSWORD = re.compile(r"(://[^\s:/]{0,200}:)(?:(?!://)\S){0,2000}@")
+_WEB_PORT = re.compile(r"https?://[^\s:/@]+:\d+/")
 _LONE_TOKEN = re.compile(r"(https?://)[^\s:/@]+@")
 _PARAMETER = re.compile(
-    rf"(?i)((?:[?&;][\w.-]{{0,40}}?{_SECRET_NAME}|\b(?:password|pwd))(?:=|%3D))('[^']*'|[^\s&;'\"]+)"
+    rf"(?i)((?:[?&;][\w.-]{{0,40}}?{_SECRET_NAME}|(?:\b|%3B)(?:password|pwd))(?:=|%3D))('[^']*'|[^\s&;'\"]+)"
 )
 _QUOTED = re.compile(r"""(?<!\w)b?(['"`])(.*?)(?:\1(?!\w)|$)""")
 _BRACKETED = re.compile(r"\[.*(?:\]|$)|\{.*(?:\}|$)|=\(.*\)")
 _IDENTIFYING = re.compile(r"\S+@\S+|(?<![\w.])-?(?:\d+(?:[-/:.]\d+)+|\d{6,})(?![\w.])")
+_LOG_PREFIX = re.compile(r"^(?:\[\d\d:\d\d:\d\d\] )?\S+:\d+: ")
 _WORD = re.compile(r"\w+")
 _HIDDEN = "..."
 _LONGEST = 300
@@ -20,8 +22,13 @@ _LONGEST = 300
 
 def scrub(text: object) -> str:
     """The text without the passwords and tokens of any URL in it."""
-    safe = _PASSWORD.sub(r"\1***@", str(text))
+    safe = _PASSWORD.sub(_without_password, str(text))
     return _PARAMETER.sub(r"\1***", _LONE_TOKEN.sub(r"\1***@", safe))
+
+
+def _without_password(found: re.Match[str]) -> str:
+    scheme = found.string[max(0, found.start() - 5) : found.start()]
+    return found[0] if _WEB_PORT.search(scheme + found[0][: len(found[1]) + 6]) else f"{found[1]}***@"
 
 
 def describe_error(error: BaseException, rows: Any = None) -> str:
@@ -34,6 +41,7 @@ def describe_error(error: BaseException, rows: Any = None) -> str:
     if isinstance(cause, OSError) and cause.strerror:
         return f"{type(cause).__name__}: {scrub(cause.strerror)}"
     line = scrub(str(cause).strip().partition("\n")[0][: 10 * _LONGEST])
+    line = _LOG_PREFIX.sub("", line)
     if not isinstance(cause, ImportError | AttributeError | NameError):
         line = _without_values(line, rows)
     return f"{type(cause).__name__}: {line[:_LONGEST]}".rstrip(": .")
