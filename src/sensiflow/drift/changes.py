@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sensiflow.drift.calendar import is_calendar
+from sensiflow.drift.clocks import is_calendar
 from sensiflow.drift.comparable import columns_of
 from sensiflow.drift.reliance import LEAST_POINTS, Shares, importances, total_sensitivity
 from sensiflow.drift.symptoms import hint, symptom
@@ -30,7 +30,7 @@ class Changes:
         self.importances = importances(timeline, self.features)
         self.total = total_sensitivity(timeline)
 
-        larger = np.nan_to_num(np.maximum(shares.before, shares.after))
+        larger = np.nan_to_num(np.fmax(shares.before, shares.after))
         self.judged = np.array([not self._is_calendar(name) for name in self.features])
         self.moved = shares.moved(self.judged)
         self.silenced = (shares.before > 0) & (shares.after == 0) & ~self.vanished
@@ -132,6 +132,8 @@ def _gain(shares: Floats) -> float:
 
 
 def _points(share: float) -> str:
+    if np.isnan(share):
+        return "an unknown share"
     return f"{share:.0f}" if share >= 10 else f"{round(share, 1):g}"
 
 

@@ -1,7 +1,7 @@
 """The gate's verdict on a retrained model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -51,6 +51,7 @@ def judge(
     Raises:
         InputError: The runs' settings make them incomparable.
     """
+    candidate = _inert_as_zero(candidate)
     require_comparable(stored, candidate)
     if same_rows is not None and not same_model(stored, same_rows):
         same_rows = None
@@ -63,6 +64,8 @@ def judge(
     leaking = changes.features.get_indexer([name for leak in leaks for name in leak.features]).tolist()
     named = _at_fault(changes, leaking)
     reasons = [leak.message for leak in leaks] + [changes.sentence(at) for at in named]
+    if changes.total.after <= 0 < changes.total.before:
+        reasons.insert(0, "No feature moves the candidate's predictions on these rows.")
     named = list(dict.fromkeys(leaking + named))
     table = changes.table(named)
     notes = _data_notes(stored, same_rows, ordinary) if same_rows else _fallback_notes(changes, named)
@@ -81,6 +84,14 @@ def judge(
         ndcg=changes.ndcg(),
         same_rows=same_rows is not None,
     )
+
+
+def _inert_as_zero(candidate: Result) -> Result:
+    """R² is undefined for a model that always predicts the same. Such a model is to be stopped, not skipped."""
+    if candidate.table["share"].notna().any():
+        return candidate
+    table = candidate.table.assign(share=0.0, sensitivity=0.0)
+    return replace(candidate, table=table, scores=replace(candidate.scores, total_sensitivity=0.0))
 
 
 def _at_fault(changes: Changes, leaking: list[int]) -> list[int]:

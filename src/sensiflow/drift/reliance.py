@@ -54,8 +54,13 @@ class Shares:
         causes, rest = order[broken[order]].tolist(), among & ~broken
         slack = _FURTHER_CAUSE if broken.any() else 1
         while (left := moved & self.moved(rest, slack)).any():
-            causes.append(int(order[left[order]][0]))
-            rest[causes[-1]] = False
+            first = int(left[order].argmax())
+            # A feature that moved further, though within its own noise, may have pushed this one.
+            if rest[order[:first]].any():
+                rest[order[:first]] = False
+            else:
+                causes.append(int(order[first]))
+                rest[causes[-1]] = False
         # When a model loses a feature, a related one takes over, and may move further than the one at fault.
         takes_over = (self.after > self.before) & (self.after < MAJORITY) & ~broken
         return sorted(causes, key=lambda at: (not broken[at], takes_over[at]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensiflow.drift.calendar import is_calendar, is_clock
+from sensiflow.drift.clocks import is_calendar, is_clock
 from sensiflow.drift.variation import Prior, Timeline, angle
 from sensiflow.result import Summary
 
@@ -23,6 +23,7 @@ _LEVEL_DEVIATIONS = 1
 _MIX_PART = 0.25
 _DISTINCT_FACTOR = 4
 _MOSTLY_ONE_VALUE = 0.8
+_TELLING_ROWS = 8
 _MILD_FACTOR = 1.3
 _MILD_DEVIATIONS = 0.5
 
@@ -51,8 +52,7 @@ class Course:
         with np.errstate(all="ignore"):
             pairs = np.array([figure(each) if each else (np.nan, np.nan) for each in self.summaries], float)
         values, errors = np.hsplit(np.where(np.isfinite(pairs), pairs, np.nan), 2)
-        rows = np.array([[run.scores.rows] for run in self.timeline.runs])
-        shift = self.timeline.shift(values, errors / np.sqrt(rows), prior, self.tests)
+        shift = self.timeline.shift(values, errors / np.sqrt(self.timeline.rows), prior, self.tests)
         last = values[max(len(self.timeline.ordinary) - 1, 0)]
         gradual = sudden and (np.abs(shift.after - last) <= shift.tolerance).item()
         return shift.change.item() if shift.beyond().item() and not gradual else 0.0
@@ -136,15 +136,20 @@ def _spread(course: Course) -> str:
     ):
         return ""
     sparse = max(before.commonest, after.commonest) > _MOSTLY_ONE_VALUE
+    rows = course.timeline.rows[-2:].min()
 
     def width(each: Summary) -> tuple[float, float]:
         if not each.quantiles or each.mean is None or each.std is None:
             return np.nan, np.nan
-        low, _, median, _, high = each.quantiles
+        low, first, median, third, high = each.quantiles
         if sparse:
             reach = np.abs(each.mean - median)
-            return np.log(reach), each.std / reach
-        return np.log(high - low), np.divide(2, np.sqrt(1 - each.missing))
+            # The mean tells nothing where a handful of rows make it.
+            telling = rows * (reach / each.std) ** 2 >= _TELLING_ROWS
+            return (np.log(reach), each.std / reach) if telling else (np.nan, np.nan)
+        # The longer the tails, the less sure their quantiles.
+        tails = np.clip(np.divide(high - low, third - first), 2, 6)
+        return np.log(high - low), tails / np.sqrt(1 - each.missing)
 
     factor = np.exp(course.change(width, _SPREAD))
     if _alike(factor, 1, _SPREAD_FACTOR):
@@ -161,6 +166,9 @@ def _level(course: Course) -> str:
     if not deviation or 1 in (before.distinct, after.distinct) or is_clock(course.summaries):
         return ""
 
+    if abs((after.mean or 0) - (before.mean or 0)) < _LEVEL_DEVIATIONS * deviation:
+        return ""
+
     def level(each: Summary) -> tuple[float, float]:
         if each.mean is None or each.std is None:
             return np.nan, np.nan
@@ -168,7 +176,7 @@ def _level(course: Course) -> str:
 
     # Temperatures and prices trend. That is a fault only once it changes the shares.
     change = course.change(level, _LEVEL, sudden=True)
-    return _level_words(change) if abs(change) >= _LEVEL_DEVIATIONS else ""
+    return _level_words(change) if change else ""
 
 
 def _mix(course: Course) -> str:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from sensiflow.engine.arrays import Floats
 from sensiflow.result import Result
@@ -16,7 +16,10 @@ Flags = NDArray[np.bool_]
 
 FALSE_ALARMS = 0.002
 """For one kind of figure, over all features together."""
-_PRIOR_STEPS = 4
+# Losses are skewed, so a standard error rests on far fewer rows than the run has.
+_ROWS_A_DEGREE = 5
+# How many steps the prior is worth against a history that varies more, and against one that varies less.
+_PRIOR_STEPS = (4, 30)
 _LARGEST_STEP = 3
 _SWING_MARGIN = 1.5
 
@@ -76,6 +79,10 @@ class Timeline:
             run.data_fingerprint == self.after.data_fingerprint for run in self.baseline
         )
 
+    @cached_property
+    def rows(self) -> Floats:
+        return np.array([[run.scores.rows] for run in self.runs], float)
+
     def figure(self, column: str, features: Sequence[str], absent: float = np.nan) -> Floats:
         matrix = np.full((len(self.runs), len(features)), np.nan)
         for row, run in zip(matrix, self.runs, strict=True):
@@ -92,13 +99,22 @@ class Timeline:
         """`errors` are the values' standard errors, and `tests` is how many such figures are looked at."""
         noise = np.where(np.isnan(values), np.nan, np.nan_to_num(errors) ** 2)
         between_rows, between_models, swing = self._learn(values, noise, prior)
-        pooled = np.isfinite(values[len(self.ordinary) : -1]).sum(axis=0).clip(min=1)
-        variance = self.before(noise) / pooled + noise[-1]
-        variance += between_rows * (not self.same_rows) + between_models * self.model_changed
-        tolerance = -ndtri(FALSE_ALARMS / 2 / max(tests, 1)) * np.sqrt(variance)
+        tail = FALSE_ALARMS / 2 / max(tests, 1)
+        freedom = max(self.rows[len(self.ordinary) :].min() / _ROWS_A_DEGREE, 2)
+        ordinary = between_rows * (not self.same_rows) + between_models * self.model_changed
+        tolerance = np.sqrt(stdtrit(freedom, tail) ** 2 * self._sampling(noise) + ndtri(tail) ** 2 * ordinary)
         if not self.same_rows:
             tolerance = np.maximum(tolerance, _SWING_MARGIN * swing)
         return Shift(self.before(values), values[-1], tolerance)
+
+    def _sampling(self, noise: Floats) -> Floats:
+        """The variance of a change, taking a row to be as noisy on both sides as on the noisier.
+
+        A window that lacks the rare rows on which a feature acts finds a share of 0, and no error in it.
+        """
+        a_row = np.maximum(self.before(noise * self.rows), (noise * self.rows)[-1])
+        pooled = np.isfinite(noise[len(self.ordinary) : -1]).sum(axis=0).clip(min=1)
+        return a_row * (self.before(1 / self.rows + 0 * noise) / pooled + 1 / self.rows[-1])
 
     def _learn(self, values: Floats, noise: Floats, prior: Prior) -> tuple[Floats, Floats, Floats]:
         """The variance that other rows add to a change, what another model adds, and the widest swing.
@@ -109,25 +125,33 @@ class Timeline:
         """
         width = values.shape[1]
         start = np.square([[prior.windows if self.dated else prior.rows], [prior.retrain]])
-        sums, counts = np.tile(_PRIOR_STEPS * start, width), np.full((2, width), float(_PRIOR_STEPS))
+        sums, counts = np.zeros((2, 2, width))
         path = [np.zeros(width)]
         for at, (one, other) in enumerate(pairwise(self.ordinary)):
             retrained = not same_model(one, other) and prior.retrain > 0
             other_rows = one.data_fingerprint != other.data_fingerprint
             if not (retrained or other_rows):
                 continue
-            source, learned = int(retrained), np.maximum(sums / counts, start / 4)
+            source, learned = int(retrained), _blend(start, sums, counts)
             explained = noise[at] + noise[at + 1] + learned[0] * (retrained and other_rows)
             # A larger step is a new level that someone accepted, and says little of the ordinary.
             largest = _LARGEST_STEP * np.sqrt(explained + learned[source])
             step = np.clip(values[at + 1] - values[at], -largest, largest)
-            sums[source] += np.nan_to_num(step**2 - explained)
-            counts[source] += np.isfinite(step)
-            path.append(path[-1] + np.nan_to_num(step))
+            known = np.isfinite(step)
+            sums[source] += np.where(known, step**2 - explained, 0)
+            counts[source] += known
+            if self.model_changed or not retrained:
+                path.append(path[-1] + np.where(known, step, 0))
         rise = (path - np.minimum.accumulate(path)).max(axis=0)
         fall = (np.maximum.accumulate(path) - path).max(axis=0)
-        between_rows, between_models = np.maximum(sums / counts, start / 4)
+        between_rows, between_models = _blend(start, sums, counts)
         return between_rows, between_models, np.minimum(rise, fall)
+
+
+def _blend(prior: Floats, sums: Floats, counts: Floats) -> Floats:
+    """A few large steps prove that a figure varies, but a calm stretch may be the flat of a season."""
+    quick, slow = ((steps * prior + sums.clip(min=0)) / (steps + counts) for steps in _PRIOR_STEPS)
+    return np.maximum(quick, slow)
 
 
 def same_model(one: Result, other: Result) -> bool:

@@ -1,0 +1,144 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from drift.customers import customers, labelled, run, spend, trained
+from hypothesis import given
+from hypothesis import strategies as st
+from store.results import USUAL, made
+
+from sensiflow import compare
+
+weights = st.fixed_dictionaries({name: st.floats(0.01, 100) for name in USUAL})
+
+
+def later(changed=(), **options):
+    return made(USUAL | dict(changed), **{"data": "data-2"} | options)
+
+
+@pytest.mark.parametrize("rows", [30, 100, 1000])
+def test_fresh_rows_of_any_number_do_not_drift(rows):
+    baseline = run(customers(0))
+    assert not [seed for seed in range(1, 13) if compare(baseline, run(customers(seed, rows))).drifted]
+
+
+def test_a_window_that_lacks_a_rare_feature_by_chance_does_not_drift():
+    small = customers(1, 30).assign(bonus=0.0)
+    assert not compare(run(customers(0)), run(small)).drifted
+
+
+def test_the_stuck_feature_is_named_alone_though_it_pushes_the_others():
+    drift = compare(made(), later(stuck=["income"]))
+    assert drift.features == drift.fell_to_zero == ("income",)
+    assert drift.reasons[0] == "'income' fell from 40 to 0: it now holds one value."
+    assert drift.table.index[0] == "income"
+    assert drift.table.loc["age", ["drifted", "cause"]].tolist() == [True, False]
+    assert drift.table.loc["income", ["before", "after", "change"]].tolist() == pytest.approx([40, 0, -40])
+
+
+@pytest.mark.parametrize("weight", [1, 400])
+@pytest.mark.parametrize("name", ["income", "age", "tenure"])
+def test_the_cause_is_found_from_the_shares_alone(name, weight):
+    assert compare(made(), later({name: weight})).features == (name,)
+
+
+def test_of_two_features_that_trade_shares_the_one_whose_sensitivity_moved_is_named():
+    assert compare(made({"a": 20, "b": 80}), made({"a": 20, "b": 10}, data="2")).features == ("b",)
+    assert compare(made({"a": 20, "b": 80}), made({"a": 160, "b": 80}, data="2")).features == ("a",)
+
+
+def test_two_faults_are_both_named():
+    assert set(compare(made(), later({"tenure": 0.5}, stuck=["income"])).features) == {"income", "tenure"}
+
+
+def test_a_sure_but_small_change_does_not_matter():
+    before, after = (
+        replace(each, table=each.table.assign(share_se=0.0)) for each in (made(), later({"age": 27}))
+    )
+    assert not compare(before, after).drifted
+
+
+def test_a_change_within_the_noise_does_not_count():
+    moved = later({"region": 22})
+    assert compare(made(), moved).drifted
+    assert not compare(made(), replace(moved, table=moved.table.assign(share_se=4.0))).drifted
+
+
+def test_more_features_raise_the_bar():
+    idle = dict.fromkeys(map(str, range(3000)), 0.0)
+    drifted = [
+        [compare(made(USUAL | more), later({"region": weight} | more)).drifted for weight in (14, 30)]
+        for more in ({}, idle)
+    ]
+    assert drifted == [[True, True], [False, True]]
+
+
+@pytest.mark.parametrize("model", ["model-2", None])
+def test_a_model_that_may_have_changed_is_allowed_more(model):
+    drift = compare(made(model=model and "model-1"), later({"region": 20}, model=model))
+    assert drift.model_changed and not drift.drifted
+    assert compare(made(), later({"region": 20})).drifted
+    assert compare(made(), later({"income": 1}, model=model)).features == ("income",)
+
+
+def test_features_that_appear_or_vanish_are_named():
+    after = made(
+        {name: weight for name, weight in USUAL.items() if name != "plan"} | {"new": 5, "tiny": 0.01}
+    )
+    drift = compare(made(), after)
+    assert (drift.appeared, drift.vanished) == (("new", "tiny"), ("plan",))
+    assert set(drift.reasons) == {"'plan' is gone; its share was 5.", "'new' is new, with a share of 5."}
+    assert "New, with a small share: 'tiny'." in drift.notes
+
+
+@pytest.mark.parametrize(("factor", "word"), [(0.3, "fell"), (3, "rose")])
+def test_the_total_sensitivity_drifts_while_every_share_stays(factor, word):
+    drift = compare(made(), later({name: factor * weight for name, weight in USUAL.items()}))
+    assert drift.drifted and not drift.features
+    assert drift.reasons[0].startswith(f"The total sensitivity {word}")
+    assert drift.total_after == pytest.approx(factor * drift.total_before)
+
+
+def test_a_model_that_stops_responding_drifts():
+    flat = run(customers(1), model=lambda X: 0 * spend(X), metric="neg_mean_squared_error")
+    drift = compare(run(customers(0), metric="neg_mean_squared_error"), flat)
+    assert drift.drifted and drift.total_after == 0
+
+
+def test_importance_shows_a_feature_that_no_longer_predicts_the_label():
+    model, (X, y) = trained(*labelled(0)), labelled(2)
+    before = run(*labelled(1), model)
+    drift = compare(before, run(X, y - 0.8 * (X["age"] - 40), model))
+    assert drift.features == ("age",)
+    assert "but its importance fell" in drift.reasons[0]
+    assert drift.table.at["age", "importance_change"] < 0
+    assert not compare(before, run(X, y, model)).drifted
+    assert "importance_change" not in compare(before, run(X, None, model)).table
+
+
+def test_a_missing_figure_raises_nothing():
+    after = later(labels=True)
+    after.table.loc["age", ["importance", "importance_se", "share_se"]] = np.nan
+    assert not compare(made(labels=True), after).drifted
+
+
+def test_ndcg_of_a_reversed_order():
+    drift = compare(made({"a": 0.7, "b": 0.5, "c": 0.05}), made({"a": 0.05, "b": 0.5, "c": 0.7}))
+    assert drift.ndcg == pytest.approx(0.69, abs=0.005)
+
+
+@given(weights)
+def test_a_run_never_drifts_from_itself(some):
+    drift = compare(made(some), made(some))
+    assert not drift.drifted and drift.ndcg == pytest.approx(1)
+
+
+@given(weights, weights, st.sampled_from(["model-1", "model-2"]))
+def test_the_parts_of_a_verdict_agree(one, other, model):
+    drift = compare(made(one), made(other, data="data-2", model=model))
+    assert drift.drifted == bool(drift.reasons)
+    assert tuple(drift.table.index[: len(drift.features)]) == drift.features
+    assert drift.table["cause"].sum() == len(drift.features)
+    assert all(f"'{name}'" in reason for name, reason in zip(drift.features, drift.reasons, strict=False))
+    assert drift.table["change"].sum() == pytest.approx(0, abs=1e-9)
+    assert 0 < drift.ndcg <= 1 + 1e-9
