@@ -6,6 +6,7 @@ from store.results import full, made
 from sensiflow import InputError
 from sensiflow.monitoring import baselines
 from sensiflow.monitoring.monitor import Monitor
+from sensiflow.monitoring.status import status
 from sensiflow.monitoring.verdicts import Check
 from sensiflow.store.runs import Origin
 
@@ -122,3 +123,13 @@ def test_a_slow_slide_is_caught_under_a_rolling_baseline(audit, monitor):
     runs = [audit(number, {"income": 90 - 5 * number, "age": 10 + 5 * number}) for number in range(14)]
     assert [run.verdict for run in runs[1:4]] == ["ok"] * 3
     assert runs[-1].verdict == "drifted"
+
+
+def test_a_configured_rolling_baseline_outlasts_a_pin_and_its_removal_keeps_the_pin(audit, monitor, history):
+    monitor.declare_baseline("rolling")
+    audit(0)
+    monitor.set_baseline(pinned := audit(1).run_id)
+    assert status(history, "churn").rolling_runs == baselines.ROLLING_RUNS
+    monitor.declare_baseline("first")
+    found = status(history, "churn")
+    assert (found.baseline_run_id, found.rolling_runs) == (pinned, None)

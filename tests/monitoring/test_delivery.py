@@ -1,10 +1,12 @@
 import logging
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from monitoring.webhook import TOKEN, listening
 from sqlalchemy import select
-from store import drills
 
 from sensiflow import InputError
 from sensiflow.monitoring import delivery
@@ -76,9 +78,19 @@ def test_a_first_url_hears_of_what_lasts_and_not_of_what_is_over(audit, monitor,
     assert webhook.titles == [STARTED, ENDED]
 
 
-def test_runs_at_the_same_moment_do_not_double_an_alert(audit, history, url, webhook):
+def test_runs_at_the_same_moment_do_not_double_an_alert(audit, monitor, history, webhook):
+    def audit_and_deliver(number):
+        together.wait(60)
+        audit(1 + number % 2, stuck=["income"])
+        together.wait(60)
+        return monitor.deliver([webhook.url]).alerts
+
     audit(0)
-    assert drills.together(drills.audit_and_deliver, url, webhook.url, processes=4) == [0] * 4
+    together = threading.Barrier(4)
+    # A slow service keeps the first sender busy while the others look.
+    webhook.takes = lambda alert: time.sleep(0.3) is None
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(map(len, pool.map(audit_and_deliver, range(4)))) == 1
     assert webhook.titles == [STARTED]
     assert len(history.runs("churn")) == 3
 

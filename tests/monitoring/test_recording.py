@@ -199,3 +199,25 @@ def test_a_run_is_kept_when_its_comparison_breaks(audit, told, monkeypatch):
     run = audit(1)
     assert (run.status, run.verdict, told()) == ("measured", "incomparable", ["comparison.started"])
     assert "ZeroDivisionError" in run.message
+
+
+def test_a_run_by_hand_does_not_silence_the_window_that_is_audited_after_it(audit, monitor, history, told):
+    monitor.record(made())
+    audit(0, stuck=["income"])
+    assert (told(), status(history, "churn").state) == (["drift.started"], "drifted")
+    audit(1), audit(0, stuck=["income"], labels=True)
+    assert (told(), status(history, "churn").state) == (["drift.started", "drift.ended"], "ok")
+    assert history.episodes("churn")["runs"].tolist() == [1]
+
+
+def test_an_audit_that_finds_its_window_recorded_still_ends_a_failure(audit, monitor, history, told):
+    audit(0), monitor.record_failure("Down."), audit(0)
+    assert (told(), status(history, "churn").state) == (["failure.started", "failure.ended"], "ok")
+
+
+def test_late_labels_for_a_pinned_run_that_was_incomparable_raise_nothing(audit, monitor, told):
+    audit(0)
+    monitor.set_baseline(audit(1, metric="accuracy").run_id)
+    labelled = audit(1, metric="accuracy", labels=True)
+    assert (labelled.verdict, monitor.baseline().run) == ("baseline", labelled)
+    assert told() == ["comparison.started", "comparison.ended"]

@@ -91,3 +91,13 @@ def test_runs_by_hand_have_no_rhythm(minutes):
 def test_a_schedule_that_cannot_be_followed_is_refused(schedule, zone, words):
     with pytest.raises(InputError, match=words):
         schedules.as_text(schedule, zone)
+
+
+def test_an_audit_that_finds_its_window_recorded_is_on_time(audit, monitor, history, monkeypatch):
+    monitor.declare_schedule(HOUR)
+    audit(0)
+    later = runs.now() + 5 * HOUR
+    assert status(history, "churn", at=later).overdue
+    monkeypatch.setattr("sensiflow.monitoring.recording.now", lambda: later)
+    audit(0)
+    assert not status(history, "churn", at=later).overdue

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from sqlalchemy import func, select
-from store.results import assert_same, day, made
+from store.results import assert_same, made
 
 from sensiflow import History
 from sensiflow.monitoring.monitor import Monitor
@@ -23,7 +23,6 @@ PROCESSES.set_forkserver_preload(
     [
         "sensiflow.monitoring.monitor",
         "alembic.command",
-        "apprise",
         "pytest",
         "pandas.testing",
         "psycopg",
@@ -69,38 +68,22 @@ def _is_whole(history, run):
     return run["verdict"] is not None
 
 
-def together(target, *arguments, processes):
-    """Start `target(number, *arguments)` in each process at one moment. Gives their exit codes."""
+def crowd(url, *, processes=12, runs=10):
+    """All begin at one moment."""
     barrier = PROCESSES.Barrier(processes)
-    started = [
-        PROCESSES.Process(target=_after, args=(barrier, target, n, *arguments)) for n in range(processes)
-    ]
+    keys = [[f"{process}-{run}" for run in range(runs)] for process in range(processes)]
+    started = [PROCESSES.Process(target=_record_all, args=(barrier, url, own)) for own in keys]
     for process in started:
         process.start()
     for process in started:
         process.join()
-    return [process.exitcode for process in started]
+    return tally(url, [key for own in keys for key in own])
 
 
-def _after(barrier, target, *arguments):
-    barrier.wait()
-    target(*arguments)
-
-
-def crowd(url, *, processes=12, runs=10):
-    together(_record_some, url, runs, processes=processes)
-    return tally(url, [f"{process}-{run}" for process in range(processes) for run in range(runs)])
-
-
-def _record_some(process, url, runs):
-    for run in range(runs):
-        record(url, f"{process}-{run}")
-
-
-def audit_and_deliver(number, url, hook):
-    monitor = Monitor(History(url), "churn")
-    monitor.record(made(stuck=["income"]), Origin(window=day(1 + number % 2)))
-    monitor.deliver([hook])
+def _record_all(barrier, url, keys):
+    barrier.wait(120)
+    for key in keys:
+        record(url, key)
 
 
 class Writer:

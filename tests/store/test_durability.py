@@ -1,8 +1,10 @@
+import shutil
 from itertools import count
 
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 from store import drills
 from store.drills import Tally
+from store.results import assert_same
 
 from sensiflow import History
 from sensiflow.store import schema
@@ -45,3 +47,14 @@ def test_the_tally_sees_a_partial_and_a_lost_run(tmp_path):
     tally = drills.tally(path, ["0", "1"])
     assert tally.partial > 0
     assert tally.lost == 1
+
+
+def test_a_reader_gets_past_the_journal_of_a_killed_writer(tmp_path):
+    drills.record(path := tmp_path / "live" / "history.db", "0")
+    with History(path).database.writing() as connection:
+        connection.exec_driver_sql("PRAGMA cache_size = 1")
+        connection.execute(delete(schema.features))
+        connection.execute(update(schema.details).values(document="x" * 500_000))
+        shutil.copytree(path.parent, tmp_path / "killed")
+    assert (tmp_path / "killed" / "history.db-journal").exists()
+    assert_same(History(tmp_path / "killed" / "history.db", read_only=True).load(1), drills.RESULT)

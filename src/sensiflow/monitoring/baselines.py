@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, select
+from sqlalchemy import Connection, Row, Select, func, select
 
 from sensiflow.errors import InputError
 from sensiflow.monitoring import alerts, episodes
@@ -73,8 +73,28 @@ def load(connection: Connection, run_id: int) -> Baseline:
     return Baseline(get_run(connection, run_id), read_results(connection, [run_id])[run_id])
 
 
+def declare(connection: Connection, monitor: Row[Any], given: str | int) -> None:
+    """Follow a configuration where it has changed."""
+    old, new = _declared(monitor), Choice.parse(given)
+    if new != old:
+        update_monitor(connection, monitor.id, declared_baseline=str(given), rolling_runs=new.rolling_runs)
+        # `first` is also the default, so it lifts the configuration's own pin and leaves later moves alone.
+        if new.pinned is not None or (new.first and old.pinned == monitor.baseline_run_id):
+            _move_as_chosen(connection, monitor, new)
+
+
 def choose(connection: Connection, monitor: Row[Any], choice: Choice) -> None:
-    update_monitor(connection, monitor.id, rolling_runs=choice.rolling_runs)
+    """Follow a command. Where the configuration asks for a rolling baseline, it rolls on from the run."""
+    rolling_runs = choice.rolling_runs or _declared(monitor).rolling_runs
+    update_monitor(connection, monitor.id, rolling_runs=rolling_runs)
+    _move_as_chosen(connection, monitor, choice)
+
+
+def _declared(monitor: Row[Any]) -> Choice:
+    return Choice.parse(monitor.declared_baseline or "first")
+
+
+def _move_as_chosen(connection: Connection, monitor: Row[Any], choice: Choice) -> None:
     run_id = connection.scalar(_first(monitor.id)) if choice.first else choice.pinned
     if run_id is not None:
         run = get_run(connection, run_id)
@@ -99,7 +119,11 @@ def ordinary_runs(connection: Connection, monitor_id: int, *, before: Run | None
 
 
 def _first(monitor_id: int) -> Select[Any]:
-    fit = (runs.c.status == "measured", runs.c.rows >= LEAST_ROWS, runs.c.verdict.is_distinct_from("stopped"))
+    fit = (
+        runs.c.status == "measured",
+        runs.c.rows >= LEAST_ROWS,
+        func.coalesce(runs.c.verdict, "").not_in(["stopped", "incomparable"]),
+    )
     return select(runs.c.id).where(current(monitor_id), *fit).order_by(runs.c.time, runs.c.id).limit(1)
 
 
@@ -108,6 +132,8 @@ def _refuse_unfit(connection: Connection, monitor: Row[Any], run: Run) -> None:
         why = f"it belongs to '{run.monitor}'"
     elif run.status != "measured":
         why = f"it has no result, as its status is '{run.status}'"
+    elif run.replaced_by and run.run_id != monitor.baseline_run_id:
+        why = f"run {run.replaced_by} has measured its window again, so choose that one"
     elif run.verdict == "stopped":
         why = "the gate stopped it. To take that model all the same, run the gate with --accept"
     elif not can_be_baseline(load(connection, run.run_id).result):

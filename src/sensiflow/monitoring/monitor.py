@@ -120,12 +120,8 @@ class Monitor:
 
     def declare_baseline(self, choice: str | int) -> None:
         """As `set_baseline`, for a configuration: saying the same again does not undo the gate's moves."""
-        parsed = Choice.parse(choice)
         with self._database.writing() as connection:
-            monitor = lock_monitor(connection, self.name)
-            if parsed != Choice.parse(monitor.declared_baseline or "first"):
-                baselines.choose(connection, monitor, parsed)
-                update_monitor(connection, monitor.id, declared_baseline=str(choice))
+            baselines.declare(connection, lock_monitor(connection, self.name), choice)
 
     def declare_schedule(self, schedule: str | timedelta | None, zone: str = "UTC") -> None:
         """A cron line or an interval, by which the monitor can be known to be overdue; None for no schedule."""

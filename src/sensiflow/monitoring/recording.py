@@ -6,12 +6,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, update
 
+from sensiflow.drift.comparable import obstacle
 from sensiflow.errors import InputError
 from sensiflow.monitoring import alerts, baselines, episodes, judging, verdicts
 from sensiflow.monitoring.episodes import JUDGED
 from sensiflow.monitoring.verdicts import Check
 from sensiflow.result import Result
-from sensiflow.store.results import read_results, same_settings
+from sensiflow.store.results import read_results
 from sensiflow.store.runs import (
     LEAST_ROWS,
     Origin,
@@ -23,6 +24,7 @@ from sensiflow.store.runs import (
     current,
     get_run,
     newest_first,
+    now,
     select_runs,
     update_monitor,
     update_run,
@@ -47,28 +49,29 @@ class Recorder:
         ]
         for run in earlier:
             if self._adds_nothing(result, run):
-                return run.run_id, False
+                return self._confirm(run)
         run = get_run(self.connection, add_result(self.connection, self.monitor.id, self.origin, result))
         baseline_id = self._baseline_for(result, earlier)
         replaced = [each.run_id for each in earlier]
         check = judging.judge_run(self.connection, self.monitor, run, result, baseline_id, replaced)
         if baseline_id in replaced and check.verdict == "ok":
             # The baseline's own window, and nothing moved: this run takes its place and its verdict.
-            check = verdicts.read(self.connection, get_run(self.connection, baseline_id)) or verdicts.FIRST
+            check = self._inherited(baseline_id)
             succeeds = baseline_id == self.monitor.baseline_run_id
         else:
             succeeds = check.verdict == "baseline"
         run = verdicts.store(self.connection, run, check)
+        turn = episodes.take_turn(self.connection, self.monitor.id, run, replaced)
         if succeeds:
             update_monitor(self.connection, self.monitor.id, baseline_run_id=run.run_id)
         for each in earlier:
             if succeeds or each.run_id != self.monitor.baseline_run_id:
                 self._replace(each, run)
-        episodes.retell(self.connection, self.monitor.id, run.time)
+        episodes.retell(self.connection, self.monitor.id, turn)
         if self.alert:
             alerts.succeeded(self.connection, self.monitor.id, run)
             acknowledged = any(each.ends_episode for each in earlier)
-            if episodes.is_latest(self.connection, self.monitor.id, run) and not acknowledged:
+            if episodes.is_latest(self.connection, self.monitor.id, run, turn) and not acknowledged:
                 again = any(each.verdict == "drifted" for each in earlier)
                 alerts.checked(self.connection, self.monitor.id, run, again=again)
         return run.run_id, True
@@ -79,7 +82,7 @@ class Recorder:
             raise InputError("Only a window can be empty: a run without one needs rows.")
         # What was measured stays, though its rows may since have been deleted.
         if earlier := self._same_window():
-            return earlier[0].run_id, False
+            return self._confirm(earlier[0])
         found = f"Only {rows:,} {'row lies' if rows == 1 else 'rows lie'}" if rows else "No rows lie"
         message = f"{found} between {window.start.isoformat()} and {window.end.isoformat()}."
         run_id = add_run(self.connection, self.monitor.id, self.origin, "empty", rows=rows, message=message)
@@ -110,6 +113,17 @@ class Recorder:
             tell(self.connection, self.monitor.id, run)
         return run.run_id, True
 
+    def _confirm(self, run: Run) -> tuple[int, bool]:
+        if self.origin.kind == "audit":
+            update_monitor(self.connection, self.monitor.id, confirmed_at=now())
+        if self.alert:
+            alerts.succeeded(self.connection, self.monitor.id, run)
+        return run.run_id, False
+
+    def _inherited(self, run_id: int) -> Check:
+        check = verdicts.read(self.connection, get_run(self.connection, run_id))
+        return check if check and check.verdict in JUDGED else verdicts.FIRST
+
     def _same_window(self) -> list[Run]:
         window = self.origin.window
         if window is None:
@@ -134,7 +148,7 @@ class Recorder:
         return (
             result.model_fingerprint is not None
             and stored.scores.labelled_rows == result.scores.labelled_rows
-            and same_settings(stored.settings, result.settings)
+            and _settings(stored) == _settings(result)
         )
 
     def _baseline_for(self, result: Result, earlier: Sequence[Run]) -> int | None:
@@ -144,7 +158,7 @@ class Recorder:
             own = run.run_id if was_baseline else run.baseline_run_id
             if own is not None and run.verdict in JUDGED:
                 stored = read_results(self.connection, [run.run_id])[run.run_id]
-                if same_settings(stored.settings, result.settings):
+                if not obstacle(stored, result):
                     return own
         return self.monitor.baseline_run_id
 
@@ -153,8 +167,13 @@ class Recorder:
         if old.verdict in JUDGED and new.verdict not in JUDGED:
             return
         update_run(self.connection, old.run_id, replaced_by=new.run_id)
-        if old.verdict in (new.verdict, None):
+        if old.verdict == new.verdict or old.run_id == self.monitor.baseline_run_id:
             judged = (runs.c.monitor_id == self.monitor.id) & (runs.c.baseline_run_id == old.run_id)
             self.connection.execute(update(runs).where(judged).values(baseline_run_id=new.run_id))
         if old.ends_episode:
             update_run(self.connection, new.run_id, ends_episode=True)
+
+
+def _settings(result: Result) -> dict[str, Any]:
+    """Those that shape the figures, with the groups that were used in place of how they were asked for."""
+    return vars(result.settings) | {"groups": result.groups, "memory": None, "workers": None, "fast": None}

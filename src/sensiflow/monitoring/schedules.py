@@ -50,7 +50,7 @@ def by_schedule(schedule: str, zone: str, last: datetime) -> Due:
     return Due(at, at + min(max(gap / 2, LEAST_GRACE), MOST_GRACE))
 
 
-def by_rhythm(times: Sequence[datetime]) -> Due | None:
+def by_rhythm(times: Sequence[datetime], confirmed: datetime | None = None) -> Due | None:
     """None unless the runs have kept a beat."""
     gaps = [gap for before, after in pairwise(sorted(times)) if (gap := after - before) >= _BURST]
     if len(gaps) < 3:
@@ -59,4 +59,5 @@ def by_rhythm(times: Sequence[datetime]) -> Due | None:
     if sum(abs(gap - usual) <= usual / 4 for gap in gaps) < max(3, len(gaps) / 2):
         return None
     # The longest gap allows for nights and weekends.
-    return Due(max(times) + usual, max(times) + max(gaps) + usual / 2)
+    last = max(*times, confirmed or times[0])
+    return Due(last + usual, last + max(gaps) + usual / 2)

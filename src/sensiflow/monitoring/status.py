@@ -7,8 +7,9 @@ from typing import Any, Literal
 from sqlalchemy import Connection, Row, func, select
 
 from sensiflow.monitoring import schedules
+from sensiflow.monitoring.episodes import latest_first
 from sensiflow.store.history import History
-from sensiflow.store.runs import Run, current, first_run, get_monitor, get_run, newest_first, now, select_runs
+from sensiflow.store.runs import Run, current, first_run, get_monitor, get_run, now, select_runs
 from sensiflow.store.schema import alerts, deliveries, episodes, monitors, runs
 
 State = Literal[
@@ -93,12 +94,13 @@ def _state(
     last = latest[0]
     # A model that passes the gate does not mend a scheduled audit.
     for run in (last, next((run for run in latest if run.kind != "gate"), last)):
-        if run.status == "failed":
+        mended = run.kind != "gate" and monitor.confirmed_at and monitor.confirmed_at > run.recorded_at
+        if run.status == "failed" and not mended:
             return "failed", run.message or ""
     if episode:
         return "drifted", get_run(connection, episode.last_run_id).message or ""
     audits = select_runs(current(monitor.id), runs.c.kind != "gate", runs.c.status != "failed")
-    head = first_run(connection, newest_first(audits)) or last
+    head = first_run(connection, latest_first(audits)) or last
     outdated = head.baseline_run_id not in (None, monitor.baseline_run_id)
     if head.verdict == "incomparable" and not outdated:
         return "incomparable", head.message or ""
@@ -115,8 +117,12 @@ def _due(connection: Connection, monitor: Row[Any]) -> schedules.Due | None:
     audits = select(runs.c.recorded_at).where(runs.c.monitor_id == monitor.id, runs.c.kind == "audit")
     times = connection.scalars(audits.order_by(runs.c.id.desc()).limit(schedules.RHYTHM_RUNS)).all()
     if monitor.schedule is None:
-        return schedules.by_rhythm(times)
-    return schedules.by_schedule(monitor.schedule, monitor.zone, max([monitor.scheduled_since, *times]))
+        return schedules.by_rhythm(times, monitor.confirmed_at)
+    return schedules.by_schedule(
+        monitor.schedule,
+        monitor.zone,
+        max(filter(None, [monitor.scheduled_since, monitor.confirmed_at, *times])),
+    )
 
 
 def _undelivered(connection: Connection, monitor_id: int) -> int:

@@ -9,9 +9,12 @@ from sensiflow.store.columns import Time
 
 
 def frame(connection: Connection, query: Select[Any]) -> pd.DataFrame:
-    rows = connection.execute(query).all()
     columns = query.selected_columns
-    cells = zip(*rows, strict=True) if rows else [()] * len(columns)
+    cells: list[list[Any]] = [[] for _ in columns]
+    # A few rows at a time: many live rows make the garbage collector walk the whole heap.
+    for rows in connection.execute(query).partitions(250):
+        for column, values in zip(cells, zip(*rows, strict=True), strict=True):
+            column.extend(values)
     return pd.DataFrame(
         {
             name: pd.Series(values, dtype=_dtype(column))

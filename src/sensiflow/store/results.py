@@ -57,7 +57,7 @@ def read_results(connection: Connection, run_ids: Iterable[int]) -> dict[int, Re
     """The results of measured runs, in the order asked for."""
     wanted = list(run_ids)
     figures: dict[tuple[int, str], list[Any]] = defaultdict(list)
-    for row in connection.execute(select(features).where(features.c.run_id.in_(wanted))).all():
+    for row in connection.execute(select(features).where(features.c.run_id.in_(wanted))):
         figures[row[0], row[1]].append(row[2:])
     found = connection.execute(select(details).where(details.c.run_id.in_(wanted)))
     documents = {row.run_id: row.document for row in found}
@@ -72,12 +72,6 @@ def read_results(connection: Connection, run_ids: Iterable[int]) -> dict[int, Re
             **vars(_parts().validate_python(document)),
         )
     return results
-
-
-def same_settings(one: Settings, other: Settings) -> bool:
-    """Whether they give the same figures. How many workers ran, or by which route, changes none."""
-    unheeded = {"memory": None, "workers": None, "fast": None}
-    return vars(one) | unheeded == vars(other) | unheeded
 
 
 def _layout(table: pd.DataFrame) -> dict[str, Any]:
@@ -104,6 +98,6 @@ def _table(rows: list[Any], layout: dict[str, Any]) -> pd.DataFrame:
     figures = np.array([by_name[storable(str(name))] for name in layout["features"]], dtype=float)
     columns = dict(zip(FIGURES, figures.reshape(-1, len(FIGURES)).T, strict=True))
     return pd.DataFrame(
-        {name: pd.array(columns[name], dtype=dtype) for name, dtype in layout["dtypes"].items()},
+        {name: columns[name].astype(dtype) for name, dtype in layout["dtypes"].items()},
         index=pd.Index(layout["features"], name=layout["name"]),
     )

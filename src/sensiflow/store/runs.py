@@ -173,6 +173,7 @@ def add_run(connection: Connection, monitor_id: int, origin: Origin, status: Sta
         "kind": origin.kind,
         "status": status,
         "time": window.start if window else recorded_at,
+        "turn": window.start if window else recorded_at,
         "recorded_at": recorded_at,
         "window_start": window and window.start,
         "window_end": window and window.end,

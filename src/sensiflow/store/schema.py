@@ -47,6 +47,8 @@ monitors = Table(
     Column("schedule", Text),
     Column("zone", Text),
     Column("scheduled_since", Time),
+    # When an audit last found its window recorded already: it added no run, but it did not stay away.
+    Column("confirmed_at", Time),
 )
 
 runs = Table(
@@ -58,6 +60,8 @@ runs = Table(
     Column("kind", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("time", Time, nullable=False),
+    # Its place in the order of episodes: `time`, unless a run without a window came shortly before it.
+    Column("turn", Time, nullable=False),
     Column("recorded_at", Time, nullable=False),
     Column("window_start", Time),
     Column("window_end", Time),
@@ -83,6 +87,7 @@ runs = Table(
     # With the status, so that a retry can succeed after its failure was recorded.
     UniqueConstraint("monitor_id", "key", "status"),
     Index("sf_runs_by_time", "monitor_id", "time", "id"),
+    Index("sf_runs_by_turn", "monitor_id", "turn", "id"),
     Index("sf_runs_by_kind", "monitor_id", "kind", "id"),
 )
 

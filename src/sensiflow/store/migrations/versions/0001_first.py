@@ -42,6 +42,7 @@ def upgrade() -> None:
         sa.Column("schedule", sa.Text()),
         sa.Column("zone", sa.Text()),
         sa.Column("scheduled_since", sa.DateTime(timezone=True)),
+        sa.Column("confirmed_at", sa.DateTime(timezone=True)),
         sa.PrimaryKeyConstraint("id", name="sf_monitors_pk"),
         sa.UniqueConstraint("name", name="sf_monitors_name_uq"),
     )
@@ -53,6 +54,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("time", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("turn", sa.DateTime(timezone=True), nullable=False),
         sa.Column("recorded_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("window_start", sa.DateTime(timezone=True)),
         sa.Column("window_end", sa.DateTime(timezone=True)),
@@ -81,6 +83,7 @@ def upgrade() -> None:
     )
     op.create_index("sf_runs_by_kind", "sf_runs", ["monitor_id", "kind", "id"])
     op.create_index("sf_runs_by_time", "sf_runs", ["monitor_id", "time", "id"])
+    op.create_index("sf_runs_by_turn", "sf_runs", ["monitor_id", "turn", "id"])
     op.create_table(
         "sf_alerts",
         sa.Column("id", sa.Integer(), nullable=False),
