@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -113,14 +113,16 @@ def backfill(
 
 
 @contextmanager
-def on_prefect(verbose: bool, report: Path | None = None) -> Iterator[None]:
+def on_prefect(verbose: bool, report: Path | None = None, apart: Path | None = None) -> Iterator[None]:
     """A temporary server takes as long to start as all else to import, so it goes first."""
     if not verbose:
         # The command says what went wrong in one line. The log still reaches the server.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    with working(quiet=verbose):
+    with working(quiet=verbose), ExitStack() as stack:
         from sensiflow.flows import server
 
+        if apart:
+            stack.enter_context(server.apart(apart))
         server.start()
         if report:
             from sensiflow.report.page import check_destination

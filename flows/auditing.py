@@ -15,6 +15,6 @@ def audit(request: Request, options: RunOptions) -> Audited:
         return earlier
     inputs = load(request)
     baseline = read_baseline(options)
-    result = measure(inputs, request.settings, options, baseline) if inputs.measurable else None
+    result = measure(inputs, request.settings, options, baseline)[0] if inputs.measurable else None
     outcome = record(options, inputs, result)
     return Audited.after_telling(options, outcome, result)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from sensiflow.engine.sample import Sample
 from sensiflow.errors import InputError
 from sensiflow.flows.measuring import measure
 from sensiflow.flows.monitor_flow import monitor_flow
@@ -22,21 +23,21 @@ def gate(request: Request, options: RunOptions, *, baseline_model: Any = None, a
         return earlier
     inputs = load(request)
     baseline = require_baseline(options, accept)
-    candidate = measure(inputs, request.settings, options, baseline)
-    before = _measure_baseline_model(request, options, baseline, baseline_model) if baseline else None
+    candidate, rows = measure(inputs, request.settings, options, baseline)
+    before = _measure_baseline_model(request, options, baseline, baseline_model, rows) if baseline else None
     check = judge(options, candidate, before, accept)
     outcome = record_verdict(options, inputs, candidate, check)
     return Gated.after_telling(options, outcome, candidate)
 
 
 def _measure_baseline_model(
-    request: Request, options: RunOptions, baseline: Baseline, given: Any
+    request: Request, options: RunOptions, baseline: Baseline, given: Any, rows: Sample
 ) -> Result | Gone:
     inputs = load_baseline_model(request, baseline, given)
     if isinstance(inputs, Gone):
         return inputs
     try:
-        return measure(inputs, replace(request.settings, curves=False), options, baseline)
+        return measure(inputs, replace(request.settings, curves=False), options, baseline, rows)[0]
     except InputError as error:
         if may_pass(error):
             raise

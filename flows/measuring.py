@@ -25,11 +25,18 @@ from sensiflow.tasks.reading import Inputs
 from sensiflow.tasks.request import RunOptions
 
 
-def measure(inputs: Inputs, settings: Settings, options: RunOptions, baseline: Baseline | None) -> Result:
+def measure(
+    inputs: Inputs,
+    settings: Settings,
+    options: RunOptions,
+    baseline: Baseline | None,
+    rows_of: Sample | None = None,
+) -> tuple[Result, Sample]:
+    """`rows_of` is another model's sample, whose rows this one is measured on."""
     terms, timings = Terms.like(baseline, settings, inputs.needed()), Timings()
 
     def fold(rows: Dataset, keep: Collection[str], like: Sample | None = None) -> tuple[Job, Fold]:
-        sample = subsample(inputs.estimator, rows, terms.settings, like, timings)
+        sample = subsample(inputs.estimator, rows, terms.settings, like, rows_of, timings)
         job = calibrate(sample, timings)
         kept = Checkpoints(options, job, keep)
         screened = kept.of(screen)(job, keep, spread, timings)
@@ -39,4 +46,4 @@ def measure(inputs: Inputs, settings: Settings, options: RunOptions, baseline: B
     with spreading(options.dask) as spread:
         job, test = fold(inputs.needed(), terms.keep)
         train = fold(inputs.train, test.refined, job.sample)[1] if inputs.train else None
-    return terms.as_asked(explain(job, test, train, timings))
+    return terms.as_asked(explain(job, test, train, timings)), job.sample

@@ -11,8 +11,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from threading import Lock, Timer
 
 from prefect.context import FlowRunContext, TaskRunContext
@@ -136,6 +137,19 @@ def connected() -> Iterator[None]:
     finally:
         if Step.latest_run != before:
             server.last_task = Step.latest_run
+
+
+def apart(folder: Path) -> AbstractContextManager[object]:
+    """Flows inside leave the user's server and its database alone, so that no automation of theirs fires."""
+    database = f"sqlite+aiosqlite:///{folder / 'prefect.db'}"
+    return temporary_settings(
+        {
+            "api.url": None,
+            "api.key": None,
+            "server.ephemeral.enabled": True,
+            "server.database.connection_url": database,
+        }
+    )
 
 
 def _inside_a_run() -> bool:

@@ -31,7 +31,7 @@ class Checkpoints:
             if model := model_fingerprint(sample.model.estimator):
                 self._folder.mkdir(parents=True, exist_ok=True)
                 self._key = joblib.hash(
-                    (version("sensiflow"), model, sample.fingerprint, sample.settings, more)
+                    (version("sensiflow"), model, sample.fingerprint, sample.drawn, sample.settings, more)
                 )
 
     def of(self, stage: AnyStep) -> AnyStep:

@@ -58,10 +58,15 @@ def spreading(dask: str | None) -> AbstractContextManager[Spread]:
 
 @step
 def subsample(
-    estimator: object, dataset: Dataset, settings: Settings, like: Sample | None, timings: Timings
+    estimator: object,
+    dataset: Dataset,
+    settings: Settings,
+    like: Sample | None,
+    rows_of: Sample | None,
+    timings: Timings,
 ) -> Sample:
     with timings.of("subsample"):
-        return steps.subsample(estimator, dataset, settings, like)
+        return steps.subsample(estimator, dataset, settings, like, rows_of)
 
 
 @step

@@ -30,7 +30,9 @@ def audit_window(
         return earlier
     terms = Terms.like(monitor.baseline(), settings, inputs.needed())
     try:
-        result = measure_dataset(inputs.estimator, inputs.needed(), terms.settings, keep=terms.keep)
+        result = measure_dataset(
+            inputs.estimator, inputs.needed(), terms.settings, keep=terms.keep, spread=spread
+        )
     except InputError as error:
         if may_pass(error) or not proven:
             raise

@@ -1,0 +1,160 @@
+"""The flow of a monitor's deployment: an audit, or the gate where a retrained model is named.
+
+Anyone who can reach Prefect can set a run's parameters. So the deployment's name says which monitor this is,
+and all but the candidate comes from the configuration.
+"""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import xxhash
+from prefect import Flow, State, flow, get_client
+from prefect.client.schemas.objects import FlowRun
+from prefect.context import FlowRunContext
+from prefect.states import Completed
+
+from sensiflow.errors import InputError, closest
+from sensiflow.flows.auditing import audit
+from sensiflow.flows.config import MonitorConfig, Rows, read_config
+from sensiflow.flows.failures import record_failure, recorded
+from sensiflow.flows.gating import gate
+from sensiflow.flows.outcomes import Audited
+from sensiflow.flows.scheduled_lock import turn
+from sensiflow.flows.triggers import FLOW
+from sensiflow.inputs.fingerprint import model_fingerprint
+from sensiflow.inputs.models import load_model
+from sensiflow.inputs.window import Window
+from sensiflow.store.history import History
+from sensiflow.store.runs import Origin
+from sensiflow.tasks.history import open_monitor
+from sensiflow.tasks.references import resolve
+from sensiflow.tasks.step import step
+
+VERSION_CHARACTERS = 200
+
+
+def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
+    def on_crashed(flow: Any, flow_run: FlowRun, state: State[Any]) -> None:
+        record_crash(find(flow_run), flow_run, f"The run crashed. {state.message or ''}")
+
+    @flow(name=FLOW, validate_parameters=False, persist_result=False, log_prints=False, on_crashed=[on_crashed])
+    def monitor(model: str | None = None, version: str | int | None = None, key: str | None = None) -> State[Any]:
+        """Audit the monitor's model. Given a retrained model, run the gate on it."""
+        context = FlowRunContext.get()
+        assert context and context.flow_run
+        config, run = find(context.flow_run), context.flow_run
+        with ExitStack() as held:
+            with recorded(config.options, origin_of(config, run)):
+                take_turn(config, held)
+                candidate = identify(config, run.parameters) if is_retrain(run) else None
+            done = _gate(config, run, *candidate) if candidate else _audit(config, run)
+        verdict = done.run.verdict or done.run.status
+        return Completed(name=verdict.capitalize(), message=f"Run {done.run_id}: {done.run.message or verdict}")
+
+    return monitor
+
+
+def is_retrain(run: FlowRun) -> bool:
+    """A version without a model is a retrain that went wrong, and must not pass for an audit."""
+    return any(value is not None for value in run.parameters.values())
+
+
+def origin_of(config: MonitorConfig, run: FlowRun) -> Origin:
+    """What is known of a run before it has loaded anything."""
+    due = _due(run)
+    if not is_retrain(run):
+        return Origin(kind="audit", key=f"scheduled {due.isoformat()}", window=_window(config, config.rows, due))
+    # The same failing event on another day is news again.
+    event = _digest(due.date(), *(run.parameters.get(name) for name in ("model", "version", "key")))
+    return Origin(kind="gate", key=f"announced {event}", version=_version(run.parameters))
+
+
+def record_crash(config: MonitorConfig, run: FlowRun, message: str) -> None:
+    record_failure(message, config.options, origin_of(config, run))
+
+
+def declare(config: MonitorConfig) -> None:
+    """From the schedule in the history, the monitor shows as overdue even when nothing runs at all."""
+    monitor = open_monitor(config.options)
+    monitor.declare_schedule(config.schedule, config.zone)
+    monitor.declare_baseline(config.baseline)
+
+
+@step
+def take_turn(config: MonitorConfig, held: ExitStack) -> None:
+    declare(config)
+    held.enter_context(turn(History(resolve(config.options.db)).database, config.name))
+
+
+@step
+def identify(config: MonitorConfig, event: Mapping[str, Any]) -> tuple[str, str]:
+    """The model to load, and a key that is the same for the same event: a path may hold a new model each day."""
+    if config.trigger is None:
+        raise InputError(f"'{config.name}' takes no retrained models. Give it a trigger in the configuration.")
+    if not isinstance(event.get("model"), str) or not event["model"]:
+        raise InputError("The retrain names no model. Give its path or URI as text, under the key 'model'.")
+    loaded = load_model(config.trigger.places.admit(event["model"]))
+    content = model_fingerprint(loaded.model)
+    known = content or loaded.version or _version(event) or event.get("key")
+    identity = _digest(content or loaded.source, loaded.version, _version(event), event.get("key") or None)
+    return loaded.source, f"retrained {identity if known else os.urandom(16).hex()}"
+
+
+def _audit(config: MonitorConfig, run: FlowRun) -> Audited:
+    origin = origin_of(config, run)
+    window = origin.window
+    if window and window.start.fold and config.rows.last == "hour":
+        # When the clocks go back, a cron line fires once for the two hours that share a name.
+        first = Window.before(window.start, "hour", config.zone)
+        audit.fn(config.model, **_keywords(config, config.rows, first, f"{origin.key}, first of two hours"))
+    return audit.fn(config.model, **_keywords(config, config.rows, window, origin.key))
+
+
+def _gate(config: MonitorConfig, run: FlowRun, model: str, key: str) -> Audited:
+    assert config.trigger
+    rows = config.trigger.rows
+    keywords = _keywords(config, rows, _window(config, rows, _due(run)), key)
+    return gate.fn(model, **keywords | {"version": _version(run.parameters)})
+
+
+def _keywords(config: MonitorConfig, rows: Rows, window: Window | None, key: str | None) -> dict[str, Any]:
+    span = {"start": window.start, "end": window.end} if window else {}
+    options = vars(replace(config.options, key=key)) | vars(config.settings) | vars(rows.reading)
+    return {"data": rows.data, "train": config.train, "zone": config.zone, **span, **options}
+
+
+def _due(run: FlowRun) -> datetime:
+    """The time that the run was scheduled for, which stays the same however late or often it starts."""
+    assert run.expected_start_time
+    return datetime.fromtimestamp(run.expected_start_time.timestamp(), UTC)
+
+
+def _window(config: MonitorConfig, rows: Rows, due: datetime) -> Window | None:
+    return Window.before(due, rows.last, config.zone) if rows.last else None
+
+
+def _version(event: Mapping[str, Any]) -> str | None:
+    version = event.get("version")
+    return None if version in (None, "") else str(version)[:VERSION_CHARACTERS]
+
+
+def _digest(*parts: object) -> str:
+    return xxhash.xxh128_hexdigest(ascii(parts).encode())
+
+
+def _from_environment(run: FlowRun) -> MonitorConfig:
+    if not (path := os.environ.get("SENSIFLOW_CONFIG")) or run.deployment_id is None:
+        raise InputError("This flow runs from a deployment, with SENSIFLOW_CONFIG set to sensiflow.toml's path.")
+    with get_client(sync_client=True) as client:
+        name = client.read_deployment(run.deployment_id).name
+    if name not in (monitors := read_config(path)):
+        raise InputError(f"{path} has no monitor with the deployment's name, '{name}'.{closest(name, monitors)}")
+    return monitors[name]
+
+
+monitor = deployed(_from_environment)
+"""The entry point for work pools."""

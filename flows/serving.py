@@ -1,0 +1,110 @@
+"""`sensiflow serve`: register the monitors, and run them until told to stop."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from threading import Event
+
+import httpx
+from prefect.settings import get_current_settings
+
+from sensiflow.errors import InputError
+from sensiflow.flows.config import MonitorConfig
+from sensiflow.flows.serving_deployments import register
+from sensiflow.flows.serving_local import LocalServer, local_server
+from sensiflow.flows.serving_runs import Dispatcher
+from sensiflow.flows.triggers import reaching, trouble
+from sensiflow.inputs.secrets import scrub
+from sensiflow.monitoring.services import check_urls
+from sensiflow.tasks.alerting import announce
+from sensiflow.tasks.faults import fit_to_log
+from sensiflow.tasks.history import open_monitor
+from sensiflow.tasks.references import alert_urls, resolve
+
+POLL_SECONDS = 2
+SWEEP_SECONDS = 120
+
+Tell = Callable[[str], None]
+
+
+def serve(monitors: Collection[MonitorConfig], *, port: int, limit: int, stop: Event, tell: Tell) -> None:
+    with ExitStack() as stack:
+        local = None
+        if not get_current_settings().api.url:
+            tell("Starting a Prefect server on this machine.")
+            local = stack.enter_context(local_server(port))
+        client = stack.enter_context(reaching())
+        client.hello()
+        for config in monitors:
+            _check_secrets(config)
+        dispatcher = Dispatcher(client, {register(client, config): config for config in monitors}, limit, tell)
+        for config in monitors:
+            tell(_described(config))
+        tell(f"Serving through Prefect at {scrub(get_current_settings().api.url)}")
+        try:
+            _keep_going(dispatcher, local, stop, tell)
+        finally:
+            dispatcher.stop()
+
+
+def _keep_going(dispatcher: Dispatcher, local: LocalServer | None, stop: Event, tell: Tell) -> None:
+    troubles = _Troubles(tell)
+    next_sweep = 0.0
+    while not stop.is_set():
+        with troubles.outlasted("Prefect"):
+            if local and local.revive():
+                tell("The Prefect server had died, and was started again.")
+            dispatcher.poll()
+        if time.monotonic() >= next_sweep:
+            for deployment_id, config in dispatcher.monitors.items():
+                with troubles.outlasted(config.name):
+                    # An alert that a service refused must not wait for next week's run.
+                    announce(open_monitor(config.options), alert_urls(config.options.alert))
+                    dispatcher.sweep(deployment_id)
+            next_sweep = time.monotonic() + SWEEP_SECONDS
+        stop.wait(POLL_SECONDS)
+
+
+class _Troubles:
+    """What goes wrong at night is told once, and tried again until it passes."""
+
+    def __init__(self, tell: Tell) -> None:
+        self._tell = tell
+        self._lasting: dict[str, str] = {}
+
+    @contextmanager
+    def outlasted(self, subject: str) -> Iterator[None]:
+        try:
+            with fit_to_log():
+                try:
+                    yield
+                except httpx.HTTPError as error:
+                    raise InputError(f"The server {trouble(error)}.") from None
+        except Exception as error:
+            if self._lasting.get(subject) != str(error):
+                self._tell(f"{subject}: {error} Trying again.")
+            self._lasting[subject] = str(error)
+        else:
+            if self._lasting.pop(subject, None):
+                self._tell(f"{subject}: working again.")
+
+
+def _check_secrets(config: MonitorConfig) -> None:
+    """A variable that is not set shows now, and not on the night that it is needed."""
+    gate_data = config.trigger and config.trigger.rows.data
+    try:
+        check_urls(alert_urls(config.options.alert))
+        for given in (config.model, config.rows.data, config.train, gate_data, config.options.db, config.options.dask):
+            resolve(given)
+    except InputError as error:
+        raise InputError(f"{config.name}: {error}") from None
+
+
+def _described(config: MonitorConfig) -> str:
+    when = f"at '{config.schedule}'" if isinstance(config.schedule, str) else f"every {config.schedule}"
+    parts = [
+        f"audits {when} ({config.zone})" if config.schedule else "no schedule",
+        "gates retrained models" if config.trigger else "no trigger",
+        "sends alerts" if config.options.alert else "sends no alerts",
+    ]
+    return f"{config.name}: {', '.join(parts)}."

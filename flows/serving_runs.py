@@ -1,0 +1,137 @@
+"""Starts the runs that are due, each monitor's one at a time and oldest first, and sees each to its end.
+
+Prefect's own runner starts a backlog in any order, gives up when its server misses three polls, and cancels
+the runs in hand when it is stopped.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas import filters
+from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.responses import SetStateStatus
+from prefect.exceptions import ObjectNotFound
+from prefect.states import AwaitingRetry, Cancelled, Crashed, Pending, State
+
+from sensiflow.flows.config import MonitorConfig
+from sensiflow.flows.scheduled import is_retrain, origin_of, record_crash
+from sensiflow.flows.scheduled_lock import turn
+from sensiflow.flows.serving_process import RunProcess
+from sensiflow.store.history import History
+from sensiflow.tasks.references import resolve
+
+_UNFINISHED = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
+_ABANDONED = "The run never ended: the `sensiflow serve` that started it was killed, or its machine went down."
+
+
+class Dispatcher:
+    def __init__(
+        self, client: SyncPrefectClient, monitors: Mapping[UUID, MonitorConfig], limit: int, tell: Callable[[str], None]
+    ) -> None:
+        self.monitors = monitors
+        """By their deployments' ids."""
+        self.running: dict[UUID, RunProcess] = {}
+        self._client, self._limit, self._tell = client, limit, tell
+        self._suspects: set[UUID] = set()
+
+    def poll(self) -> None:
+        for deployment_id, process in list(self.running.items()):
+            if self._settled(process):
+                del self.running[deployment_id]
+        if self.running:
+            self._due(self.running, limit=1)  # Asking is what shows Prefect that someone listens.
+        idle = [each for each in self.monitors if each not in self.running]
+        due = self._due(idle) if idle else []
+        for position, run in enumerate(due):
+            assert run.deployment_id
+            if run.deployment_id in self.running or len(self.running) >= self._limit:
+                continue
+            config = self.monitors[run.deployment_id]
+            if _superseded(config, run, due[position + 1 :]):
+                self._set(run, Cancelled(name="Skipped", message="A later run that is due takes the same rows."))
+            elif self._set(run, Pending()):
+                self._start(config, run)
+
+    def sweep(self, deployment_id: UUID) -> None:
+        """Record the runs that nobody is running. One that is only starting or ending is not seen twice."""
+        config, own = self.monitors[deployment_id], self.running.get(deployment_id)
+        unfinished = self._client.read_flow_runs(
+            deployment_filter=filters.DeploymentFilter(id=filters.DeploymentFilterId(any_=[deployment_id])),
+            flow_run_filter=filters.FlowRunFilter(
+                state=filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=_UNFINISHED))
+            ),
+        )
+        if own or not unfinished:
+            return
+        with turn(History(resolve(config.options.db)).database, config.name, wait=False) as free:
+            for run in unfinished:
+                if not free:
+                    self._suspects.discard(run.id)
+                elif run.id in self._suspects:
+                    self._crashed(config, run, _ABANDONED)
+                    self._suspects.remove(run.id)
+                else:
+                    self._suspects.add(run.id)
+
+    def stop(self) -> None:
+        """The runs in hand go back in the queue. Their finished stages are kept."""
+        for process in self.running.values():
+            process.kill()
+        for process in self.running.values():
+            if (state := self._state(process.run)) and not state.is_final():
+                again = AwaitingRetry(message="`sensiflow serve` was stopped.")
+                self._set(process.run, Cancelled() if state.is_cancelling() else again, force=True)
+        self.running.clear()
+
+    def _start(self, config: MonitorConfig, run: FlowRun) -> None:
+        assert run.deployment_id
+        self.running[run.deployment_id] = RunProcess(config, self._client.read_flow_run(run.id))
+        self._tell(f"{config.name}: the {origin_of(config, run).kind} starts.")
+
+    def _settled(self, process: RunProcess) -> bool:
+        config, run = process.config, process.run
+        ended = process.ended()
+        state = self._state(run)
+        if state is None or state.is_cancelling() or state.is_cancelled():
+            process.kill()
+            self._set(run, Cancelled(), force=True)
+            self._tell(f"{config.name}: the run was cancelled.")
+        elif not ended:
+            return False
+        elif state.is_completed() or state.is_failed():
+            self._tell(f"{config.name}: {state.name}. {state.message or ''}")
+        else:
+            self._crashed(config, run, process.crash or state.message or _ABANDONED)
+        return True
+
+    def _crashed(self, config: MonitorConfig, run: FlowRun, message: str) -> None:
+        record_crash(config, run, message)
+        self._set(run, Crashed(message=message), force=True)
+        self._tell(f"{config.name}: Crashed. {message}")
+
+    def _due(self, deployments: Iterable[UUID], limit: int | None = None) -> list[Any]:
+        now: Any = datetime.now(UTC)
+        return self._client.get_scheduled_flow_runs_for_deployments(list(deployments), now, limit)
+
+    def _state(self, run: FlowRun) -> State[Any] | None:
+        try:
+            return self._client.read_flow_run(run.id).state
+        except ObjectNotFound:
+            return None
+
+    def _set(self, run: FlowRun, state: State[Any], *, force: bool = False) -> bool:
+        """The server lets one of several claim a run."""
+        try:
+            return self._client.set_flow_run_state(run.id, state, force).status == SetStateStatus.ACCEPT
+        except ObjectNotFound:
+            return False
+
+
+def _superseded(config: MonitorConfig, run: FlowRun, later: Iterable[FlowRun]) -> bool:
+    """After an outage, several audits of one window, or of a table as it now stands, would all say the same."""
+    audits = (each for each in later if each.deployment_id == run.deployment_id and not is_retrain(each))
+    window = origin_of(config, run).window
+    return not is_retrain(run) and any(origin_of(config, each).window == window for each in audits)
