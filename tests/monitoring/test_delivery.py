@@ -9,7 +9,7 @@ from monitoring.webhook import TOKEN, listening
 from sqlalchemy import select
 
 from sensiflow import InputError
-from sensiflow.monitoring import delivery
+from sensiflow.monitoring import delivery, services
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import status
 from sensiflow.store import schema
@@ -58,7 +58,7 @@ def test_an_alert_whose_sender_died_is_sent_once_its_claim_has_run_out(monitor, 
 
     monitor.record_failure("Down.")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(delivery.Service, "send", die)
+        patch.setattr(services.Service, "send", die)
         monitor.deliver([webhook.url])
     assert monitor.deliver([webhook.url]).sent == 0
     later = delivery.now() + delivery.CLAIM + timedelta(seconds=1)
@@ -101,7 +101,7 @@ def test_a_url_reaches_no_table_log_or_message(monitor, history, webhook, caplog
     monitor.record_failure("Down.")
     problems = monitor.deliver([webhook.url, f"nonsense://{TOKEN}"]).problems
     with pytest.raises(InputError, match="Alert URL 2") as caught:
-        delivery.check_urls([webhook.url, f"nonsense://{TOKEN}"])
+        services.check_urls([webhook.url, f"nonsense://{TOKEN}"])
     with history.database.reading() as connection:
         stored = [connection.execute(select(table)).all() for table in schema.metadata.sorted_tables]
     assert len(problems) == 2
@@ -120,7 +120,7 @@ def test_names_arrive_as_typed_and_are_escaped_where_the_service_shows_html(hist
 
 
 def test_a_failure_can_be_told_without_a_history_and_its_title_is_one_line(webhook):
-    problems = delivery.send_unrecorded(
+    problems = services.send_unrecorded(
         ["nonsense://", webhook.url], "churn\r\nBcc: x", "The history is down."
     )
     assert webhook.titles == ["churn Bcc: x"]

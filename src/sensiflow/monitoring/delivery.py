@@ -10,12 +10,10 @@ from sqlalchemy import ColumnElement, Connection, Row, exists, insert, select, u
 
 from sensiflow.errors import InputError
 from sensiflow.monitoring.alerts import Alert, read
-from sensiflow.monitoring.services import Service, Tone, check_urls, send_unrecorded
+from sensiflow.monitoring.services import Service, Tone
 from sensiflow.store.database import Database
 from sensiflow.store.runs import find_monitor, lock_monitor, now
 from sensiflow.store.schema import alerts, deliveries
-
-__all__ = ["Delivery", "check_urls", "deliver", "send_unrecorded"]
 
 # How long a sender that was killed keeps others from trying.
 CLAIM = timedelta(minutes=5)
