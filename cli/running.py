@@ -24,6 +24,7 @@ from sensiflow.cli.options import (
     Verbose,
 )
 from sensiflow.cli.terminal import note, say, working
+from sensiflow.inputs.source import locate
 from sensiflow.inputs.window import Period
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def audit(
     settings: Measuring = _SETTINGS,
     reading: Reading = _READING,
 ) -> None:
+    _find_files(run, model, data)
     with on_prefect(verbose, report):
         done = flows.audit(model, data, train=train, **_flat(run, span, settings, reading))
     _finish(done, run, json, report)
@@ -73,6 +75,7 @@ def gate(
     reading: Reading = _READING,
 ) -> int:
     options = _flat(run, span, settings, reading)
+    _find_files(run, model, data)
     with on_prefect(verbose, report):
         done = flows.gate(model, data, train=train, baseline_model=baseline_model, accept=accept, **options)
     _finish(done, run, json, report, accepted=done.accepted)
@@ -96,6 +99,7 @@ def backfill(
     settings: Measuring = _SETTINGS,
     reading: Reading = _READING,
 ) -> int:
+    _find_files(run, model, data)
     with on_prefect(verbose):
         outcomes = flows.backfill(model, data, every=every, **_flat(run, span, settings, reading))
     from sensiflow.cli import documents, trends
@@ -129,6 +133,13 @@ def on_prefect(verbose: bool, report: Path | None = None, apart: Path | None = N
 
             check_destination(report)
         yield
+
+
+def _find_files(run: Running, *locations: str) -> None:
+    """A mistyped path need not wait for a server, unless its failure may have to be recorded."""
+    if not (run.unattended or run.alert):
+        for path in (each for each in locations if ":" not in each and "=" not in each):
+            locate(path)
 
 
 def _finish(done: "Audited", run: Running, json: bool, report: Path | None, **more: object) -> None:

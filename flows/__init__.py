@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from sensiflow.flows.auditing import audit
     from sensiflow.flows.backfilling import backfill
     from sensiflow.flows.gating import gate
+    from sensiflow.flows.triggers import retrained
 
-__all__ = ["audit", "backfill", "gate"]
+__all__ = ["audit", "backfill", "gate", "retrained"]
 
 # Loaded on first use, so that a command can start its server before the slow imports.
-_HOMES = {"audit": "auditing", "backfill": "backfilling", "gate": "gating"}
+_HOMES = {"audit": "auditing", "backfill": "backfilling", "gate": "gating", "retrained": "triggers"}
 
 
 def __getattr__(name: str) -> Any:

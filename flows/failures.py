@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from prefect.context import FlowRunContext
-from prefect.logging import get_run_logger
+from prefect.logging import get_logger, get_run_logger
 from prefect.runtime import deployment
 
 from sensiflow.errors import InputError
@@ -25,11 +25,12 @@ def recorded(options: RunOptions, origin: Origin) -> Iterator[None]:
             yield
     except Exception as error:
         if not _will_be_retried() and (_unattended(options) or not isinstance(error, InputError)):
-            _record(str(error), options, origin)
+            record_failure(str(error), options, origin)
         raise
 
 
-def _record(message: str, options: RunOptions, origin: Origin) -> None:
+def record_failure(message: str, options: RunOptions, origin: Origin) -> None:
+    """Where the history is what failed, the alert goes out without it. This works outside a run too."""
     urls: list[str] = []
     for reference in options.alert or ():
         with suppress(Exception):  # It may be the very thing that failed.
@@ -44,8 +45,9 @@ def _record(message: str, options: RunOptions, origin: Origin) -> None:
         body = "\n".join(dict.fromkeys([message, str(error)]))
         emit("sensiflow.failure.unrecorded", str(options.name), {"title": title, "body": body})
         problems = send_unrecorded(urls, title, body)
+    logger = get_run_logger() if FlowRunContext.get() else get_logger("sensiflow")
     for problem in problems:
-        get_run_logger().warning(problem)
+        logger.warning(problem)
 
 
 def _will_be_retried() -> bool:

@@ -28,8 +28,8 @@ class MonitorFlow(Flow[..., R]):
         given = bind(self.name, signature(self.fn), args, kwargs)
         # Prefect would otherwise visit each label of a list, in search of futures.
         given |= {name: opaque(given[name]) for name in OBJECTS if isinstance(given.get(name), list | dict)}
-        if self.fn.__name__ != "backfill":
-            warm_up()
+        if server.start():
+            warm_up()  # The wait for a temporary server is the time to start the charts' engine.
         call: Any = super().__call__
         with server.connected():
             return call(**given, **for_prefect)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, fields
 from datetime import date
 from inspect import Parameter, Signature, signature
+from math import isfinite
 from numbers import Real
 from os import PathLike, fspath
 from typing import Any
@@ -58,10 +59,10 @@ def fit_to_store(name: str, value: Any) -> Any:
     if value is None:
         return None
     if name not in OBJECTS:
-        if isinstance(value, bool):
+        if isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
             return value
         if isinstance(value, Real):
-            return value if type(value) is int else str(value)
+            return str(value)
         if isinstance(value, date):
             return value.isoformat()
         if isinstance(value, list | tuple):

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -26,22 +26,30 @@ from sensiflow.tasks.progress import tell
 
 START_SECONDS = 300
 _SETTLE_SECONDS = 15
+# By Prefect's default, any page that is open in a browser here could read the server's Secret blocks.
+_FOR_RECORDS = {"PREFECT_UI_ENABLED": "0", "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "http://127.0.0.1"}
 
 _lock = Lock()
 _servers: dict[object, "TemporaryServer"] = {}
 
 
 class TemporaryServer:
-    def __init__(self) -> None:
+    """With a port, it is a full server, with a scheduler and pages. `defaults` are settings as variables."""
+
+    def __init__(self, port: int | None = None, defaults: Mapping[str, str] = _FOR_RECORDS) -> None:
         settings = get_current_settings()
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         # In a session of its own it survives Ctrl-C, and can still be told that the run was cut short.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "sensiflow.flows.server_process"],
-            env=os.environ
-            | settings.to_environment_variables(exclude_unset=True)
-            | {"PREFECT_UI_ENABLED": "0"},
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "sensiflow.flows.server_process",
+                *([] if port is None else [str(port)]),
+            ],
+            env={**defaults, **os.environ, **settings.to_environment_variables(exclude_unset=True)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -66,26 +74,21 @@ class TemporaryServer:
             limit.cancel()
         if not port:
             self._log.seek(0)
-            causes = [line for line in self._log.read().splitlines() if "Error" in line] or [
-                "it took too long"
-            ]
+            errors = (line.strip() for line in reversed(self._log.readlines()) if "Error" in line)
             raise RunError(
-                f"The temporary Prefect server did not start: {scrub(causes[-1].strip())}. "
+                f"The temporary Prefect server did not start: {scrub(next(errors, 'it took too long'))}. "
                 "Set PREFECT_HOME to another folder, or PREFECT_API_URL to a server that runs."
             )
         return f"http://127.0.0.1:{port}/api"
 
     def stop(self) -> None:
         """Prefect has sent its queued events and logs by the time that exit handlers run."""
+        atexit.unregister(self.stop)
         if self.last_task:
             self._await_records()
-        if "url" in vars(self):
-            with suppress(subprocess.TimeoutExpired):
-                self.process.communicate("\n", timeout=_SETTLE_SECONDS)
-        else:
-            self.process.terminate()
-        self.process.kill()
-        self.process.wait()
+        # One that takes longer is migrating its database, and ends by itself after that.
+        with suppress(subprocess.TimeoutExpired):
+            self.process.communicate("\n", timeout=_SETTLE_SECONDS)
         self._log.close()
 
     def _await_records(self) -> None:
@@ -132,7 +135,7 @@ def connected() -> Iterator[None]:
     with _lock:
         url, before = server.url, Step.latest_run
     try:
-        with temporary_settings({"api.url": url}):
+        with temporary_settings({"api.url": url, "ui_url": ""}):
             yield
     finally:
         if Step.latest_run != before:
