@@ -160,6 +160,8 @@ def test_labels_take_the_type_and_spelling_of_the_classes(classes, labels):
     [
         lambda X: MODEL,
         lambda X: GridSearchCV(MODEL, {"logisticregression__C": [1]}, cv=2).fit(X, Y),
+        lambda X: make_pipeline(FunctionTransformer(pd.DataFrame.convert_dtypes), *pipeline(TABLE)).fit(X, Y),
+        lambda X: MODEL.predict_proba,
         lambda X: HistGradientBoostingClassifier(max_iter=3).fit(X, Y),
         lambda X: lightgbm.LGBMClassifier(n_estimators=3, verbose=-1, n_jobs=1).fit(X, Y),
         lambda X: xgboost.XGBClassifier(n_estimators=3, enable_categorical=True, n_jobs=1).fit(
@@ -174,11 +176,22 @@ def test_a_few_new_categories_work_and_are_counted_but_not_named(fit):
     assert "Atlantis" not in str(result.notes)
 
 
-@pytest.mark.parametrize("present", [slice(None), slice(0, 2), slice(3, None)])
-@pytest.mark.parametrize("words", [["Köln", "Paris", "São Paulo", "Öl"], ["上海", "東京", "北京", "Rio"]])
+def xgboost_on(words):
+    frame = pd.DataFrame({"city": pd.Categorical(words * 10)})
+    return frame, xgboost.XGBRegressor(n_estimators=3, enable_categorical=True).fit(frame, [0, 1, 2, 3] * 10)
+
+
+def test_categories_that_xgboost_has_lost_are_not_guessed():
+    frame, model = xgboost_on(["上海", "東京", "北京", "Rio"])
+    assert admit(model, frame[1:2]).X.city.dtype == frame.city.dtype
+    with pytest.raises(InputError, match="has not kept the last categories of 'city'"):
+        admit(model, frame[1:2].astype(str))
+
+
+@pytest.mark.parametrize("present", [slice(None), slice(0, 2), slice(1, None)])
+@pytest.mark.parametrize("words", [["Köln", "Paris", "São Paulo", "Örebro"], ["Rio", "上海", "北京", "東京"]])
 def test_xgboost_gets_categories_with_accents_in_the_order_of_training(words, present):
-    frame = pd.DataFrame({"city": pd.Categorical(words * 10, sorted(words))})
-    model = xgboost.XGBRegressor(n_estimators=3, enable_categorical=True).fit(frame, [0, 1, 2, 3] * 10)
+    frame, model = xgboost_on(words)
     dataset = admit(model, pd.DataFrame({"city": words[present]}))
     assert model.predict(dataset.X).tolist() == model.predict(frame[:4])[present].tolist()
     assert dataset.notes == ()

@@ -242,7 +242,7 @@ def test_a_function_is_loaded_afresh_and_travels_without_its_module(tmp_path, mo
     code = "import pickle, sys; print(pickle.load(sys.stdin.buffer)(5))"
     sent = cloudpickle.dumps(loaded.model)
     assert subprocess.check_output([sys.executable, "-I", "-c", code], input=sent).strip() == b"15"
-    with pytest.raises(InputError, match="no 'predikt'. Closest: 'predict'"):
+    with pytest.raises(InputError, match=r"no 'predikt'\. Closest: 'predict'"):
         load_model("scoring:predikt")
     with pytest.raises(InputError, match="no module 'nowhere'"):
         load_model("nowhere:predict")
@@ -257,3 +257,25 @@ def test_the_pytorch_example_leans_on_petals(monkeypatch):
     result = measure(model, *load_iris(return_X_y=True, as_frame=True), **QUICK)
     assert result.table.share.filter(like="petal").sum() > 80
     assert result.scores.loss < result.scores.constant_loss / 5
+
+
+@pytest.mark.parametrize(
+    ("name", "now", "then"),
+    [("model.json", b"[%d,%d,%d]}", b"[2,1,4]}"), ("model.ubj", b"i%ci%ci%c}", b"i\2i\1i\4}")],
+)
+def test_an_xgboost_file_from_another_version_says_so(tmp_path, name, now, then):
+    file = tmp_path / name
+    xgboost.XGBRegressor(n_estimators=2).fit(NUMBERS, LEFT).save_model(file)
+    assert load_model(file).notes == ()
+    current = now % tuple(map(int, xgboost.__version__.split(".")[:3]))
+    file.write_bytes(file.read_bytes().removesuffix(current) + then)
+    assert "saved with XGBoost 2.1.4" in load_model(file).notes[0]
+
+
+def test_a_model_trained_on_an_array_of_words_and_numbers_reads_a_file_with_names(tmp_path):
+    options = {"cat_features": [2], "verbose": 0, "allow_writing_files": False}
+    model = catboost.CatBoostClassifier(3, **options).fit(TABLE[FEATURES[:3]].to_numpy(), LEFT)
+    dataset = read(write(tmp_path, TABLE.to_csv(index=False)), model, drop="member,churn")
+    np.testing.assert_array_equal(
+        model.predict_proba(dataset.X), model.predict_proba(TABLE[FEATURES[:3]].to_numpy())
+    )

@@ -7,7 +7,7 @@ from inputs.samples import pipeline, read
 from pandas.testing import assert_frame_equal
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-ADULT = ["age", "work", "weight", "school", "years", "marital", "job", "family", "race", "sex", "gain", "loss", "hours", "country", "income"]
+ADULT = [f"c{at}" for at in range(14)] + ["income"]
 
 
 def costa_rica(file):

@@ -1,3 +1,5 @@
+import socket
+
 import numpy as np
 import pytest
 from inputs.samples import FEATURES, customers, pipeline, read, write
@@ -5,6 +7,7 @@ from pandas.testing import assert_frame_equal
 
 from sensiflow import InputError, measure
 from sensiflow.inputs.models import load_model
+from sensiflow.inputs.source import Unreachable
 
 mlflow = pytest.importorskip("mlflow")
 TABLE = customers()
@@ -60,3 +63,11 @@ def test_a_generic_model_in_a_folder_gets_the_columns_and_types_of_its_signature
     model = load_model(tmp_path / "model").model
     dataset = read(write(tmp_path, TABLE.to_csv()), model)
     assert measure(model, dataset.X).table.share.to_dict() == {"age": 100, "income": 0}
+
+
+def test_a_server_that_is_down_is_named_without_its_password(monkeypatch):
+    with socket.socket() as unused, pytest.raises(Unreachable) as caught:
+        unused.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://ann:SECRET@127.0.0.1:{unused.getsockname()[1]}")
+        load_model("models:/churn@champion")
+    assert "SECRET" not in str(caught.value)

@@ -8,7 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from inputs.samples import FEATURES, anything, customers, pipeline, read, said, write
 from pandas.testing import assert_frame_equal
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from sensiflow import InputError, limits
 
@@ -45,6 +48,7 @@ LAYOUTS = {
     "export details": "Exported,2025-01-31\nBy,someone\n" + CLEAN,
     "group names": "who,,where,,\n" + CLEAN,
     "units row": lines(HEADER, "years,EUR,,,", *LINES),
+    "units row of dashes": lines(HEADER, "-,-,,,", *LINES),
     "saved index": TABLE.to_csv(),
     "row names of R": TABLE.to_csv(index_label=False),
     "empty rows": lines(HEADER, "", *LINES[:3], ",,,,", "   ", *LINES[3:], ",,,,", ""),
@@ -276,3 +280,14 @@ def test_a_workbook_is_read_from_the_sheet_with_the_models_columns(tmp_path):
     assert dataset.y.tolist() == TABLE.churn.tolist()
     with pytest.raises(InputError, match="no sheet 'Row'"):
         read(tmp_path / "book.xlsx", MODEL, sheet="Row")
+
+
+def test_a_mark_that_the_models_imputer_expects_reaches_it(tmp_path):
+    X = TABLE[["city"]].replace("Köln", "?")
+    steps = SimpleImputer(missing_values="?", strategy="most_frequent"), OneHotEncoder(), LinearRegression()
+    dataset = read(write(tmp_path, X.to_csv()), make_pipeline(*steps).fit(X, TABLE.age))
+    assert_frame_equal(dataset.X, X)
+
+
+def test_one_column_of_sentences_is_not_split_at_its_spaces(tmp_path):
+    assert read(write(tmp_path, "review\n" + "very good\n" * 20)).X.review.tolist() == ["very good"] * 20

@@ -1,7 +1,8 @@
 """Holds a table's categories against those that the model knows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ import pandas as pd
 
 from sensiflow.errors import InputError
 from sensiflow.inputs.adapters import try_predicting
-from sensiflow.inputs.schema import Schema
+from sensiflow.inputs.schema import Schema, behind_own_steps
 from sensiflow.inputs.xgboost_names import recover
 
 # With more categories than this, a column may hold names or ids, which new rows rightly do not share.
 _A_VOCABULARY = 100
 _ROWS_TO_PROBE = 300
+_ROWS_TO_TRANSFORM = 2000
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,13 @@ class Categories:
 
 
 def known_values(categories: Sequence[Any]) -> list[Any]:
-    return [each.item() if isinstance(each, np.generic) else each for each in categories if not pd.isna(each)]
+    return list(pd.Index([each for each in categories if not pd.isna(each)], tupleize_cols=False))
 
 
 def place(schema: Schema, X: pd.DataFrame) -> None:
     """Complete from the table what a booster has kept of its categories."""
     for at, pieces in schema.garbled.items():
-        schema.categories[at] = [*recover(pieces, X.iloc[:, at].unique()), np.nan]
+        schema.categories[at] = [*recover(pieces, X.iloc[:, at]), np.nan]
     if schema.unplaced:
         _place_lists(schema, X)
 
@@ -61,7 +63,7 @@ def check_categories(X: pd.DataFrame, names: Sequence[str], schema: Schema, esti
     """Count the rows with a new category, and restore the category type where a booster needs it."""
     place(schema, X)
     if not (schema.categories or schema.coded or schema.hashed):
-        return Categories(X, (), ())
+        return _check_behind_own_steps(X, estimator)
     notes, alien = [], []
     position = {name: at for at, name in enumerate(names)}
     given = X
@@ -79,12 +81,8 @@ def check_categories(X: pd.DataFrame, names: Sequence[str], schema: Schema, esti
             notes.append(
                 f"'{name}' holds a category that the model has never seen in {new:,} of {len(X):,} rows."
             )
-            if (
-                new == column.count()
-                and len(strange) > 1
-                and len(known) <= _A_VOCABULARY
-                and new > 2 * len(strange)
-            ):
+            is_vocabulary = len(known) <= _A_VOCABULARY and 1 < len(strange) < new / 2
+            if is_vocabulary and new == column.count():
                 alien.append(name)
         if len(known) == len(schema.categories[at]) and (blank := int(column.isna().sum())):
             notes.append(f"'{name}' is missing in {blank:,} of {len(X):,} rows, but never was in training.")
@@ -92,6 +90,16 @@ def check_categories(X: pd.DataFrame, names: Sequence[str], schema: Schema, esti
             X = X.copy(deep=False) if X is given else X
             X.isetitem(position[name], pd.Categorical.from_codes(pd.Index(known).get_indexer(column), known))
     return Categories(X, (*notes, *_probe_hashed(X, names, schema, estimator)), tuple(alien))
+
+
+def _check_behind_own_steps(X: pd.DataFrame, estimator: Any) -> Categories:
+    """Where the user's own steps come first, look at what they hand to the encoder."""
+    if parts := behind_own_steps(estimator):
+        steps, rest, schema = parts
+        with suppress(Exception):  # The engine reports a model that fails.
+            rows = pd.DataFrame(steps.transform(X.iloc[:: 1 + len(X) // _ROWS_TO_TRANSFORM].copy()))
+            return replace(check_categories(rows, [str(name) for name in rows.columns], schema, rest), X=X)
+    return Categories(X, (), ())
 
 
 def _takes_as_it_is(schema: Schema, at: int, dtype: Any, known: list[Any]) -> bool:
@@ -112,9 +120,8 @@ def _require_codes(column: pd.Series, name: str) -> None:
 
 def _probe_hashed(X: pd.DataFrame, names: Sequence[str], schema: Schema, estimator: Any) -> list[str]:
     """CatBoost keeps only hashes. A column that it uses but cannot tell from nonsense is all new to it."""
-    if not schema.hashed or not hasattr(
-        model := getattr(estimator, "wrapped", estimator), "feature_importances_"
-    ):
+    model = getattr(estimator, "wrapped", estimator)
+    if not schema.hashed or not hasattr(model, "get_feature_importance"):
         return []
     rows = X.iloc[:: max(1, len(X) // _ROWS_TO_PROBE)]
     before = try_predicting(estimator, rows)

@@ -105,7 +105,7 @@ def as_the_model_needs(
     X: pd.DataFrame, unknown: Sequence[str], estimator: Any, table: Table, times: Callable[[str], TimeReader]
 ) -> tuple[pd.DataFrame, list[str]]:
     """Text of which the model says nothing stays text, unless the model works only on numbers or dates."""
-    worded = [name for name in unknown if is_text(X[name].dtype)]
+    worded = [name for name in unknown if is_text(X[name].dtype) and infer_dtype(X[name]) == "string"]
     if not worded or try_predicting(estimator, _probe(X)) is not None:
         return X, []
     numbers: dict[str, pd.Series] = {}

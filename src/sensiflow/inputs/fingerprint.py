@@ -18,6 +18,8 @@ from sensiflow.inputs.dataset import Dataset
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, type(Ellipsis)})
 # Settings and bookkeeping that no prediction depends on.
 _IDLE = frozenset({"n_jobs", "verbose", "verbosity", "_sklearn_version", "_metadata_request"})
+# A function may reach a whole application through its globals.
+_MOST_OBJECTS = 500_000
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
@@ -50,6 +52,7 @@ class _Digest:
     def __init__(self) -> None:
         self._hash: Any = xxhash.xxh3_128()
         self._open: dict[int, int] = {}
+        self._objects = 0
 
     def hexdigest(self) -> str:
         return self._hash.hexdigest()
@@ -63,6 +66,9 @@ class _Digest:
         elif id(value) in self._open:
             self.add(f"cycle {self._open[id(value)]}")
         else:
+            self._objects += 1
+            if self._objects > _MOST_OBJECTS:
+                _out_of_reach(value)
             self._open[id(value)] = len(self._open)
             self._add_parts(value)
             del self._open[id(value)]
@@ -243,5 +249,6 @@ _READERS: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("xgboost", "Booster"): lambda booster: bytes(booster.save_raw("ubj")),
     ("xgboost", "XGBModel"): lambda model: (model.get_booster(), model.missing),
     ("catboost", "CatBoost"): _catboost,
+    ("mlflow", "PyFuncModel"): lambda model: model.metadata.model_uuid or _out_of_reach(model),
     ("torch", "Tensor"): lambda tensor: tensor.detach().cpu().double().numpy(),
 }

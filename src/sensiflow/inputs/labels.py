@@ -17,7 +17,7 @@ _ROWS_TO_CONFIRM = 200
 
 
 def classes_of(estimator: Any) -> NDArray[Any] | None:
-    classes = getattr(estimator, "classes_", None)
+    classes = getattr(getattr(estimator, "__self__", estimator), "classes_", None)
     if classes is None or not len(classes) or np.ndim(classes[0]):
         return None
     return np.asarray(classes)

@@ -14,6 +14,8 @@ from sensiflow.inputs.words import NO_VALUE, plain, plain_name
 
 HEAD_ROWS = 100
 Rows = Sequence[Sequence[str]]
+# In a row of units, a dash stands for a number without one.
+_GAPS = NO_VALUE - {"-"}
 _NUMBER = re.compile(r"\s*[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?\s*")
 
 
@@ -35,8 +37,9 @@ def expected_names(schema: Schema, options: ReadOptions) -> set[str]:
 def fit(rows: Rows, expected: set[str]) -> tuple[int, float]:
     """How well a way of splitting the file does: the names found on one row, then the rows of one width."""
     width, count = _usual_width(rows)
-    found = max((_found(row, expected) for row in _candidates(rows)), default=0)
-    return found, round(count / sum(map(_filled, rows)), 1) if width > 1 else 0
+    found, fields = max(((_found(row, expected), len(row)) for row in _candidates(rows)), default=(0, 0))
+    splits = width > 1 and (fields > 1 or not found)
+    return found, round(count / sum(map(_filled, rows)), 1) if splits else 0
 
 
 def find_layout(rows: Rows, schema: Schema, options: ReadOptions, table: str) -> Layout:
@@ -55,9 +58,11 @@ def find_layout(rows: Rows, schema: Schema, options: ReadOptions, table: str) ->
             "model's columns in order, or name its columns with --columns. If it has one, give --header."
         )
     header = list(options.columns or rows[at])
-    if body and all(len(row) == len(header) + 1 and row[-1].strip() for row in body):
+    if body and len(header) > 1 and all(len(row) == len(header) + 1 and row[-1].strip() for row in body):
         header.insert(0, "")  # R writes row names without a name of their own.
-    notes = [f"The {at:,} rows above the header were left out."] if any(map(_filled, rows[:at])) else []
+    notes = ["The text above the header was left out."] if any(map(_filled, rows[:at])) else []
+    if any(len(row) < len(header) - (not header[-1]) for row in body[:-1]):
+        notes.append("Some rows have fewer fields than the header. Their last columns were read as missing.")
     start = at + 1
     if len(body) > 3 and start < len(rows) and _is_units(rows[start], body[1:]):
         start, body = start + 1, body[1:]
@@ -138,12 +143,12 @@ def _is_data(row: Sequence[str], below: Rows) -> bool:
 
 
 def _is_units(row: Sequence[str], below: Rows) -> bool:
-    if _numbers(row) or not any(plain(cell) not in NO_VALUE for cell in row):
+    if _numbers(row):
         return False
     columns = [[each[at] for each in below if at < len(each) and each[at].strip()] for at in range(len(row))]
     numeric = [bool(cells) and _numbers(cells) == len(cells) for cells in columns]
     worded = any(
-        is_numeric and plain(cell) not in NO_VALUE for cell, is_numeric in zip(row, numeric, strict=True)
+        is_numeric and plain(cell) not in _GAPS for cell, is_numeric in zip(row, numeric, strict=True)
     )
     return worded and not any(cell in cells for cell, cells in zip(row, columns, strict=True))
 

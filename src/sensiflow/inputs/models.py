@@ -28,6 +28,8 @@ from sensiflow.inputs.secrets import describe_error, scrub
 from sensiflow.inputs.source import OtherVersion, absolute, locate, require, shown
 
 _CODE = re.compile(r"(?P<module>.+\.py|\w{2,}(?:\.\w+)*):(?P<name>[A-Za-z_][\w.]*)")
+_REGISTRY = ("models:/", "runs:/")
+_XGBOOST_VERSION = re.compile(rb'version(?:": ?\[(\d+), ?(\d+), ?(\d+)\]|\[#L\x00{7}\x03i(.i.i.))', re.DOTALL)
 _PACKAGES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 _TRUSTED = ("sklearn.", "scipy.sparse.", "numpy.dtype", "lightgbm.", "xgboost.", "catboost.", "collections.")
 _NOT_MODELS = (".csv", ".tsv", ".parquet", ".xlsx", ".py", ".pt", ".pth", ".h5", ".keras", ".safetensors")
@@ -46,7 +48,7 @@ class LoadedModel:
 def pin(reference: str | PathLike[str]) -> str:
     """A reference that means the same in another working folder."""
     text = fspath(reference)
-    if text.startswith(("models:/", "runs:/")):
+    if text.startswith(_REGISTRY) or "://" in text:
         return text
     if not (code := _CODE.fullmatch(text)) or Path(text).exists():
         return absolute(text)
@@ -59,7 +61,7 @@ def load_model(reference: str | PathLike[str]) -> LoadedModel:
     source, version = pin(reference), None
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        if source.startswith(("models:/", "runs:/")) or Path(source, "MLmodel").is_file():
+        if source.startswith(_REGISTRY) or ("://" not in source and Path(source, "MLmodel").is_file()):
             model, source, version = load_registered(source)
         elif (code := _CODE.fullmatch(source)) and not Path(source).exists():
             model = _from_code(code["module"], code["name"])
@@ -143,6 +145,14 @@ def _xgboost(content: bytes) -> Any:
     """A file from XGBoost's scikit-learn classes stops at the best iteration, as they do."""
     xgboost = require("xgboost", "xgboost", "An XGBoost model")
     booster = xgboost.Booster(model_file=bytearray(content))
+    if found := _XGBOOST_VERSION.search(content[-100:]):
+        saved = (
+            ".".join(part.decode() for part in found.groups()[:3])
+            if found[1]
+            else ".".join(map(str, found[4][::2]))
+        )
+        if not xgboost.__version__.startswith(saved):
+            warnings.warn(OtherVersion.of("XGBoost", saved, xgboost.__version__), stacklevel=1)
     saved_by = booster.attr("scikit_learn") or ""
     if "classifier" not in saved_by and "regressor" not in saved_by:
         return booster

@@ -26,7 +26,8 @@ class Query(Table):
 
     def __init__(self, url: str, query: str, window: Window | None) -> None:
         super().__init__("The query's result")
-        self._statement = sa.text(query)
+        # SQLAlchemy does not see a parameter that a cast follows at once.
+        self._statement = sa.text(re.sub(r"(?<!:):(start|end)::", r"(:\1)::", query))
         wanted = set(self._statement.compile().params)
         if wanted - _BOUNDS:
             raise InputError(

@@ -1,6 +1,9 @@
 """Models from MLflow: by a registry's alias or version, by a run, or from a folder."""
 
+import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +17,7 @@ from sensiflow.inputs.schema import Schema
 from sensiflow.inputs.secrets import scrub
 from sensiflow.inputs.source import OtherVersion, Unreachable, require
 
+_ENVIRONMENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"}
 # A library's own object gives probabilities and fast routes, which MLflow's generic wrapper hides.
 _FLAVOURS = {
     "sklearn": "sklearn_version",
@@ -28,17 +32,34 @@ def load_registered(uri: str) -> tuple[Any, str, str | None]:
     """The model, a URI that will always mean this model, and its version."""
     mlflow = require("mlflow", "mlflow", "An MLflow model")
     try:
-        pinned, version = _pin(mlflow, uri)
-        return _load(mlflow, pinned), pinned, version
+        with _impatient():
+            pinned, version = _pin(mlflow, uri)
+            return _load(mlflow, pinned), pinned, version
     except InputError:
         raise
     except Exception as error:
+        place = scrub(mlflow.get_registry_uri())
+        if any(word in str(error) for word in ("Max retries", "OperationalError", "timed out")):
+            raise Unreachable(
+                f"MLflow at {place} cannot be reached to load {uri}. Check that it is running."
+            ) from None
         reason = scrub(str(error).strip().partition("\n")[0])[:300].rstrip(".")
-        down = any(word in str(error) for word in ("Max retries", "OperationalError", "timed out"))
-        raise (Unreachable if down else InputError)(
-            f"MLflow cannot load {uri} ({reason}). It looked in {scrub(mlflow.get_registry_uri())}; "
+        raise InputError(
+            f"MLflow cannot load {uri} ({reason}). It looked in {place}; "
             "MLFLOW_TRACKING_URI names another place."
         ) from None
+
+
+@contextmanager
+def _impatient() -> Iterator[None]:
+    """Left alone, MLflow tries a server that is down for minutes, and draws progress bars."""
+    unset = {name: value for name, value in _ENVIRONMENT.items() if name not in os.environ}
+    os.environ.update(unset)
+    try:
+        yield
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
 
 
 def _pin(mlflow: Any, uri: str) -> tuple[str, str | None]:

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from sensiflow.inputs.xgboost_names import is_garbled, recover
 
-# Steps that hand each column on with its values as they were, apart from the missing ones.
-_FILLERS = ("SimpleImputer",)
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 _TEXT_READERS = ("CountVectorizer", "TfidfVectorizer", "HashingVectorizer")
 # Steps of scikit-learn whose input may be anything.
@@ -80,9 +79,24 @@ def schema_of(estimator: Any) -> Schema:
     return schema
 
 
+def behind_own_steps(estimator: Any) -> tuple[Any, Any, Schema] | None:
+    """A pipeline's leading steps of the user's own, the rest of it, and the categories that the rest knows."""
+    steps = getattr(estimator, "steps", None)
+    own = list(takewhile(lambda pair: _is_opaque(pair[1]), steps[:-1])) if isinstance(steps, list) else []
+    if own and (schema := schema_of(rest := estimator[len(own) :])).categories:
+        return estimator[: len(own)], rest, schema
+    return None
+
+
+def _is_opaque(step: Any) -> bool:
+    return library_of(step) != "sklearn" or type(step).__name__ in _OPAQUE
+
+
 def _inner(model: Any) -> Any:
     """The model to which a wrapper hands its input unchanged."""
     match library_of(model), type(model).__name__:
+        case "builtins", "method":
+            return model.__self__ if library_of(model.__self__) in ("sklearn", *_BOOSTERS) else None
         case "sensiflow", _:
             return model.wrapped
         case "sklearn", "CalibratedClassifierCV" if hasattr(model, "calibrated_classifiers_"):
@@ -122,31 +136,34 @@ def _header(model: Any) -> Schema:
 
 
 def _learn(
-    schema: Schema, model: Any, columns: list[int], after: Sequence[Any] = (), filled: bool = False
+    schema: Schema, model: Any, columns: list[int], after: Sequence[Any] = (), filled: Sequence[Any] = ()
 ) -> None:
-    """Note what the first step that cares expects of these columns. `after` are the steps that follow."""
+    """Note what the first step that cares expects of these columns.
+
+    `after` are the steps that follow, and `filled` the values that earlier ones replace.
+    """
     step, *after = [*_steps(model), *after]
     library, kind = library_of(step), type(step).__name__
     if (inner := _inner(step)) is not None:
         _learn(schema, inner, columns, after, filled)
     elif library in _BOOSTERS:
         _BOOSTERS[library](schema, step, columns)
-    elif library != "sklearn" or kind in _OPAQUE:
+    elif _is_opaque(step):
         return
     elif kind == "ColumnTransformer":
         _learn_branches(schema, step, columns, after, filled)
     elif kind in _ENCODERS:
         for at, known in zip(columns, step.categories_, strict=False):
-            schema.categories[at] = [*known, np.nan] if filled else known
+            schema.categories[at] = [*known, *filled] if filled else known
     elif kind in _TEXT_READERS:
         schema.texts.update(columns)
-    elif kind in _FILLERS:
+    elif kind == "SimpleImputer":
         if step.strategy in ("mean", "median"):
             schema.numbers.update(columns)
         elif after and len(step.get_feature_names_out()) == len(columns):
-            _learn(schema, after[0], columns, after[1:], filled=True)
+            _learn(schema, after[0], columns, after[1:], filled=[*filled, step.missing_values])
     elif getattr(step, "_preprocessor", None) is not None:  # Histogram boosting with categories.
-        _learn_branches(schema, step._preprocessor, columns, (), filled=True)
+        _learn_branches(schema, step._preprocessor, columns, (), filled=[np.nan])
         schema.numbers.update(columns)
     elif kind.startswith(("Voting", "Stacking", "OneVs", "MultiOutput")):
         for member in step.estimators_:
@@ -157,7 +174,7 @@ def _learn(
 
 
 def _learn_branches(
-    schema: Schema, splitter: Any, columns: list[int], after: Sequence[Any], filled: bool
+    schema: Schema, splitter: Any, columns: list[int], after: Sequence[Any], filled: Sequence[Any]
 ) -> None:
     chosen = getattr(splitter, "_transformer_to_input_indices", {})
     branches = [

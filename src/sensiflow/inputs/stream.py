@@ -163,8 +163,10 @@ class Stream:
         )
 
     def _as_trained(self, X: pd.DataFrame) -> Any:
-        """A model that knows its width and no names was trained on an array."""
+        """A model that knows its width and no names was trained on an array, or on numbered columns."""
         schema = self._schema
-        if schema.names is None and schema.width is not None and len(schema.numbers) == schema.width:
-            return X.to_numpy(np.float64, na_value=np.nan) if hasattr(self._estimator, "predict") else X
-        return X
+        if schema.names is not None or schema.width is None:
+            return X
+        if len(schema.numbers) == schema.width and all(dtype.kind in "biuf" for dtype in X.dtypes):
+            return X.to_numpy(np.float64, na_value=np.nan)
+        return X.set_axis(range(schema.width), axis=1)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from sensiflow.errors import InputError
+
 _CELLS_OF_A_CHUNK = 2_000_000
 
 
@@ -39,3 +41,7 @@ class Table:
 
 def chunk_rows(width: int) -> int:
     return max(100, min(250_000, _CELLS_OF_A_CHUNK // max(width, 1)))
+
+
+def no_rows(table: str, which: str = "") -> InputError:
+    return InputError(f"{table} has no rows{which}, so there is nothing to measure.")

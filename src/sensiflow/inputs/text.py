@@ -233,9 +233,10 @@ def _split(lines: list[str], separator: str, skip_spaces: bool) -> tuple[list[li
 
 def _rank(rows: Rows, expected: set[str], separator: str) -> tuple[int, float, bool]:
     found, even = fit(rows, expected)
-    # With decimal commas, every row may split evenly at its commas too.
     if separator == " ":
-        return found, even - 0.3, False
+        # Words split at their spaces too, but seldom as evenly as their header does.
+        return found, even - 0.3 if len({len(row) for row in rows if any(row)}) == 1 else -1, False
+    # With decimal commas, every row may split evenly at its commas too.
     return found, even, even > 0 and separator != ","
 
 

@@ -2,17 +2,28 @@
 
 import pickle
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import tzinfo
 from tempfile import SpooledTemporaryFile
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sensiflow import limits
+from sensiflow.inputs.dataset import Dataset
 from sensiflow.inputs.times import TimeReader
 from sensiflow.inputs.window import Period, Window
 
 _HELD_BYTES = 128 << 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WindowRows:
+    window: Window
+    estimator: Any
+    dataset: Dataset | None
+    """None for a window without rows."""
 
 
 class Clock:
