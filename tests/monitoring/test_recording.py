@@ -105,10 +105,12 @@ def test_late_labels_meet_the_baseline_of_their_own_day(audit, monitor, told):
     assert told() == ["drift.started", "drift.ended"]
 
 
-def test_damaged_rows_in_the_baselines_window_do_not_become_the_baseline(audit, monitor):
+def test_damaged_rows_in_the_baselines_window_do_not_become_the_baseline(audit, monitor, told):
     first = audit(0)
     assert audit(0, stuck=["income"]).verdict == "drifted"
     assert monitor.baseline().run == first
+    assert audit(0) == monitor.baseline().run
+    assert told() == ["drift.started", "drift.ended"]
 
 
 def test_a_model_without_a_fingerprint_adds_no_duplicates_either(audit, history):
@@ -221,3 +223,8 @@ def test_late_labels_for_a_pinned_run_that_was_incomparable_raise_nothing(audit,
     labelled = audit(1, metric="accuracy", labels=True)
     assert (labelled.verdict, monitor.baseline().run) == ("baseline", labelled)
     assert told() == ["comparison.started", "comparison.ended"]
+
+
+def test_a_window_dated_in_the_future_does_not_silence_the_monitor(audit, told):
+    audit(0), audit(36_500), audit(1, stuck=["income"])
+    assert told() == ["drift.started"]

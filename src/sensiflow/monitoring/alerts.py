@@ -9,6 +9,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 from sqlalchemy import ColumnElement, Connection, insert, select
 
 from sensiflow.errors import listed
+from sensiflow.monitoring.episodes import JUDGED
 from sensiflow.store.runs import Run, now
 from sensiflow.store.schema import alerts, monitors
 
@@ -56,17 +57,20 @@ def checked(connection: Connection, monitor_id: int, run: Run, *, again: bool) -
     if run.verdict == "incomparable":
         if not outbox.open("comparison"):
             outbox.add("comparison", "started", "drift is not being checked")
-    elif run.verdict in ("ok", "drifted"):
+    elif run.verdict in JUDGED:
         if outbox.open("comparison"):
             outbox.add(
-                "comparison", "ended", "drift is being checked again", "Runs match their baseline's settings."
+                "comparison",
+                "ended",
+                "drift is being checked again",
+                "Runs can be compared with the baseline.",
             )
         _follow_drift(outbox, run, again)
 
 
 def _follow_drift(outbox: "_Outbox", run: Run, again: bool) -> None:
     told, named = outbox.open("drift"), run.drifted_features or []
-    if run.verdict == "ok":
+    if run.verdict != "drifted":
         if told:
             title = f"the drift{_among(told.features)} has ended"
             outbox.add("drift", "ended", title, features=told.features)

@@ -38,16 +38,19 @@ def take_turn(connection: Connection, monitor_id: int, run: Run, replaced: Seque
     """Place a run in the order of episodes.
 
     A run without a window has the time of day, which is past the start of the next window to be audited.
-    That window is the later news all the same, and must be able to raise an alert.
+    That window is the later news all the same, and must be able to raise an alert. A window that is dated
+    in the future takes its turn now, so that it does not silence all that come before its date.
     """
+    time = min(run.time, run.recorded_at)
     own = (current(monitor_id), _JUDGED, runs.c.id != run.run_id)
     turn = connection.scalar(select(func.max(runs.c.turn)).where(*own, runs.c.id.in_(replaced)))
     if turn is None and run.kind == "audit":
-        later = select(runs.c.id).where(*own, runs.c.time > run.time, runs.c.window_start.is_not(None))
+        begun = runs.c.window_start <= runs.c.recorded_at
+        later = select(runs.c.id).where(*own, runs.c.time > time, begun)
         if connection.scalar(later.limit(1)) is None:
             last = connection.scalar(latest_first(select(runs.c.turn).where(*own)).limit(1))
-            turn = last + timedelta.resolution if last and last > run.time else None
-    turn = max(turn or run.time, run.time)
+            turn = last + timedelta.resolution if last and last > time else None
+    turn = turn or time
     update_run(connection, run.run_id, turn=turn)
     return turn
 

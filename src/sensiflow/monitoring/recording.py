@@ -50,6 +50,9 @@ class Recorder:
         for run in earlier:
             if self._adds_nothing(result, run):
                 return self._confirm(run)
+            # To repeat anything older than the window's last verdict is news.
+            if run.verdict in JUDGED:
+                break
         run = get_run(self.connection, add_result(self.connection, self.monitor.id, self.origin, result))
         baseline_id = self._baseline_for(result, earlier)
         replaced = [each.run_id for each in earlier]
