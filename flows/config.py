@@ -62,6 +62,16 @@ class MonitorConfig:
     def name(self) -> str:
         return self.options.name
 
+    def __str__(self) -> str:
+        when = f"at '{self.schedule}'" if isinstance(self.schedule, str) else f"every {self.schedule}"
+        rows = f"the last {self.rows.last}" if self.rows.last else "the whole table"
+        parts = [
+            f"audits {rows} {when} ({self.zone})" if self.schedule else "has no schedule",
+            "gates retrained models" if self.trigger else "has no trigger",
+            "sends alerts" if self.options.alert else "sends no alerts",
+        ]
+        return f"{self.name} {', '.join(parts)}."
+
 
 def read_config(path: str | PathLike[str]) -> dict[str, MonitorConfig]:
     file = Path(locate(absolute(path))[1])
@@ -169,7 +179,9 @@ def _duration(text: str) -> timedelta | None:
 def _alerts(given: str | list[str]) -> list[str]:
     names = [given] if isinstance(given, str) else given
     if not all(is_reference(name) or re.fullmatch(r"\w+", name) for name in names):
-        raise InputError("An alert's URL is a secret, so give alert as 'env:VARIABLE' or 'secret:block-name'.")
+        raise InputError(
+            "An alert's URL is a secret, so give alert as 'env:VARIABLE' or 'secret:block-name'."
+        )
     return names
 
 

@@ -27,7 +27,9 @@ _ADDRESSES = {"model", "models", "data", "train", "labels", "db", "dask", "alert
 
 
 def _keys(required: Mapping[str, Any], *definitions: Any, **optional: Any) -> type[BaseModel]:
-    optional |= {each.name: _SPELLINGS.get(each.name, each.type) for kind in definitions for each in fields(kind)}
+    optional |= {
+        each.name: _SPELLINGS.get(each.name, each.type) for kind in definitions for each in fields(kind)
+    }
     types: dict[str, Any] = {key: (kind, ...) for key, kind in required.items()}
     types |= {key: (kind, None) for key, kind in optional.items()}
     return create_model("Keys", __config__=ConfigDict(strict=True, extra="forbid"), **types)

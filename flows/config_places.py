@@ -64,4 +64,6 @@ def _under(place: str, model: str) -> bool:
     if not model.startswith(stem):
         return False
     rest = model.removeprefix(stem)
-    return not rest or bool(_PLAIN_STEPS.fullmatch(rest) or (stem.startswith("models:/") and _ALIAS.fullmatch(rest)))
+    return not rest or bool(
+        _PLAIN_STEPS.fullmatch(rest) or (stem.startswith("models:/") and _ALIAS.fullmatch(rest))
+    )

@@ -41,8 +41,12 @@ def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
     def on_crashed(flow: Any, flow_run: FlowRun, state: State[Any]) -> None:
         record_crash(find(flow_run), flow_run, f"The run crashed. {state.message or ''}")
 
-    @flow(name=FLOW, validate_parameters=False, persist_result=False, log_prints=False, on_crashed=[on_crashed])
-    def monitor(model: str | None = None, version: str | int | None = None, key: str | None = None) -> State[Any]:
+    @flow(
+        name=FLOW, validate_parameters=False, persist_result=False, log_prints=False, on_crashed=[on_crashed]
+    )
+    def monitor(
+        model: str | None = None, version: str | int | None = None, key: str | None = None
+    ) -> State[Any]:
         """Audit the monitor's model. Given a retrained model, run the gate on it."""
         context = FlowRunContext.get()
         assert context and context.flow_run
@@ -53,7 +57,9 @@ def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
                 candidate = identify(config, run.parameters) if is_retrain(run) else None
             done = _gate(config, run, *candidate) if candidate else _audit(config, run)
         verdict = done.run.verdict or done.run.status
-        return Completed(name=verdict.capitalize(), message=f"Run {done.run_id}: {done.run.message or verdict}")
+        return Completed(
+            name=verdict.capitalize(), message=f"Run {done.run_id}: {done.run.message or verdict}"
+        )
 
     return monitor
 
@@ -67,7 +73,9 @@ def origin_of(config: MonitorConfig, run: FlowRun) -> Origin:
     """What is known of a run before it has loaded anything."""
     due = _due(run)
     if not is_retrain(run):
-        return Origin(kind="audit", key=f"scheduled {due.isoformat()}", window=_window(config, config.rows, due))
+        return Origin(
+            kind="audit", key=f"scheduled {due.isoformat()}", window=_window(config, config.rows, due)
+        )
     # The same failing event on another day is news again.
     event = _digest(due.date(), *(run.parameters.get(name) for name in ("model", "version", "key")))
     return Origin(kind="gate", key=f"announced {event}", version=_version(run.parameters))
@@ -94,7 +102,9 @@ def take_turn(config: MonitorConfig, held: ExitStack) -> None:
 def identify(config: MonitorConfig, event: Mapping[str, Any]) -> tuple[str, str]:
     """The model to load, and a key that is the same for the same event: a path may hold a new model each day."""
     if config.trigger is None:
-        raise InputError(f"'{config.name}' takes no retrained models. Give it a trigger in the configuration.")
+        raise InputError(
+            f"'{config.name}' takes no retrained models. Give it a trigger in the configuration."
+        )
     if not isinstance(event.get("model"), str) or not event["model"]:
         raise InputError("The retrain names no model. Give its path or URI as text, under the key 'model'.")
     loaded = load_model(config.trigger.places.admit(event["model"]))
@@ -148,11 +158,15 @@ def _digest(*parts: object) -> str:
 
 def _from_environment(run: FlowRun) -> MonitorConfig:
     if not (path := os.environ.get("SENSIFLOW_CONFIG")) or run.deployment_id is None:
-        raise InputError("This flow runs from a deployment, with SENSIFLOW_CONFIG set to sensiflow.toml's path.")
+        raise InputError(
+            "This flow runs from a deployment, with SENSIFLOW_CONFIG set to sensiflow.toml's path."
+        )
     with get_client(sync_client=True) as client:
         name = client.read_deployment(run.deployment_id).name
     if name not in (monitors := read_config(path)):
-        raise InputError(f"{path} has no monitor with the deployment's name, '{name}'.{closest(name, monitors)}")
+        raise InputError(
+            f"{path} has no monitor with the deployment's name, '{name}'.{closest(name, monitors)}"
+        )
     return monitors[name]
 
 

@@ -37,11 +37,12 @@ def serve(monitors: Collection[MonitorConfig], *, port: int, limit: int, stop: E
         client.hello()
         for config in monitors:
             _check_secrets(config)
-        dispatcher = Dispatcher(client, {register(client, config): config for config in monitors}, limit, tell)
-        for config in monitors:
-            tell(_described(config))
-        tell(f"Serving through Prefect at {scrub(get_current_settings().api.url)}")
+        dispatcher = Dispatcher(
+            client, {register(client, config): config for config in monitors}, limit, tell
+        )
         try:
+            dispatcher.poll()
+            tell(f"Serving through Prefect at {scrub(get_current_settings().api.url)}")
             _keep_going(dispatcher, local, stop, tell)
         finally:
             dispatcher.stop()
@@ -94,17 +95,14 @@ def _check_secrets(config: MonitorConfig) -> None:
     gate_data = config.trigger and config.trigger.rows.data
     try:
         check_urls(alert_urls(config.options.alert))
-        for given in (config.model, config.rows.data, config.train, gate_data, config.options.db, config.options.dask):
+        for given in (
+            config.model,
+            config.rows.data,
+            config.train,
+            gate_data,
+            config.options.db,
+            config.options.dask,
+        ):
             resolve(given)
     except InputError as error:
         raise InputError(f"{config.name}: {error}") from None
-
-
-def _described(config: MonitorConfig) -> str:
-    when = f"at '{config.schedule}'" if isinstance(config.schedule, str) else f"every {config.schedule}"
-    parts = [
-        f"audits {when} ({config.zone})" if config.schedule else "no schedule",
-        "gates retrained models" if config.trigger else "no trigger",
-        "sends alerts" if config.options.alert else "sends no alerts",
-    ]
-    return f"{config.name}: {', '.join(parts)}."

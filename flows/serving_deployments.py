@@ -36,7 +36,7 @@ def register(client: SyncPrefectClient, config: MonitorConfig) -> UUID:
     )
     client.delete_resource_owned_automations(f"prefect.deployment.{deployment_id}")
     if config.trigger:
-        trigger = _trigger(config.name)
+        trigger = retrain_trigger(config.name)
         trigger.set_deployment_id(deployment_id)
         client.create_automation(trigger.as_automation())
     if config.schedule:
@@ -61,7 +61,7 @@ def _parameters(config: MonitorConfig) -> dict[str, Any]:
     return schema | {"additionalProperties": False} | ({} if config.trigger else {"properties": {}})
 
 
-def _trigger(name: str) -> DeploymentEventTrigger:
+def retrain_trigger(name: str) -> DeploymentEventTrigger:
     """Without its default and its cast, a template would start no run for a faulty event, and tell nobody."""
     template = "{{{{ event.payload.get('{}') | default('', true) | string }}}}"
     return DeploymentEventTrigger(
@@ -69,7 +69,8 @@ def _trigger(name: str) -> DeploymentEventTrigger:
         expect={EVENT},
         match={"prefect.resource.id": f"sensiflow.monitor.{name}"},
         parameters={
-            key: {"__prefect_kind": "jinja", "template": template.format(key)} for key in ("model", "version", "key")
+            key: {"__prefect_kind": "jinja", "template": template.format(key)}
+            for key in ("model", "version", "key")
         },
     )
 
@@ -89,4 +90,6 @@ def _catch_up(client: SyncPrefectClient, config: MonitorConfig, deployment_id: U
     since = last + timedelta(seconds=1) if last and config.rows.last else now
     span = {"start_time": since.isoformat(), "end_time": (now + _SCHEDULER_LAG).isoformat()}
     counts = {"min_runs": MOST_MISSED_RUNS, "max_runs": MOST_MISSED_RUNS}
-    client.request("POST", "/deployments/{id}/schedule", path_params={"id": deployment_id}, json=span | counts)
+    client.request(
+        "POST", "/deployments/{id}/schedule", path_params={"id": deployment_id}, json=span | counts
+    )

@@ -24,12 +24,18 @@ from sensiflow.store.history import History
 from sensiflow.tasks.references import resolve
 
 _UNFINISHED = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
-_ABANDONED = "The run never ended: the `sensiflow serve` that started it was killed, or its machine went down."
+_ABANDONED = (
+    "The run never ended: the `sensiflow serve` that started it was killed, or its machine went down."
+)
 
 
 class Dispatcher:
     def __init__(
-        self, client: SyncPrefectClient, monitors: Mapping[UUID, MonitorConfig], limit: int, tell: Callable[[str], None]
+        self,
+        client: SyncPrefectClient,
+        monitors: Mapping[UUID, MonitorConfig],
+        limit: int,
+        tell: Callable[[str], None],
     ) -> None:
         self.monitors = monitors
         """By their deployments' ids."""
@@ -51,7 +57,9 @@ class Dispatcher:
                 continue
             config = self.monitors[run.deployment_id]
             if _superseded(config, run, due[position + 1 :]):
-                self._set(run, Cancelled(name="Skipped", message="A later run that is due takes the same rows."))
+                self._set(
+                    run, Cancelled(name="Skipped", message="A later run that is due takes the same rows.")
+                )
             elif self._set(run, Pending()):
                 self._start(config, run)
 
@@ -82,7 +90,7 @@ class Dispatcher:
             process.kill()
         for process in self.running.values():
             if (state := self._state(process.run)) and not state.is_final():
-                again = AwaitingRetry(message="`sensiflow serve` was stopped.")
+                again: State[Any] = AwaitingRetry(message="`sensiflow serve` was stopped.")
                 self._set(process.run, Cancelled() if state.is_cancelling() else again, force=True)
         self.running.clear()
 

@@ -60,7 +60,11 @@ def retrained(
 
     The same model, version and key record one run, however often they are announced.
     """
-    parameters = {"model": _reference(model), "version": None if version is None else str(version), "key": key}
+    parameters = {
+        "model": _reference(model),
+        "version": None if version is None else str(version),
+        "key": key,
+    }
     with reaching() as client:
         deployment = _deployment(client, name)
         # The client repeats a request whose answer was lost.
@@ -107,7 +111,9 @@ def _reference(model: object) -> str:
         raise InputError(f"The model is a {type(model).__name__}. Save it, and give its path or URI.")
     text = str(fspath(model))
     if scrub(text) != text:
-        raise InputError("The model's URL holds a password or a token, which Prefect would store. Leave it out.")
+        raise InputError(
+            "The model's URL holds a password or a token, which Prefect would store. Leave it out."
+        )
     # A path that is not here may be there, relative to the configuration.
     return str(Path(text).absolute()) if text and Path(text).exists() else text
 
@@ -116,9 +122,14 @@ def _deployment(client: SyncPrefectClient, name: str) -> DeploymentResponse:
     try:
         deployment = client.read_deployment_by_name(f"{FLOW}/{name}")
     except (ObjectNotFound, ValueError):
-        known = [each.name for each in client.read_deployments(flow_filter=FlowFilter(name=FlowFilterName(any_=[FLOW])))]
+        known = [
+            each.name
+            for each in client.read_deployments(flow_filter=FlowFilter(name=FlowFilterName(any_=[FLOW])))
+        ]
         has = f" It has {listed(known)}." if known else " `sensiflow serve` registers them."
-        raise InputError(f"The Prefect server has no monitor '{name}'.{closest(name, known) or has}") from None
+        raise InputError(
+            f"The Prefect server has no monitor '{name}'.{closest(name, known) or has}"
+        ) from None
     if "model" not in (deployment.parameter_openapi_schema or {}).get("properties", {}):
         raise InputError(f"'{name}' takes no retrained models. Give it a trigger in the configuration.")
     return deployment

@@ -79,7 +79,9 @@ class Cluster:
         waiting: dict[Any, tuple[Chunk, dict[str, Any]]] = {}
 
         def submit(some: Sequence[Chunk]) -> None:
-            futures = self._client.map(dask_worker.tally, some, token=self._token, lighter=lighter, pure=False)
+            futures = self._client.map(
+                dask_worker.tally, some, token=self._token, lighter=lighter, pure=False
+            )
             for future, chunk in zip(futures, some, strict=True):
                 waiting[future] = chunk, self._sent
                 future.add_done_callback(done.put)

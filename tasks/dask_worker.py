@@ -38,7 +38,9 @@ class Parcel:
             if lighter not in self._opened:
                 sample = self._sample()
                 held = psutil.Process().memory_info().rss
-                job = calibrate(sample, threads, max(1, int(_USABLE * (memory_limit - held))) if memory_limit else None)
+                job = calibrate(
+                    sample, threads, max(1, int(_USABLE * (memory_limit - held))) if memory_limit else None
+                )
                 for _ in range(lighter):
                     job = job.lighter()
                 unsafe = isinstance(job.route, BlackBox) and job.route.pace.processes
@@ -47,7 +49,9 @@ class Parcel:
 
     def _sample(self) -> Any:
         if (here := version("sensiflow")) != self.packed_by:
-            raise InputError(f"A Dask worker has Sensiflow {here}, but this run has {self.packed_by}. Make them equal.")
+            raise InputError(
+                f"A Dask worker has Sensiflow {here}, but this run has {self.packed_by}. Make them equal."
+            )
         try:
             return cloudpickle.loads(self.pickled)
         except (ImportError, AttributeError) as error:
