@@ -1,5 +1,6 @@
 import pytest
 from report.cases import story
+from store.backends import history, postgres, url  # noqa: F401
 
 from sensiflow import History
 

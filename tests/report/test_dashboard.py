@@ -133,23 +133,25 @@ def test_a_stopped_candidate_is_not_shown_as_the_model_in_service(fresh):
     assert "By the model" in client.get("/run?id=3").text
 
 
-def test_pages_of_a_long_history_hold_each_run_once_and_every_episode(fresh, monkeypatch):
+def test_pages_of_a_long_history_hold_each_run_once_and_every_episode(history, monkeypatch):
     monkeypatch.setattr(timeline, "PAGE_RUNS", 3)
-    client = client_of(daily(fresh, "m", ".x..xx.."))
+    client = client_of(daily(history, "m", ".x..xx.."))
     pages = [client.get("/api/monitor?name=m").json()]
     while until := pages[-1]["older"]:
         pages.append(client.get(f"/api/monitor?name=m&until={until}").json())
     assert [[run["run_id"] for run in page["runs"]] for page in pages] == [[6, 7, 8], [3, 4, 5], [1, 2]]
     assert [page["newer"] for page in pages] == [None, 8, 5]
     assert client.get("/monitor?name=m").text.count('"part":"episode"') == 2
-    shaded = [timeline.Timeline.read(fresh, "m", until).datasets(False)["episodes"] for until in (8, 5, 2)]
+    shaded = [timeline.Timeline.read(history, "m", until).datasets(False)["episodes"] for until in (8, 5, 2)]
     assert shaded == [[{"from": at - 0.5, "to": at + 0.5}] for at in (0, 2, 1)]
 
 
 def test_a_run_that_was_measured_again_keeps_its_link(fresh):
-    daily(fresh, "m", "..")
-    Monitor(fresh, "m").record(made(labels=True, data="late labels"), Origin(window=day(1)))
-    assert "measured again" in client_of(fresh).get("/run?id=2").text
+    daily(fresh, "m", ".x")
+    Monitor(fresh, "m").record(made(labels=True, data="late labels"), Origin(window=day(0)))
+    client = client_of(fresh)
+    assert "measured again" in client.get("/run?id=1").text
+    assert [run["run_id"] for run in client.get("/api/monitor?name=m&until=1").json()["runs"]] == [3]
 
 
 @pytest.mark.parametrize(

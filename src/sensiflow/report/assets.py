@@ -35,7 +35,7 @@ def specifications() -> dict[str, dict[str, Any]]:
 @cache
 def script() -> str:
     libraries = vl_convert.javascript_bundle()  # type: ignore[call-arg]  # its stub lacks the default
-    own = "\n".join(_static(name) for name in ("tables.js", "charts.js"))
+    own = "\n".join(_static(name) for name in ("contents.js", "tables.js", "charts.js"))
     return f"{libraries}\n{{\nconst specifications = {json.dumps(specifications())};\n{own}}}"
 
 

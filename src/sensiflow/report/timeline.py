@@ -52,6 +52,8 @@ class Timeline:
     def read(cls, history: History, monitor: str, last_id: int | None = None, ahead: int = 0) -> "Timeline":
         """The page that ends with the newest run, or `ahead` runs after the one that is named."""
         until = None if last_id is None else history.run(last_id)
+        while until and until.replaced_by:
+            until = history.run(until.replaced_by)
         if until and until.monitor != monitor:
             raise InputError(f"Run {until.run_id} belongs to '{until.monitor}', not to '{monitor}'.")
         table, later = schema.runs, []

@@ -128,7 +128,7 @@ def figure(value: float | None) -> str:
 
 
 def between(low: float | None, high: float | None, shown: Callable[[float | None], str] = figure) -> str:
-    return f"{shown(low)} to {shown(high)}" if known(low) and known(high) else MISSING
+    return " to ".join(dict.fromkeys([shown(low), shown(high)])) if known(low) and known(high) else MISSING
 
 
 def counted(count: int, noun: str) -> str:
