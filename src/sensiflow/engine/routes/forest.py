@@ -15,7 +15,7 @@ from sensiflow.engine.routes.importing import Ensemble
 from sensiflow.engine.routes.lanes import LANES
 from sensiflow.engine.routes.links import round_to_grid
 
-_BLOCK_BYTES = 2_000_000
+_BLOCK_BYTES = 4_000_000
 _LEAST_BLOCK_ROWS = 256
 _NODES_WORTH_THREADS = 200_000
 
@@ -29,14 +29,22 @@ class Forest:
         self.roots, leaves = (np.concatenate([[0], np.cumsum(each)]) for each in (sizes, (sizes + 1) // 2))
         self.nodes = np.zeros(self.roots[-1], kernels.NODE)
         self.values = np.zeros((leaves[-1], parts[0].value.shape[1]))
-        self.roots, self.sides, self.outputs = self.roots[:-1], ensemble.sides, len(ensemble.link.offset)
+        self.trees = self.nodes, self.values, ensemble.sides
+        self.roots, self.outputs = self.roots[:-1], len(ensemble.link.offset)
         self.deepest = int(sizes.max()) // 2 + 2
         used, pack = np.zeros(columns + 1, bool), kernels.packer()
         firsts = list(accumulate((len(part.sizes) for part in parts), initial=0))
 
         def lay_out(at: int) -> None:
             places = self.roots[firsts[at]], leaves[firsts[at]]
-            pack(*parts[at], *places, self.nodes, self.values, used, np.empty((self.deepest, 2), np.int64))
+            pack(
+                tuple(parts[at]),
+                *places,
+                self.nodes,
+                self.values,
+                used,
+                np.empty((self.deepest, 2), np.int64),
+            )
 
         _each(lay_out, range(len(parts)), workers if len(self.nodes) > _NODES_WORTH_THREADS else 1)
         # On this grid every sum of leaves is exact. So cells that reach the same leaves tie, as in the model.
@@ -93,12 +101,13 @@ class Index:
 
     def _locate(self, low: int, high: int, sums: Floats) -> _Block:
         forest, rows = self.forest, high - low
-        order, leaves = (np.empty(len(forest.roots) * rows, kind) for kind in (np.uint16, np.uint32))
+        order = np.empty(len(forest.roots) * rows, np.uint16)
+        leaves = np.empty(len(order), np.uint32)
         visits = np.empty(len(forest.nodes) // 2 + 1, kernels.VISIT)
         columns = np.empty(len(visits), np.uint32)
         stack = np.empty((forest.deepest, 3), np.int64)
-        trees = forest.nodes, forest.values, forest.sides, forest.roots
-        count = kernels.locate(*trees, self.x, low, rows, order, leaves, visits, columns, sums, stack)
+        block = low, rows, order, leaves, visits
+        count = kernels.locate(forest.trees, forest.roots, self.x, sums, block, columns, stack)
         visits.resize(count, refcheck=False)
         columns = columns[:count].astype(np.min_scalar_type(len(self.x)))  # short integers get a radix sort
         ends = [0, *np.cumsum(np.bincount(columns, minlength=len(self.x))).tolist()]
@@ -127,16 +136,14 @@ class Index:
             *np.empty((2, (kernels.SEEDS + 1) * LANES), np.int64),
             np.empty(kernels.SEEDS, np.uint32),
         )
-        picks = np.require(picks, np.int64, "CW")
+        picks = np.require(picks, np.int64, ("C", "W"))
         for (low, high), block in zip(self.spans, self.blocks, strict=True):
             block = block or self._locate(low, high, np.zeros(self.sums.shape))
             chosen = [block.visits_to(feature) for feature in features]
-            kernels.perturb(
-                *(forest.nodes, forest.values, forest.sides, self.x, self.sums),
-                *(low, high - low, block.order, block.leaves, block.visits),
-                *(np.concatenate(chosen), np.array([0, *accumulate(map(len, chosen))]), columns, column_ends),
-                *(pool, sources, picks, out, *scratch),
-            )
+            chosen_ends = np.array([0, *accumulate(map(len, chosen))])
+            changes = np.concatenate(chosen), chosen_ends, columns, column_ends, pool, sources, picks
+            located = low, high - low, block.order, block.leaves, block.visits
+            kernels.perturb(forest.trees, self.x, self.sums, located, changes, out, scratch)
 
 
 def _aligned(size: int, dtype: Any) -> NDArray[Any]:

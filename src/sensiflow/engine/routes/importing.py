@@ -92,7 +92,7 @@ def from_treelite(
         value[left < 0] = joined("leaf_vector", np.float64).reshape(-1, width)
     outputs = np.maximum(header("target_id"), 0).astype(np.int64) + np.maximum(header("class_id"), 0)
     trees = Trees(sizes, outputs, left, joined("cright", np.int64), column, threshold, kind, value)
-    return Ensemble([trees], _link(header, model, np.count_nonzero(outputs == 0)), coding, sides)
+    return Ensemble([trees], _link(header, model, int((outputs == 0).sum())), coding, sides)
 
 
 def _by_column(column: Positions, among: Positions) -> list[tuple[int, Positions]]:

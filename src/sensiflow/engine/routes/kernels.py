@@ -2,10 +2,10 @@
 
 Each tree's rows are sorted by leaf, so that a node owns a stretch of them. A feature then costs a visit to its
 own nodes only. Where some of a row's draws go the other way, one walk takes them all down the other branch, and
-parts only at another split on that feature. Many walks advance a step at a time without a branch, so the
-processor overlaps their loads.
+parts only at another split on that feature. A thousand walks advance a step at a time without a branch, and
+each asks for its next node and number a pass ahead, since waiting for memory is most of the cost.
 
-The loops allocate nothing, which halves the time to compile them. Indices are unsigned, which spares Numba's
+The loops allocate nothing, so they need no reference counts. Indices are unsigned, which spares Numba's
 test for negative ones.
 """
 
@@ -19,7 +19,7 @@ import numpy as np
 from numba import from_dtype, njit, types
 from numba import uint64 as u
 
-from sensiflow.engine.routes.lanes import LANES, above, add_where
+from sensiflow.engine.routes.lanes import LANES, above, add_where, fetch
 
 NODE = np.dtype([("column", "u4"), ("child", "u4"), ("sign", "f4"), ("threshold", "f4")], align=True)
 """A row goes to `child + (number * sign > threshold)`. NaN fails every comparison, so the sign sets its side.
@@ -33,17 +33,19 @@ VISIT = np.dtype([("node", "u4"), ("start", "u4"), ("firsts", "u2"), ("rows", "u
 _ROW_AT, _SEED_AT, _NODE_AT = 8, 21, 32
 _DRAW_BITS, _BELOW_NODE = 2**_ROW_AT - 1, 2**_NODE_AT - 1
 MOST_ROWS = 2 ** (_SEED_AT - _ROW_AT)
-SEEDS = 512
+SEEDS = 1024
+_AHEAD = 6
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_called = njit(**_OPTIONS | {"no_cpython_wrapper": True})
+_inlined = njit(**_OPTIONS | {"no_cpython_wrapper": True, "forceinline": True})
 
 
 def _compiled(function: Callable[..., Any]) -> Any:
-    kernel = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    kernel = njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles
         kernel.enable_caching()
     return kernel
-
-
-_helper = njit(error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True, _nrt=False)
 
 
 def is_cached() -> bool:
@@ -62,16 +64,25 @@ def packer() -> Any:
 
     whole, real = types.int64, types.float64
     trees = (*[given(whole)] * 5, given(real), given(types.uint8), given(real, 2))
-    pack.compile((*trees, whole, whole, from_dtype(NODE)[::1], real[:, ::1], types.bool_[::1], whole[:, ::1]))
+    pack.compile(
+        (
+            types.Tuple(trees),
+            whole,
+            whole,
+            from_dtype(NODE)[::1],
+            real[:, ::1],
+            types.bool_[::1],
+            whole[:, ::1],
+        )
+    )
     pack.disable_compile()
     return pack
 
 
 @_compiled
-def pack(  # type: ignore[no-untyped-def]
-    sizes, outputs, left, right, column, threshold, kind, value, root, leaf, nodes, values, used, stack
-):
+def pack(given: Any, root: Any, leaf: Any, nodes: Any, values: Any, used: Any, stack: Any) -> None:
     """Lay trees out depth first with children side by side, from node `root` and value `leaf` on."""
+    sizes, outputs, left, right, column, threshold, kind, value = given
     first = 0
     for tree in range(len(sizes)):
         stack[0, 0], stack[0, 1] = first, root
@@ -100,15 +111,15 @@ def pack(  # type: ignore[no-untyped-def]
         first, root, leaf = first + sizes[tree], root + sizes[tree], leaf + (sizes[tree] + 1) // 2
 
 
-@_helper
-def _side(node, number, sides):  # type: ignore[no-untyped-def]
+@_inlined
+def _side(node: Any, number: Any, sides: Any) -> Any:
     if node.sign == 0:
         return np.int64(sides[u(node.threshold) + u(number)])
     return np.int64(number * node.sign > node.threshold)
 
 
-@_helper
-def _sides(node, lanes, at, draws, sides):  # type: ignore[no-untyped-def]
+@_inlined
+def _sides(node: Any, lanes: Any, at: Any, draws: Any, sides: Any) -> Any:
     if node.sign != 0:
         return above(lanes, at, node.sign, node.threshold)
     bits = 0
@@ -119,10 +130,9 @@ def _sides(node, lanes, at, draws, sides):  # type: ignore[no-untyped-def]
 
 
 @_compiled
-def locate(  # type: ignore[no-untyped-def]
-    nodes, values, sides, roots, x, low, rows, order, leaves, visits, columns, sums, stack
-):
+def locate(trees: Any, roots: Any, x: Any, sums: Any, block: Any, columns: Any, stack: Any) -> Any:
     """Sort each tree's rows by leaf, and add up the leaves. Lists the visits, parents first, and counts them."""
+    (nodes, values, sides), (low, rows, order, leaves, visits) = trees, block
     count = 0
     for tree in range(len(roots)):
         for row in range(rows):
@@ -138,6 +148,7 @@ def locate(  # type: ignore[no-untyped-def]
                 for place in range(start, stop):
                     leaves[u(place)] = child
                 continue
+            fetch(nodes, child)
             middle = start
             for place in range(start, stop):
                 row = order[u(place)]
@@ -161,109 +172,141 @@ def locate(  # type: ignore[no-untyped-def]
     return count
 
 
-@_helper
-def _finish(  # type: ignore[no-untyped-def]
-    nodes, values, sides, x, low, rows, slots, lanes, moves, outputs, walks, halted, left_leaves, count
-):
-    """Take the walks down to their leaves, and add to `moves` what each changes."""
+@_inlined
+def _row(walk: Any) -> Any:
+    return (walk >> _ROW_AT) & (MOST_ROWS - 1)
+
+
+@_inlined
+def _descend(trees: Any, x: Any, low: Any, scratch: Any, count: Any) -> Any:
+    """Move the walks on until each halts, at a leaf or at a split on a changed column."""
+    (nodes, _, sides), (slots, _, _, _, walks, halted, _) = trees, scratch
+    stopped = 0
     while count:
-        stopped = 0
-        while count:
-            kept = 0
-            for each in range(count):
-                walk = walks[u(each)]
-                node = nodes[u(walk >> _NODE_AT)]
-                stops = np.int64(slots[node.column] >= 0)
-                side = _side(node, x[node.column, u(low + ((walk >> _ROW_AT) & (MOST_ROWS - 1)))], sides)
-                walks[u(kept)] = (node.child + side) << _NODE_AT | walk & _BELOW_NODE
-                halted[u(stopped)] = walk
-                kept, stopped = kept + 1 - stops, stopped + stops
-            count = kept
+        kept = 0
+        for each in range(count):
+            walk = walks[u(each)]
+            column = nodes[u(walk >> _NODE_AT)].column
+            stops = np.int64(slots[column] >= 0)
+            fetch(x, column * x.shape[1] + low + _row(walk))
+            walks[u(kept)] = halted[u(stopped)] = walk
+            kept, stopped = kept + 1 - stops, stopped + stops
+        count = kept
+        for each in range(count):
+            walk = walks[u(each)]
+            node = nodes[u(walk >> _NODE_AT)]
+            child = node.child + _side(node, x[node.column, u(low + _row(walk))], sides)
+            fetch(nodes, child)
+            walks[u(each)] = child << _NODE_AT | walk & _BELOW_NODE
+    return stopped
+
+
+@_called
+def _finish(trees: Any, x: Any, low: Any, rows: Any, outputs: Any, scratch: Any, count: Any) -> None:
+    """Take the walks down to their leaves, and add to `moves` what each changes."""
+    (nodes, values, sides), (slots, lanes, moves, _, walks, halted, old_leaves) = trees, scratch
+    width = values.shape[1]
+    while count:
         ended = parted = 0
-        for each in range(stopped):
+        for each in range(_descend(trees, x, low, scratch, count)):
             walk = halted[u(each)]
-            ends = np.int64(nodes[u(walk >> _NODE_AT)].column == 0)
+            node = nodes[u(walk >> _NODE_AT)]
+            ends = np.int64(node.column == 0)
+            fetch(values, node.child * width * ends)
+            fetch(values, old_leaves[u((walk & _BELOW_NODE) >> _SEED_AT)] * width)
             walks[u(ended)] = halted[u(parted)] = walk
             ended, parted = ended + ends, parted + 1 - ends
         for each in range(ended):
             walk = walks[u(each)]
-            node = nodes[u(walk >> _NODE_AT)]
-            old = left_leaves[u((walk & _BELOW_NODE) >> _SEED_AT)]
-            at = ((walk >> _ROW_AT) & (MOST_ROWS - 1)) * outputs + np.int64(node.threshold)
-            for output in range(values.shape[1]):
-                add_where(
-                    moves, (at + output) * LANES, walk, values[node.child, output] - values[old, output]
-                )
+            node, old = nodes[u(walk >> _NODE_AT)], old_leaves[u((walk & _BELOW_NODE) >> _SEED_AT)]
+            at, new = _row(walk) * outputs + np.int64(node.threshold), node.child
+            for output in range(width):
+                add_where(moves, (at + output) * LANES, walk, values[new, output] - values[old, output])
+        count = 0
         for each in range(parted):
             walk = halted[u(each)]
             node = nodes[u(walk >> _NODE_AT)]
-            at = slots[node.column] * rows + ((walk >> _ROW_AT) & (MOST_ROWS - 1))
-            second = _sides(node, lanes, at * LANES, walk, sides) & walk
-            first = (np.int64(node.child) << _NODE_AT | walk & _BELOW_NODE) ^ second
+            child = np.int64(node.child)
+            fetch(nodes, child)
+            second = _sides(node, lanes, (slots[node.column] * rows + _row(walk)) * LANES, walk, sides) & walk
+            first = (child << _NODE_AT | walk & _BELOW_NODE) ^ second
             walks[u(count)] = first
             count += (first & _DRAW_BITS) != 0
             walks[u(count)] = (first & ~_DRAW_BITS) + (1 << _NODE_AT) + second
             count += second != 0
 
 
-@_compiled
-def perturb(  # type: ignore[no-untyped-def]
-    nodes, values, sides, x, sums, low, rows, order, leaves, visits,
-    chosen, chosen_ends, columns, column_ends, pool, sources, picks, out,
-    slots, lanes, moves, undecided, walks, halted, left_leaves,
-):  # fmt: skip
-    """Write the sums of leaves under each change to `out`, shaped (changes, outputs, draws, rows).
+@_called
+def _visit(trees: Any, x: Any, block: Any, chosen: Any, draws: Any, outputs: Any, scratch: Any) -> None:
+    """Start a walk for each row whose draws leave its path at one of the chosen visits."""
+    (nodes, _, sides), (low, rows, order, leaves, visits) = trees, block
+    slots, lanes, _, undecided, walks, _, old_leaves = scratch
+    count = outer_stop = np.int64(0)
+    for each in range(len(chosen)):
+        # A feature's splits lie far apart in memory.
+        fetch(visits, chosen[u(min(each + 2 * _AHEAD, len(chosen) - 1))])
+        soon = visits[chosen[u(min(each + _AHEAD, len(chosen) - 1))]]
+        fetch(nodes, soon.node)
+        fetch(order, soon.start)
+        fetch(leaves, soon.start)
+        visit = visits[chosen[u(each)]]
+        node, start = nodes[visit.node], np.int64(visit.start)
+        middle, stop = start + visit.firsts, start + visit.rows
+        # Within an earlier visit's stretch, only the draws that have kept to the row's path are still on it.
+        fresh = ((1 << draws) - 1) * (start >= outer_stop)
+        outer_stop = max(outer_stop, stop)
+        at, child = slots[node.column] * rows, np.int64(node.child)
+        fetch(nodes, child)
+        for place in range(start, stop):
+            row, own = np.int64(order[u(place)]), np.int64(place >= middle)
+            on_path = undecided[u(row)] | fresh
+            leaving = (_sides(node, lanes, (at + row) * LANES, on_path, sides) ^ -own) & on_path
+            undecided[u(row)] = on_path ^ leaving
+            walks[u(count)] = (child + 1 - own) << _NODE_AT | count << _SEED_AT | row << _ROW_AT | leaving
+            old_leaves[u(count)] = leaves[u(place)]
+            count += leaving != 0
+            if count == SEEDS:
+                _finish(trees, x, low, rows, outputs, scratch, count)
+                count = np.int64(0)
+    _finish(trees, x, low, rows, outputs, scratch, count)
 
-    A change has its stretch of `chosen` visits and of `columns`, whose new numbers it picks from the rows
-    `sources` of `pool`. The last seven arrays are scratch space.
+
+@_compiled
+def perturb(trees: Any, x: Any, sums: Any, block: Any, changes: Any, out: Any, scratch: Any) -> None:
+    """Write the block's sums of leaves under each change to `out`, shaped (changes, outputs, draws, rows).
+
+    A change has its stretch of the `chosen` visits and of the `columns`, whose new numbers it picks from the
+    pool's rows `sources`.
     """
-    outputs = len(sums)
+    chosen, chosen_ends, columns, column_ends, pool, sources, picks = changes
+    slots, lanes, moves, undecided, _, _, _ = scratch
+    low, rows, outputs = block[0], block[1], len(sums)
     for change in range(len(out)):
-        first_column, last_column = column_ends[change], column_ends[change + 1]
+        first, last = column_ends[change], column_ends[change + 1]
         for draw in range(0, len(picks), LANES):
             draws = min(LANES, len(picks) - draw)
-            for slot in range(last_column - first_column):
-                slots[columns[first_column + slot]] = slot
-                source = u(sources[first_column + slot])
-                for lane in range(draws):
-                    for row in range(rows):
+            for slot in range(last - first):
+                slots[columns[first + slot]], source = slot, u(sources[first + slot])
+                for row in range(rows):
+                    for lane in range(draws):
                         number = pool[source, u(picks[u(draw + lane), u(low + row)])]
                         lanes[u((slot * rows + row) * LANES + lane)] = number
-            count = outer_stop = np.int64(0)
-            for each in range(chosen_ends[change], chosen_ends[change + 1] + 1):
-                last = each == chosen_ends[change + 1]
-                if last:
-                    _finish(nodes, values, sides, x, low, rows, slots, lanes, moves, outputs, walks, halted, left_leaves, count)  # fmt: skip
-                    break
-                visit = visits[chosen[u(each)]]
-                node, start = nodes[visit.node], np.int64(visit.start)
-                middle, stop = start + visit.firsts, start + visit.rows
-                # A draw that left the row's path at a split above is no longer on it here.
-                fresh = (1 << draws) - 1 if start >= outer_stop else 0
-                outer_stop = max(outer_stop, stop)
-                at, child = slots[node.column] * rows, np.int64(node.child)
-                for place in range(start, stop):
-                    row, own = np.int64(order[u(place)]), np.int64(place >= middle)
-                    on_path = undecided[u(row)] | fresh
-                    leaving = (_sides(node, lanes, (at + row) * LANES, on_path, sides) ^ -own) & on_path
-                    undecided[u(row)] = on_path ^ leaving
-                    walks[u(count)] = (
-                        (child + 1 - own) << _NODE_AT | count << _SEED_AT | row << _ROW_AT | leaving
-                    )
-                    left_leaves[u(count)] = leaves[u(place)]
-                    count += leaving != 0
-                    if count == SEEDS:
-                        _finish(nodes, values, sides, x, low, rows, slots, lanes, moves, outputs, walks, halted, left_leaves, count)  # fmt: skip
-                        count = np.int64(0)
-            for output in range(outputs):
-                for lane in range(draws):
-                    target = out[change, output, draw + lane]
-                    for row in range(rows):
-                        moved = moves[u((row * outputs + output) * LANES + lane)]
-                        target[u(low + row)] = sums[u(output), u(low + row)] + moved
-            for at in range(len(moves)):
-                moves[at] = 0
+            _visit(
+                trees,
+                x,
+                block,
+                chosen[chosen_ends[change] : chosen_ends[change + 1]],
+                draws,
+                outputs,
+                scratch,
+            )
             for row in range(rows):
-                undecided[row] = 0
-        for at in range(first_column, last_column):
-            slots[columns[at]] = -1
+                undecided[row], at = 0, u(low + row)
+                for output in range(outputs):
+                    before, start = sums[u(output), at], (row * outputs + output) * LANES
+                    for lane in range(draws):
+                        out[u(change), u(output), u(draw + lane), at] = before + moves[u(start + lane)]
+                    for lane in range(LANES):
+                        moves[u(start + lane)] = 0
+        for slot in range(first, last):
+            slots[columns[slot]] = -1

@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 8
@@ -46,3 +47,17 @@ def add_where(_: Any, sums: Any, at: Any, bits: Any, number: Any) -> Any:
         builder.store(builder.fadd(builder.load(address, align=8, typ=lanes), added), address, align=8)
 
     return types.void(sums, types.int64, types.int64, types.float64), emit
+
+
+@intrinsic
+def fetch(_: Any, array: Any, at: Any) -> Any:
+    """Start to bring this item of the flattened array into the cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, given[0]).data
+        address, flag = builder.bitcast(builder.gep(data, [given[1]]), cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, flag(0), flag(3), flag(1)])
+
+    return types.void(array, types.int64), emit
