@@ -15,10 +15,11 @@ import skops.io
 import xgboost
 from inputs.samples import FEATURES, customers, pipeline, read, said, write
 from skl2onnx import to_onnx
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from sensiflow import InputError, measure
 from sensiflow.engine.measure import measure_dataset
@@ -279,3 +280,28 @@ def test_a_model_trained_on_an_array_of_words_and_numbers_reads_a_file_with_name
     np.testing.assert_array_equal(
         model.predict_proba(dataset.X), model.predict_proba(TABLE[FEATURES[:3]].to_numpy())
     )
+
+
+def test_a_booster_behind_other_steps_gets_its_categories_back(tmp_path):
+    X = CODED.assign(city=TABLE.city.astype("category"))
+    scale = make_column_transformer((StandardScaler(), ["age"]), remainder="passthrough").set_output(
+        transform="pandas"
+    )
+    for steps in [
+        (scale, xgboost.XGBClassifier(n_estimators=3, enable_categorical=True)),
+        (
+            FunctionTransformer(lambda X: X.assign(twice=2 * X.age)),
+            lightgbm.LGBMClassifier(n_estimators=3, verbose=-1),
+        ),
+    ]:
+        dataset = read(write(tmp_path, X.to_csv(index=False)), make_pipeline(*steps).fit(X, LEFT))
+        pd.testing.assert_frame_equal(dataset.X, X)
+        assert dataset.notes == ()
+
+
+def test_a_function_for_polars_reads_a_file(tmp_path):
+    import polars as pl
+
+    file = write(tmp_path, NUMBERS.to_csv(index=False))
+    estimator, dataset = read_dataset(file, lambda X: X.select(pl.col("age") * 2), ReadOptions(), Settings())
+    assert estimator(dataset.X).ravel().tolist() == (2 * TABLE.age).tolist()

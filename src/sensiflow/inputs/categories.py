@@ -31,10 +31,11 @@ def known_values(categories: Sequence[Any]) -> list[Any]:
     return list(pd.Index([each for each in categories if not pd.isna(each)], tupleize_cols=False))
 
 
-def place(schema: Schema, X: pd.DataFrame) -> None:
+def place(schema: Schema, X: pd.DataFrame, names: Sequence[str]) -> None:
     """Complete from the table what a booster has kept of its categories."""
     for at, pieces in schema.garbled.items():
-        schema.categories[at] = [*recover(pieces, X.iloc[:, at]), np.nan]
+        column = X.iloc[:, names.index(schema.by_name(names)[at])]
+        schema.categories[at] = [*recover(pieces, column), np.nan]
     if schema.unplaced:
         _place_lists(schema, X)
 
@@ -61,7 +62,7 @@ def _place_lists(schema: Schema, X: pd.DataFrame) -> None:
 
 def check_categories(X: pd.DataFrame, names: Sequence[str], schema: Schema, estimator: Any) -> Categories:
     """Count the rows with a new category, and restore the category type where a booster needs it."""
-    place(schema, X)
+    place(schema, X, names)
     if not (schema.categories or schema.coded or schema.hashed):
         return _check_behind_own_steps(X, estimator)
     notes, alien = [], []
@@ -96,6 +97,9 @@ def _check_behind_own_steps(X: pd.DataFrame, estimator: Any) -> Categories:
     """Where the user's own steps come first, look at what they hand to the encoder."""
     if parts := behind_own_steps(estimator):
         steps, rest, schema = parts
+        coded = {name for at, name in enumerate(schema.names or ()) if at in schema.coded and name in X}
+        if coded and try_predicting(estimator, X.iloc[:_ROWS_TO_PROBE]) is None:
+            X = X.astype(dict.fromkeys(coded, "category"))
         with suppress(Exception):  # The engine reports a model that fails.
             rows = pd.DataFrame(steps.transform(X.iloc[:: 1 + len(X) // _ROWS_TO_TRANSFORM].copy()))
             return replace(check_categories(rows, [str(name) for name in rows.columns], schema, rest), X=X)

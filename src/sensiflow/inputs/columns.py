@@ -9,6 +9,9 @@ from sensiflow.errors import InputError, closest, listed
 from sensiflow.inputs.schema import Schema
 from sensiflow.inputs.words import plain, plain_name
 
+# In a file of another format, what passes for the header may be a row of data.
+_LIKE_A_NAME = re.compile(r"[^\"{}@]{1,100}")
+
 
 @dataclass(frozen=True)
 class Match:
@@ -67,7 +70,7 @@ class Header:
             word = "column" if len(lacking) == 1 else "columns"
             raise InputError(
                 f"{self.table} has no {word} {listed(lacking)}, which the model needs."
-                f"{closest(lacking[0], extra)}"
+                f"{closest(lacking[0], (name for name in extra if _LIKE_A_NAME.fullmatch(name)))}"
             )
         names = [self._spelling(name, found[name], schema) for name in found]
         notes = [f"Left out, as the model does not take them: {listed(extra)}."] if extra else []

@@ -1,5 +1,6 @@
 """Polars and Arrow tables: measured as pandas frames, and turned back for a model that needs that."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,17 @@ def from_arrow(estimator: Any, table: Any) -> tuple[Any, pd.DataFrame]:
     arrow = to_arrow(table)
     frame = arrow.to_pandas(split_blocks=True)
     return fit_to_library(estimator, frame, library_of(table), arrow.schema), frame
+
+
+def polars_if_needed(estimator: Any, X: Any) -> Any:
+    """A file is read with pandas. A model whose code is for Polars has imported it by now."""
+    if "polars" not in sys.modules or not isinstance(X, pd.DataFrame):
+        return estimator
+    if try_predicting(estimator, X.iloc[:_ROWS_TO_PROBE]) is not None:
+        return estimator
+    import pyarrow as pa
+
+    return fit_to_library(estimator, X, "polars", pa.schema([]))
 
 
 def fit_to_library(estimator: Any, frame: pd.DataFrame, library: str, arrow_schema: Any) -> Any:

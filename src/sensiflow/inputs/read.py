@@ -14,16 +14,17 @@ from sensiflow.errors import InputError
 from sensiflow.inputs.adapters import adapt
 from sensiflow.inputs.dataset import Dataset
 from sensiflow.inputs.frame_reader import FrameReader
-from sensiflow.inputs.frames import is_arrow_like
+from sensiflow.inputs.frames import is_arrow_like, polars_if_needed
 from sensiflow.inputs.gate import admit
 from sensiflow.inputs.label_file import read_labels
 from sensiflow.inputs.schema import Schema, schema_of
 from sensiflow.inputs.source import ReadOptions, locate, shown
 from sensiflow.inputs.stream import Stream
 from sensiflow.inputs.table import Table, no_rows
-from sensiflow.inputs.text import TextFile, Workbook
+from sensiflow.inputs.text import TextFile
 from sensiflow.inputs.window import EmptyWindow, Period, Window, time_zone
 from sensiflow.inputs.windows import Clock, Shelves, WindowRows, covering
+from sensiflow.inputs.workbook import Workbook
 from sensiflow.settings import Settings
 
 _OTHER_FORMATS = (".xls", ".ods", ".json", ".jsonl", ".npy", ".npz", ".feather", ".joblib", ".pkl", ".pickle")
@@ -55,7 +56,7 @@ def read_dataset(
             dataset = _noted(dataset, clock.notes)
     if dataset is None:
         raise EmptyWindow(window) if window else no_rows(table.name)
-    return estimator, dataset
+    return polars_if_needed(estimator, dataset.X), dataset
 
 
 def read_windows(
@@ -94,9 +95,8 @@ def read_windows(
         if not shelves.offsets:
             raise no_rows(table.name, " with a time")
         for window in covering(shelves.offsets, every):
-            yield WindowRows(
-                window, estimator, _noted(stream.dataset(shelves.rows(window), False), clock.notes)
-            )
+            dataset = _noted(stream.dataset(shelves.rows(window), strict=False), clock.notes)
+            yield WindowRows(window, polars_if_needed(estimator, dataset and dataset.X), dataset)
 
 
 def _open(location: str, schema: Schema, options: ReadOptions, window: Window | None) -> Table:

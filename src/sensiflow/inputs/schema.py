@@ -200,9 +200,12 @@ def _learn_passed(schema: Schema, splitter: Any, sources: dict[int, int], after:
     later = Schema()
     width = max(part.stop for part in splitter.output_indices_.values())
     _learn(later, after[0], list(range(width)), after[1:])
+    schema.rigid = later.rigid
     for output, source in sources.items():
         if output in later.categories:
             schema.categories[source] = later.categories[output]
+        if output in later.garbled:
+            schema.garbled[source] = later.garbled[output]
         for kind in ("numbers", "texts", "coded"):
             if output in getattr(later, kind):
                 getattr(schema, kind).add(source)

@@ -142,7 +142,7 @@ class Stream:
         X = self._types.apply(frame[list(self.roles.features.positions)], self._numbers).set_axis(
             list(names), axis=1
         )
-        place(self._schema, X)
+        place(self._schema, X, names)
         by_name = self._schema.by_name(names)
         for at, known in self._schema.categories.items():
             if at in by_name:

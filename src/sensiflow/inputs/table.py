@@ -40,7 +40,9 @@ class Table:
 
 
 def chunk_rows(width: int) -> int:
-    return max(100, min(250_000, _CELLS_OF_A_CHUNK // max(width, 1)))
+    """Each chunk costs pandas a fixed time for each column, so a very wide table gets larger ones."""
+    cells = _CELLS_OF_A_CHUNK * (4 if width > 1000 else 1)
+    return max(100, min(250_000, cells // max(width, 1)))
 
 
 def no_rows(table: str, which: str = "") -> InputError:

@@ -1,111 +1,36 @@
-"""CSV files, their relatives and workbooks: pandas reads them, once the table in them is found."""
+"""CSV files and their relatives: pandas reads them, once the table in them is found."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from io import BytesIO
-from itertools import chain, islice, pairwise
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 
-import numpy as np
 import pandas as pd
-from pandas._libs.parsers import STR_NA_VALUES
 
 from sensiflow import limits
-from sensiflow.errors import InputError, listed
-from sensiflow.inputs.layout import HEAD_ROWS, Layout, Rows, expected_names, find_layout, fit
+from sensiflow.errors import InputError
+from sensiflow.inputs.layout import HEAD_ROWS, Rows, expected_names, find_layout, fit
 from sensiflow.inputs.numerals import decimal_marks
 from sensiflow.inputs.schema import Schema
 from sensiflow.inputs.secrets import describe_error
-from sensiflow.inputs.source import ReadOptions, require
-from sensiflow.inputs.table import Request, Table, chunk_rows
-from sensiflow.inputs.words import plain, plain_name
+from sensiflow.inputs.source import ReadOptions
+from sensiflow.inputs.table import Request, chunk_rows
+from sensiflow.inputs.untyped import Untyped, is_blank
+from sensiflow.inputs.words import plain_name
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-_FOOTER = re.compile(r"(?:grand )?(?:totals?|sum):?|```|\(\d+ rows?(?: affected)?\)|\x1a")
+_CELLS_TO_VOTE = 20_000
 _HEAD_CHARACTERS = 2_000_000
 _CHUNK_CHARACTERS = 40_000_000
 # A column that nobody needs is cut to one byte a cell. Unlike `usecols`, that still finds a row too long.
 _UNREAD = "S1"
 
 
-class _Untyped(Table):
-    typed = False
-
-    def _settle(self, layout: Layout, options: ReadOptions) -> None:
-        self._layout, self._options = layout, options
-        self.columns = layout.names
-        self.named = options.header is not False or bool(options.columns)
-        self.notes |= dict.fromkeys(layout.notes)
-
-    def _missing_words(self, request: Request) -> dict[int, set[str]]:
-        words, more = set(STR_NA_VALUES), set(self._options.missing or ())
-        usual = words | more
-        return {
-            at: (words - set(request.texts[at])) | {"", *more} if at in request.texts else usual
-            for at in request.positions
-        }
-
-    def _tidy(self, chunks: Iterable[pd.DataFrame], request: Request) -> Iterator[pd.DataFrame]:
-        """Without the empty rows and a row of totals at the end."""
-        filled = (
-            each
-            for each in (self._without(chunk, _empty_rows(chunk), request) for chunk in chunks)
-            if len(each)
-        )
-        for chunk, following in pairwise(chain(filled, [None])):
-            assert chunk is not None
-            if following is None and self._ends_in_footer(chunk):
-                self.notes["The last row was left out, as it holds totals or a closing line."] = None
-                chunk = self._without(chunk, np.arange(len(chunk)) == len(chunk) - 1, request)
-            yield chunk[request.positions]
-
-    def _ends_in_footer(self, chunk: pd.DataFrame) -> bool:
-        first = chunk.iloc[:, 0]
-        word = plain(first.iat[-1])
-        seen_above = any(plain(row[0]) == word for row in self._layout.body[:-1])
-        return bool(_FOOTER.fullmatch(word)) and not seen_above and (first == first.iat[-1]).sum() == 1
-
-    def _without(self, chunk: pd.DataFrame, junk: Any, request: Request) -> pd.DataFrame:
-        """Drop rows, and give each column the type that it would have had without them."""
-        if not junk.any():
-            return chunk
-        dropped, chunk = chunk[junk], chunk[~junk].copy(deep=False)
-        for at in set(request.positions) - set(request.texts):
-            column = chunk[at].infer_objects()
-            if column.dtype.kind == "O" and dropped[at].map(type).eq(str).any():
-                with suppress(ValueError, TypeError):
-                    column = pd.to_numeric(
-                        column.str.replace(self.decimal or ".", ".") if hasattr(column, "str") else column
-                    )
-            if column.dtype.kind == "f" and (column % 1 == 0).all() and column.abs().max() < 2**53:
-                cells = [row[at] for row in self._layout.body[: len(chunk)] if at < len(row)]
-                column = (
-                    column if any(re.search("[.,eE]", cell) for cell in cells) else column.astype(np.int64)
-                )
-            chunk[at] = column
-        return chunk
-
-
-def _empty_rows(chunk: pd.DataFrame) -> Any:
-    empty = np.ones(len(chunk), bool)
-    for _, column in chunk.items():
-        empty &= _blank(column)
-        if not empty.any():
-            break
-    return empty
-
-
-def _blank(column: pd.Series) -> Any:
-    if column.dtype.kind == "S" or (len(column) and isinstance(column.iat[0], bytes)):
-        return np.isin(column.to_numpy().astype("S1"), (b"", b" "))
-    return column.isna().to_numpy()
-
-
-class TextFile(_Untyped):
+class TextFile(Untyped):
     def __init__(self, system: Any, path: str, name: str, schema: Schema, options: ReadOptions) -> None:
         super().__init__(name)
         self._system, self._path, self._options = system, path, options
@@ -150,14 +75,14 @@ class TextFile(_Untyped):
                 names=range(spare),
                 index_col=False,
                 dtype=types,
-                na_values={0: {""}} | self._missing_words(request),
+                na_values=self._missing_words(request),
                 keep_default_na=False,
                 low_memory=False,
                 chunksize=max(1, min(chunk_rows(width), _CHUNK_CHARACTERS // self._line_length)),
             )
             for chunk in reader:
                 for at in range(width, spare):
-                    if not (blank := _blank(chunk[at])).all():
+                    if not (blank := is_blank(chunk[at])).all():
                         raise self._too_long(chunk.index[blank.argmin()] + 1)
                 yield chunk
 
@@ -208,7 +133,8 @@ class TextFile(_Untyped):
         worded = schema.texts | set(schema.categories) | schema.hashed
         worded_names = {plain_name(name) for at, name in enumerate(schema.names or ()) if at in worded}
         places = [at for at, name in enumerate(self.columns) if plain_name(name) not in worded_names]
-        votes = decimal_marks(row[at] for row in self._layout.body for at in places if at < len(row))
+        cells = (row[at] for row in self._layout.body for at in places if at < len(row))
+        votes = decimal_marks(islice(cells, _CELLS_TO_VOTE))
         if self._separator == ",":
             return "," if votes[","] and not (votes["."] or votes["?."]) else "."
         if votes[","] or votes["."]:
@@ -238,45 +164,3 @@ def _rank(rows: Rows, expected: set[str], separator: str) -> tuple[int, float, b
         return found, even - 0.3 if len({len(row) for row in rows if any(row)}) == 1 else -1, False
     # With decimal commas, every row may split evenly at its commas too.
     return found, even, even > 0 and separator != ","
-
-
-class Workbook(_Untyped):
-    def __init__(self, system: Any, path: str, name: str, schema: Schema, options: ReadOptions) -> None:
-        super().__init__(name)
-        require("openpyxl", "excel", "An Excel workbook")
-        try:
-            self._book = pd.ExcelFile(BytesIO(system.cat_file(path)), engine="openpyxl")
-            sheets = [sheet for sheet in self._book.sheet_names if options.sheet in (None, sheet)]
-            heads = {sheet: self._head(sheet) for sheet in sheets}
-        except Exception as error:
-            raise InputError(
-                f"{name} cannot be read as a workbook ({describe_error(error)}). Save it again."
-            ) from None
-        if not heads:
-            raise InputError(
-                f"{name} has no sheet '{options.sheet}'. It has {listed(self._book.sheet_names)}."
-            )
-        expected = expected_names(schema, options)
-        self._sheet = max(heads, key=lambda sheet: fit(heads[sheet], expected))
-        if len(heads) > 1:
-            self.notes[f"Read the sheet '{self._sheet}'; --sheet chooses another."] = None
-        self._settle(find_layout(heads[self._sheet], schema, options, name), options)
-        self.decimal = options.decimal
-
-    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
-        frame = self._book.parse(
-            self._sheet,
-            header=None,
-            skiprows=self._layout.start,
-            dtype=dict.fromkeys(request.texts, str),
-            na_values={at: {""} for at in range(len(self.columns))} | self._missing_words(request),
-            keep_default_na=False,
-        )
-        return self._tidy([frame.reindex(columns=range(len(self.columns)))], request)
-
-    def close(self) -> None:
-        self._book.close()
-
-    def _head(self, sheet: str) -> Rows:
-        cells = self._book.parse(sheet, header=None, nrows=HEAD_ROWS, dtype=object, na_filter=False)
-        return [[str(cell) for cell in row] for row in islice(cells.to_numpy(), HEAD_ROWS)]
