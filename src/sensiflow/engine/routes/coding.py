@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from sensiflow.engine.arrays import Column, Floats
 from sensiflow.engine.routes.seam import Unsupported
 
-_LIGHTGBM_ZERO = 1e-35
-
 
 def as_numbers(values: Column, objects: bool = True) -> Floats:
     """`objects` says whether the model converts columns that have no numeric type."""
@@ -71,11 +69,9 @@ class Coding:
             numbers = np.where(positions < 0, np.nan, positions)
         else:
             raise Unsupported("a column of categories has another type")
-        if self.missing is None or (self.missing == 0 and self.edges is not None and column in self.listed):
+        if self.missing is None:
             return numbers
-        if self.edges is None:
-            return np.where(numbers.astype(np.float32) == np.float32(self.missing), np.nan, numbers)
-        return np.where(np.abs(numbers - self.missing) <= _LIGHTGBM_ZERO, np.nan, numbers)
+        return np.where(numbers.astype(np.float32) == np.float32(self.missing), np.nan, numbers)
 
     def _code(self, column: int, numbers: Floats) -> Floats | float:
         if column in self.listed:

@@ -25,5 +25,5 @@ def require_worth(black_box_seconds: float, always: bool) -> None:
         raise Unsupported("the job is too small to wait for the tree route's compiled code")
     from sensiflow.engine.routes import kernels
 
-    if _forgone < _WORTH_COMPILING and not (kernels.perturb.signatures or kernels.is_cached()):
+    if _forgone < _WORTH_COMPILING and not kernels.is_ready():
         raise Unsupported("the job is too small to wait for the tree route to compile")

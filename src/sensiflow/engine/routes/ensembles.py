@@ -115,13 +115,14 @@ def _lightgbm(model: Model, table: Table) -> Ensemble:
     booster = estimator.wrapped if hasattr(estimator, "wrapped") else estimator.booster_
     if any(booster.params.get(name) for name in ("linear_tree", "linear_trees", "pred_early_stop")):
         raise Unsupported("the booster's predictions are not sums of constant leaves")
+    if booster.params.get("zero_as_missing"):
+        raise Unsupported("Treelite cannot read a booster that takes zeros for missing")
     if not table.is_frame and table.dtypes[0].kind in "iu" and abs(table.data).max() > 2**24:
         raise Unsupported("LightGBM rounds an array of such large integers")
     labels = _categories(table)
     if labels and booster.pandas_categorical is not None:
         labels = dict(zip(labels, map(pd.Index, booster.pandas_categorical), strict=True))
-    missing = 0 if booster.params.get("zero_as_missing") else None
-    coding = Coding(takes_objects=False, labels=labels, missing=missing)
+    coding = Coding(takes_objects=False, labels=labels)
     return from_treelite(from_lightgbm(booster), model, coding, ranked=True)
 
 

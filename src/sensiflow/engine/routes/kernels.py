@@ -11,13 +11,14 @@ test for negative ones.
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
+import numba
 import numpy as np
-from numba import from_dtype, njit, types
-from numba import uint64 as u
+from numba import from_dtype, types
 
 from sensiflow.engine.routes.lanes import LANES, above, add_where, fetch
 
@@ -36,23 +37,27 @@ MOST_ROWS = 2 ** (_SEED_AT - _ROW_AT)
 SEEDS = 1024
 _AHEAD = 6
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_called = njit(**_OPTIONS | {"no_cpython_wrapper": True})
-_inlined = njit(**_OPTIONS | {"no_cpython_wrapper": True, "forceinline": True})
+# Numba's cache would not notice a change to the lanes, and a stale kernel could write out of bounds.
+_VERSION = crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in ("kernels.py", "lanes.py")))
+
+u: Any = numba.uint64
+_jit: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+_called = _jit(no_cpython_wrapper=True)
+_inlined = _jit(no_cpython_wrapper=True, forceinline=True)
 
 
 def _compiled(function: Callable[..., Any]) -> Any:
-    kernel = njit(nogil=True, **_OPTIONS)(function)
+    function.__qualname__ += f"_{_VERSION}"
+    kernel = _jit(nogil=True)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles
         kernel.enable_caching()
     return kernel
 
 
-def is_cached() -> bool:
-    folder, written = perturb.stats.cache_path, Path(__file__).stat().st_mtime
-    return bool(folder) and any(
-        at.stat().st_mtime >= written for at in Path(folder).glob("kernels.perturb*.nbi")
-    )
+def is_ready() -> bool:
+    """Whether the kernels can run without compiling."""
+    folder = perturb.stats.cache_path
+    return bool(perturb.signatures or (folder and any(Path(folder).glob(f"*.perturb_{_VERSION}-*.nbc"))))
 
 
 @cache
@@ -122,7 +127,7 @@ def _side(node: Any, number: Any, sides: Any) -> Any:
 def _sides(node: Any, lanes: Any, at: Any, draws: Any, sides: Any) -> Any:
     if node.sign != 0:
         return above(lanes, at, node.sign, node.threshold)
-    bits = 0
+    bits = np.int64(0)
     for lane in range(LANES):
         code = lanes[u(at + lane)] if draws >> lane & 1 else np.float32(0)  # the other lanes hold anything
         bits |= np.int64(sides[u(node.threshold) + u(code)]) << lane
@@ -181,9 +186,9 @@ def _row(walk: Any) -> Any:
 def _descend(trees: Any, x: Any, low: Any, scratch: Any, count: Any) -> Any:
     """Move the walks on until each halts, at a leaf or at a split on a changed column."""
     (nodes, _, sides), (slots, _, _, _, walks, halted, _) = trees, scratch
-    stopped = 0
+    stopped = np.int64(0)
     while count:
-        kept = 0
+        kept = np.int64(0)
         for each in range(count):
             walk = walks[u(each)]
             column = nodes[u(walk >> _NODE_AT)].column
@@ -207,7 +212,7 @@ def _finish(trees: Any, x: Any, low: Any, rows: Any, outputs: Any, scratch: Any,
     (nodes, values, sides), (slots, lanes, moves, _, walks, halted, old_leaves) = trees, scratch
     width = values.shape[1]
     while count:
-        ended = parted = 0
+        ended = parted = np.int64(0)
         for each in range(_descend(trees, x, low, scratch, count)):
             walk = halted[u(each)]
             node = nodes[u(walk >> _NODE_AT)]
