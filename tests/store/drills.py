@@ -140,9 +140,10 @@ def kill_recording(url, kills, seed=0):
     """Each new writer begins with the run that the last one did not report, as a retry would."""
     chance, saved = random.Random(seed), []
     for _ in range(kills):
-        writer = Writer(url, len(saved))
+        writer, began = Writer(url, len(saved)), time.monotonic()
         writer.wait(saved=1)
-        time.sleep(chance.uniform(0, 0.2))
+        # By the machine's pace, so that on a busy one too the kills cover the whole of a run.
+        time.sleep(chance.uniform(0, 1.5 * (time.monotonic() - began)))
         saved += writer.kill()
     return tally(url, saved)
 
