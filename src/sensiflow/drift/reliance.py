@@ -12,11 +12,11 @@ from sensiflow.engine.metrics.base import divide
 LEAST_POINTS = 1.0
 MAJORITY = 50
 _LEAST_ANGLE = 0.5
-_SHARE = Prior(rows=0.1, windows=0.5, retrain=0.4)
+_SHARE = Prior(rows=0.1, windows=0.5, retrain=0.45)
 _TOTAL = Prior(rows=0.05, windows=0.25, retrain=0.15)
 _TOTAL_FACTOR = 1.5
 _IMPORTANCE = Prior(rows=0.05, windows=0.2, retrain=0.1)
-_IMPORTANCE_KEPT = 0.35
+_IMPORTANCE_KEPT = 0.25
 _IMPORTANCE_PART = 0.05
 _IMPORTANCE_PART_SAME_ROWS = 0.01
 _PROVEN_ERRORS = 4

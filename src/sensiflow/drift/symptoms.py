@@ -9,8 +9,9 @@ from sensiflow.drift.clocks import is_calendar, is_clock
 from sensiflow.drift.variation import Prior, Timeline, angle
 from sensiflow.result import Summary
 
-_PART = Prior(rows=0.03, windows=1.2)
-_RARE_PART = Prior(rows=0.03, windows=0.6)
+_PART = Prior(rows=0.03, windows=0.5)
+# Which of a few states prevails, such as the weather, differs much from window to window.
+_STATE = Prior(rows=0.03, windows=1.2)
 _SPREAD = Prior(rows=0.1, windows=0.7)
 _LEVEL = Prior(rows=0.1, windows=1.3)
 _MIX = Prior(rows=0.02, windows=0.1)
@@ -23,6 +24,7 @@ _LEVEL_DEVIATIONS = 1
 _MIX_PART = 0.25
 _DISTINCT_FACTOR = 4
 _MOSTLY_ONE_VALUE = 0.8
+_FEW_STATES = 4
 _TELLING_ROWS = 8
 _MILD_FACTOR = 1.3
 _MILD_DEVIATIONS = 0.5
@@ -96,9 +98,7 @@ def _kind(course: Course) -> str:
 
 def _missing(course: Course) -> str:
     before, after = course.before.missing, course.after.missing
-    if abs(after - before) < _MISSING_POINTS or not course.change(
-        lambda each: _part(each.missing), _RARE_PART
-    ):
+    if abs(after - before) < _MISSING_POINTS or not course.change(lambda each: _part(each.missing), _PART):
         return ""
     return f"is now missing in {after:.0%} of the rows, against {before:.0%} before"
 
@@ -111,7 +111,7 @@ def _one_value(course: Course) -> str:
     if course.timeline.dated and (before.distinct, after.distinct) == (1, 2):
         return ""
     # A rare value may be absent from a window by chance.
-    if not course.change(lambda each: _part(each.commonest), _RARE_PART):
+    if not course.change(lambda each: _part(each.commonest), _PART):
         return ""
     return _one_value_words(after)
 
@@ -119,9 +119,10 @@ def _one_value(course: Course) -> str:
 def _pile(course: Course) -> str:
     before, after = course.before.commonest, course.after.commonest
     least, most = sorted((1 - before, 1 - after))
-    if not least:
+    if not least or least > _VARIETY_KEPT * most:
         return ""
-    if least > _VARIETY_KEPT * most or not course.change(lambda each: _part(each.commonest), _PART):
+    few = max(course.before.distinct, course.after.distinct) <= _FEW_STATES
+    if not course.change(lambda each: _part(each.commonest), _STATE if few else _PART):
         return ""
     return f"now has its commonest value in {after:.0%} of the rows, against {before:.0%} before"
 
