@@ -21,8 +21,11 @@ from sensiflow.settings import Settings
 
 _FIRST_PROBE = 4
 _LAST_PROBE = 1024
-_LONG_PROBE_SECONDS = 0.25
+_LONG_PROBE_SECONDS = 0.2
+# Larger batches were no faster, and longer ones make progress jerky.
 _MOST_BATCH_ROWS = 100_000
+_MOST_BATCH_BYTES = 128e6
+_MOST_BATCH_SECONDS = 3.0
 # Starting worker processes takes a second or two.
 _SECONDS_WORTH_PROCESSES = 6.0
 _THREAD_SAFE = {"sklearn", "lightgbm", "xgboost", "catboost", "numpy", "builtins"}
@@ -33,7 +36,7 @@ _SELF_THREADED = {"lightgbm", "xgboost", "catboost", "onnxruntime"}
 class Cost:
     row_bytes: float
     row_seconds: float
-    call_seconds: float
+    """Metering slows a call, so this is an upper bound until a plain call has been timed."""
     probes: tuple[tuple[Positions, NDArray[Any]], ...]
     """The rows of each batch, and what the model gave for them."""
 
@@ -55,15 +58,14 @@ def terms_for(settings: Settings, cells: int) -> Terms:
 def measure_cost(model: Model, table: Table, room: int) -> Cost:
     """Predict growing batches of scattered rows, each only if the last shows that it will fit."""
     rng = np.random.default_rng(0)
-    probes, timings = [], []
+    probes = []
     size, row_bytes = _FIRST_PROBE, 0.0
     while True:
         rows = np.resize(rng.choice(len(table), min(size, len(table)), replace=False), size)
         given, seconds, peak = metered(lambda: model.call(table.build(rows)))  # noqa: B023
         probes.append((rows, given))
-        timings.append(seconds)
         row_bytes = max(peak / size, 1.0)
-        warm_and_slow = len(timings) > 1 and seconds > _LONG_PROBE_SECONDS
+        warm_and_slow = len(probes) > 1 and seconds > _LONG_PROBE_SECONDS
         grown = min(16 * size, _LAST_PROBE, int(room / row_bytes))
         if warm_and_slow or grown < 1.5 * size:
             break
@@ -73,9 +75,7 @@ def measure_cost(model: Model, table: Table, room: int) -> Cost:
             f"The memory budget is too small for one row: predicting it takes {megabytes(row_bytes)}, "
             f"and {megabytes(room)} is left. Raise `memory`."
         )
-    call_seconds = min(timings)
-    row_seconds = max(seconds - call_seconds, seconds / 10) / size
-    return Cost(row_bytes, row_seconds, call_seconds, tuple(probes))
+    return Cost(row_bytes, seconds / size, tuple(probes))
 
 
 def set_pace(model: Model, cost: Cost, cells: int, room: int, workers: int, least_rows: int = 1) -> Pace:
@@ -96,8 +96,10 @@ def set_pace(model: Model, cost: Cost, cells: int, room: int, workers: int, leas
     workers = 1 if sharing == "none" else max(1, min(workers, int(room / (worker_bytes + process_bytes))))
     processes = workers > 1 and process_bytes > 0
     fits = (room / workers - process_bytes * processes) / cost.row_bytes
-    wanted = max(20 * cost.call_seconds / cost.row_seconds, min(2000, 1 / cost.row_seconds))
-    return Pace(max(least_rows, int(min(fits, wanted, _MOST_BATCH_ROWS))), workers, processes)
+    wanted = min(
+        _MOST_BATCH_ROWS, max(_MOST_BATCH_BYTES / cost.row_bytes, 256), _MOST_BATCH_SECONDS / cost.row_seconds
+    )
+    return Pace(max(least_rows, int(min(fits, wanted))), workers, processes)
 
 
 def _sharing(estimator: Any) -> Literal["threads", "processes", "none"]:

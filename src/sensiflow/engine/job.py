@@ -1,5 +1,6 @@
 """The second step: bind a sample to this machine, with a route and a batch size. A job tallies features."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -72,11 +73,11 @@ class Job:
         cell_bytes = 8 * (3 * len(self.route.baseline) + 8)
         return int(self.terms.room * _SCORING_PART / self.route.workers / cell_bytes)
 
-    def chunks(self, features: Sequence[tuple[int, ...]], rows: int, least: int = 1) -> list[Chunk]:
-        """Chunks of the size that the route likes, and at least `least` of them if there are enough features."""
+    def chunks(self, features: Sequence[tuple[int, ...]], rows: int, workers: int = 1) -> list[Chunk]:
+        """Chunks of the size that the route likes, and as many for each worker."""
         cells = self.draws * min(rows, len(self.sample.table))
         size = max(1, min(self.route.call_cells, self.cells_that_fit) // cells)
-        count = min(len(features), max(least, -(-len(features) // size)))
+        count = min(len(features), workers * math.ceil(len(features) / size / workers))
         return [Chunk(tuple(features[start::count]), rows) for start in range(count)]
 
     def tally(self, chunk: Chunk) -> Tally:

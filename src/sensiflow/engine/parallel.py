@@ -57,9 +57,7 @@ def _tallies(job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterat
     else:
         pool = Parallel(workers, backend="threading", return_as="generator_unordered", pre_dispatch="all")
         with _one_thread("blas"):
-            yield from pool(
-                delayed(_alone)(job, chunk) for chunk in job.chunks(features, rows, least=workers)
-            )
+            yield from pool(delayed(_alone)(job, chunk) for chunk in job.chunks(features, rows, workers))
 
 
 def _alone(job: Job, chunk: Chunk) -> Tally:

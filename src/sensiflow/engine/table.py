@@ -19,10 +19,11 @@ _SLAB_CELLS = 500_000
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    """New values for a stretch of one column of a batch."""
+    """New values for some rows of one column of a batch."""
 
     column: int
-    at: slice
+    at: Any
+    """A slice; in a dense table, positions too."""
     values: Column
 
 
@@ -85,7 +86,7 @@ class Table:
         if self._matrix is not None and all(edit.values.dtype == self._matrix.dtype for edit in edits):
             matrix = _edit_array(self._matrix[rows], edits)
             return pd.DataFrame(matrix, index=index, columns=self.data.columns, copy=False)
-        batch = self.data.take(rows)
+        batch = self._packed.take(rows)
         batch.index = pd.RangeIndex(len(rows)) if index is None else index
         edited: dict[int, Column] = {}
         for edit in edits:
@@ -117,8 +118,16 @@ class Table:
         """A small frame of one plain type as rows, which are quicker to gather and for a model to read."""
         first = self.dtypes[0]
         plain = isinstance(first, np.dtype) and first.kind in "iuf" and len(set(self.dtypes)) == 1
-        small = len(self) * len(self.names) <= 10 * _SLAB_CELLS
-        return np.ascontiguousarray(self.data.to_numpy()) if plain and small else None
+        return np.ascontiguousarray(self.data.to_numpy()) if plain and self._is_small else None
+
+    @cached_property
+    def _packed(self) -> Any:
+        """Readers give a block for each column. A copy has one for each type, which is quicker to gather."""
+        return self.data.copy() if self._is_small else self.data
+
+    @property
+    def _is_small(self) -> bool:
+        return len(self) * len(self.names) <= 10 * _SLAB_CELLS
 
     @cached_property
     def _by_column(self) -> Any:

@@ -1,5 +1,6 @@
 """The route for any model: its own prediction function, on as few rows as will give the same answer."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -103,13 +104,21 @@ class BlackBox:
         starts = np.cumsum([0, *(len(each.rows) for each in stack)])
         predicted = np.empty((len(self.baseline), len(rows)))
         for low, high in _batches(len(rows), self.batch_rows):
+            # A row's variants go side by side. They take nearly the same branches, which speeds up trees.
+            order = (
+                np.arange(high - low) if self.table.is_sparse else np.argsort(rows[low:high], kind="stable")
+            )
+            place = np.empty_like(order)
+            place[order] = np.arange(len(order))
             edits = []
             for each, start in zip(stack, starts, strict=False):
                 first, last = max(low, start), min(high, start + len(each.rows))
                 if first < last:
-                    picks = each.picks[first - start : last - start]
-                    edits += _edits(each.columns, each.values, picks, slice(first - low, last - low))
-            predicted[:, low:high] = self.model.predict(self.table.build(rows[low:high], edits))
+                    picks, at = each.picks[first - start : last - start], slice(first - low, last - low)
+                    edits += _edits(
+                        each.columns, each.values, picks, at if self.table.is_sparse else place[at]
+                    )
+            predicted[:, low + order] = self.model.predict(self.table.build(rows[low + order], edits))
         before = self.baseline.take(rows, axis=1)
         np.copyto(predicted, before, where=(np.abs(predicted - before) <= self.rounding).all(axis=0))
         return np.split(predicted, starts[1:-1], axis=1)
@@ -137,10 +146,11 @@ class WholeTables(BlackBox):
 def black_box(model: Model, table: Table, terms: Terms, reason: str = "") -> BlackBox:
     """Calibrate, predict the baseline, and see whether the probes' rows came out the same in it."""
     cost = measure_cost(model, table, terms.room)
+    rows, started = np.arange(len(table)), time.perf_counter()
+    batches = _batches(len(rows), set_pace(model, cost, 0, terms.room, 1).batch_rows)
+    baseline = np.concatenate([model.predict(table.build(rows[low:high])) for low, high in batches], axis=1)
+    cost = replace(cost, row_seconds=min(cost.row_seconds, (time.perf_counter() - started) / len(rows)))
     pace = set_pace(model, cost, terms.cells, terms.room, terms.workers)
-    rows = np.arange(len(table))
-    parts = [model.predict(table.build(rows[low:high])) for low, high in _batches(len(rows), pace.batch_rows)]
-    baseline = np.concatenate(parts, axis=1)
     wobble = _wobble(model, cost, baseline)
     step = _last_digit(baseline) * (model.response != "label")
     if (wobble <= 256 * step).all():
@@ -175,7 +185,9 @@ def _batches(rows: int, most: int) -> Iterator[tuple[int, int]]:
     return ((rows * batch // count, rows * (batch + 1) // count) for batch in range(count))
 
 
-def _edits(columns: tuple[int, ...], values: tuple[Column, ...], picks: Positions, at: slice) -> list[Edit]:
+def _edits(
+    columns: tuple[int, ...], values: tuple[Column, ...], picks: Positions, at: slice | Positions
+) -> list[Edit]:
     return [Edit(column, at, pool[picks]) for column, pool in zip(columns, values, strict=True)]
 
 
