@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 LAYOUT = pyproject.toml $(shell find src flows tasks cli -type d ! -name __pycache__ ! -path '*.egg-info*')
 INSTALL = $(BIN)/pip install --quiet --config-settings editable_mode=strict --editable
 
-.PHONY: demo test lint wheel
+.PHONY: demo test lint
 
 demo: $(VENV)/.plain
 	$(BIN)/sensiflow demo

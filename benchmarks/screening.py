@@ -32,7 +32,7 @@ def rare_flag():
     X = rng.normal(size=(10_000, 600))
     X[:, 599] = np.arange(len(X)) % 250 == 0
     y = X[:, :12] @ np.linspace(3, 1, 12) + 30 * X[:, 599] + rng.normal(size=len(X))
-    return LGBMRegressor(min_child_samples=10, verbose=-1).fit(X[:5000], y[:5000]), X[5000:], "x599"
+    return LGBMRegressor(min_child_samples=10, n_jobs=1, verbose=-1).fit(X[:5000], y[:5000]), X[5000:], "x599"
 
 
 def main():

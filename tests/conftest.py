@@ -15,6 +15,8 @@ os.environ.update(
     PREFECT_SERVER_ANALYTICS_ENABLED="false",
     MLFLOW_DISABLE_TELEMETRY="true",
     DO_NOT_TRACK="1",
+    OMP_WAIT_POLICY="passive",  # boosters that spin crawl beside another test process
+    OPENBLAS_NUM_THREADS="1",
 )
 
 settings.register_profile(
