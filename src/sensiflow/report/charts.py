@@ -6,7 +6,7 @@ import altair as alt
 
 from sensiflow.report import words
 from sensiflow.report.figures import LINES, share_bars
-from sensiflow.report.theme import ON_PAPER, Palette, chosen, expression, names, source, styled
+from sensiflow.report.theme import DATES, ON_PAPER, Palette, chosen, expression, names, source, styled
 from sensiflow.result import Result
 
 
@@ -66,7 +66,7 @@ def curve(palette: Palette, kind: Literal["number", "time"]) -> alt.LayerChart:
     """The mean prediction along a feature's values, over ticks that show where the rows lie."""
     ticks = expression("ceil(width / 90)")
     if kind == "time":
-        x = alt.X("x:T", title=None).scale(type="utc").axis(grid=False, tickCount=ticks)
+        x = alt.X("x:T", title=None).scale(type="utc").axis(grid=False, tickCount=ticks, labelExpr=DATES)
         at = alt.Tooltip("x:T", title="Value", format="%Y-%m-%d %H:%M", formatType="utc")
     else:
         x = (

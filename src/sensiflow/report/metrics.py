@@ -3,15 +3,17 @@
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
+from sqlalchemy import Connection, select
 
 from sensiflow.monitoring.status import State, Status, overview
 from sensiflow.store.history import History
-from sensiflow.store.runs import Run, current, first_run, get_monitor, newest_first, select_runs
-from sensiflow.store.schema import runs
+from sensiflow.store.runs import current, first_run, get_monitor, newest_first, select_runs
+from sensiflow.store.schema import features, runs
 
 # Each feature is a time series that Prometheus must keep.
 FEATURES = 20
 
+_Samples = dict[tuple[str, ...], float | None]
 _GAUGES = {
     "monitor_state": ("1 for the monitor's gravest state, and 0 for the others.", "state"),
     "monitor_drifted": ("1 while a drift episode lasts.",),
@@ -35,16 +37,18 @@ def exposition(history: History) -> bytes:
         name: Gauge(f"sensiflow_{name}", about, ["monitor", *labels], registry=registry)
         for name, (about, *labels) in _GAUGES.items()
     }
-    for status in overview(history):
-        for (name, *labels), value in _samples(history, status).items():
-            if value is not None:
-                gauges[name].labels(status.monitor, *labels).set(value)
+    monitors = overview(history)
+    with history.database.reading() as connection:
+        for status in monitors:
+            for (name, *labels), value in (_of_monitor(status) | _of_run(connection, status)).items():
+                if value is not None:
+                    gauges[name].labels(status.monitor, *labels).set(value)
     return generate_latest(registry)
 
 
-def _samples(history: History, status: Status) -> dict[tuple[str, ...], float | None]:
+def _of_monitor(status: Status) -> _Samples:
     last = status.last_run
-    samples: dict[tuple[str, ...], float | None] = {
+    return {
         **{("monitor_state", state): state == status.state for state in get_args(State)},
         ("monitor_drifted",): status.drifting_since is not None,
         ("monitor_overdue",): status.overdue,
@@ -52,21 +56,26 @@ def _samples(history: History, status: Status) -> dict[tuple[str, ...], float | 
         ("monitor_undelivered_alerts",): status.undelivered_alerts,
         ("monitor_last_run_timestamp_seconds",): last.recorded_at.timestamp() if last else None,
     }
-    if run := _serving(history, status.monitor):
-        for name in ("rows", "score", "total_sensitivity", "ndcg"):
-            samples[(f"run_{name}",)] = getattr(run, name)
-        table = history.load(run.run_id).table
-        for name in [*table.index[:FEATURES], *status.drifted_features[:FEATURES]]:
-            samples["feature_drifted", name] = name in status.drifted_features
-            if name in table.index:
-                samples["feature_share_percent", name] = table.at[name, "share"]
-                samples["feature_stage", name] = table.at[name, "stage"]
-    return samples
 
 
-def _serving(history: History, monitor: str) -> Run | None:
+def _of_run(connection: Connection, status: Status) -> _Samples:
     """The latest measured run, but for a candidate that the gate stopped."""
-    with history.database.reading() as connection:
-        own = current(get_monitor(connection, monitor).id)
-        query = select_runs(own, runs.c.status == "measured", runs.c.verdict.is_distinct_from("stopped"))
-        return first_run(connection, newest_first(query))
+    own = current(get_monitor(connection, status.monitor).id)
+    served = select_runs(own, runs.c.status == "measured", runs.c.verdict.is_distinct_from("stopped"))
+    run = first_run(connection, newest_first(served))
+    if run is None:
+        return {}
+    drifted = status.drifted_features[:FEATURES]
+    samples: _Samples = {("feature_drifted", name): 1 for name in drifted}
+    for name in ("rows", "score", "total_sensitivity", "ndcg"):
+        samples[(f"run_{name}",)] = getattr(run, name)
+    query = select(features.c.feature, features.c.share, features.c.stage).where(
+        features.c.run_id == run.run_id,
+        features.c.fold == "test",
+        (features.c.rank <= FEATURES) | features.c.feature.in_(drifted),
+    )
+    for name, share, stage in connection.execute(query):
+        samples["feature_share_percent", name] = share
+        samples["feature_stage", name] = stage
+        samples["feature_drifted", name] = name in status.drifted_features
+    return samples

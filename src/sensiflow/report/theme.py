@@ -6,6 +6,8 @@ from typing import Any
 import altair as alt
 
 FONT = "system-ui, Segoe UI, Helvetica, Arial, Liberation Sans, sans-serif"
+# Vega's own labels leave out the year.
+DATES = "utcFormat(datum.value, utchours(datum.value) || utcminutes(datum.value) ? '%H:%M' : '%Y-%m-%d')"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ Runs stand side by side in their order, not on a clock: a backfill of 2011 and t
 
 import altair as alt
 
-from sensiflow.report.theme import Palette, chosen, expression, names, source
+from sensiflow.report.theme import DATES, Palette, chosen, expression, names, source
 
 LANES = (
     "baseline",
@@ -97,7 +97,7 @@ def whole(palette: Palette) -> alt.LayerChart:
     x = (
         alt.X("from:T", title=None)
         .scale(type="utc")
-        .axis(grid=False, tickCount=expression("ceil(width / 110)"))
+        .axis(grid=False, tickCount=expression("ceil(width / 110)"), labelExpr=DATES)
     )
     rows = source("rows").encode(x=x, x2="to:T")
     return alt.LayerChart(
