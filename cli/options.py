@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter, Token
 
+from sensiflow.errors import InputError, listed
 from sensiflow.inputs.source import ReadOptions
 from sensiflow.settings import Settings
 from sensiflow.tasks.request import RunOptions, Span
@@ -23,27 +24,33 @@ def _count_or_all(kind: object, tokens: Sequence[Token]) -> int | None:
         raise ValueError("Give a whole number, or all.") from None
 
 
-def _names(kind: object, tokens: Sequence[Token]) -> list[str]:
+def _names(words: list[str]) -> list[str]:
     """Repeat the option for a name that holds a comma."""
-    return tokens[0].value.split(",") if len(tokens) == 1 else [token.value for token in tokens]
+    return words[0].split(",") if len(words) == 1 else words
 
 
-def _groups(kind: object, tokens: Sequence[Token]) -> str | dict[str, list[str]]:
-    if [token.value for token in tokens] == ["auto"]:
+def _groups(words: list[str]) -> str | dict[str, list[str]]:
+    if words == ["auto"]:
         return "auto"
-    return {name: columns.split(",") for name, columns in _pairs(tokens, "auto, or NAME=COLUMN,COLUMN")}
+    return {
+        name: columns.split(",")
+        for name, columns in _pairs(words, "--groups takes auto, or NAME=COLUMN,COLUMN")
+    }
 
 
-def _fill(kind: object, tokens: Sequence[Token]) -> str | dict[str, object]:
-    if len(tokens) == 1 and "=" not in tokens[0].value:
-        return tokens[0].value
-    return {column: _number_or_word(value) for column, value in _pairs(tokens, "one fill, or COLUMN=VALUE")}
+def _fill(words: list[str]) -> str | dict[str, object]:
+    if len(words) == 1 and "=" not in words[0]:
+        return words[0]
+    return {
+        name: _number_or_word(value)
+        for name, value in _pairs(words, "--fill takes one fill, or COLUMN=VALUE")
+    }
 
 
-def _pairs(tokens: Sequence[Token], form: str) -> list[tuple[str, str]]:
-    parts = [token.value.partition("=") for token in tokens]
+def _pairs(words: list[str], form: str) -> list[tuple[str, str]]:
+    parts = [word.partition("=") for word in words]
     if not all(name and value for name, _, value in parts):
-        raise ValueError(f"Give {form}, and repeat the option for more.")
+        raise InputError(f"{form}, but it is {listed(words)}. Repeat the option for more.")
     return [(name, value) for name, _, value in parts]
 
 
@@ -54,30 +61,33 @@ def _number_or_word(word: str) -> object:
     return word
 
 
-def _fast(kind: object, tokens: Sequence[Token]) -> bool | str:
-    word = tokens[0].value.lower()
-    return {"yes": True, "true": True, "no": False, "false": False}.get(word, word)
-
-
 def _flattened(title: str, place: int) -> Parameter:
     return Parameter(name="*", group=Group(title, sort_key=place))
 
 
 _CountOrAll = Annotated[int | None, Parameter(converter=_count_or_all, metavar="N|all")]
-_Fast = Annotated[str, Parameter(converter=_fast, metavar="yes|no|always", show_default="yes")]
+_Words = list[str] | None
+_FAST = {"yes": True, "no": False, "always": "always"}
 
 
 @_flattened("Measuring", 4)
 @dataclass(frozen=True, kw_only=True)
 class Measuring(Settings):
-    fill: Annotated[list[str] | None, Parameter(converter=_fill, metavar="FILL|COLUMN=VALUE")] = None
+    fill: Annotated[_Words, Parameter(metavar="FILL|COLUMN=VALUE")] = None
     metric: str | None = None
     rows: _CountOrAll = Settings.rows
     top: _CountOrAll = Settings.top
-    features: Annotated[list[Any] | None, Parameter(converter=_names, metavar="A,B")] = None
-    groups: Annotated[list[str] | None, Parameter(converter=_groups, metavar="auto|NAME=A,B")] = None  # type: ignore[assignment]
+    features: Annotated[_Words, Parameter(metavar="A,B")] = None  # type: ignore[assignment]
+    groups: Annotated[_Words, Parameter(metavar="auto|NAME=A,B")] = None  # type: ignore[assignment]
     memory: str | None = None
-    fast: _Fast = Settings.fast  # type: ignore[assignment]
+    fast: Literal["yes", "no", "always"] = "yes"  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        readers: dict[str, Any] = {"fill": _fill, "features": _names, "groups": _groups, "fast": _FAST.get}
+        for name, read in readers.items():
+            if (typed := getattr(self, name)) is not None:
+                object.__setattr__(self, name, read(typed))
+        super().__post_init__()
 
 
 @_flattened("Reading the table", 5)

@@ -61,7 +61,10 @@ def load_baseline_model(request: Request, baseline: Baseline, given: Any) -> Inp
         raise InputError(
             f"The baseline model that was given is not the one of run {run.run_id}, the baseline."
         )
-    return Gone(f"{run.model_source} has been overwritten since run {run.run_id}, the baseline.")
+    return Gone(
+        f"{run.model_source} no longer gives the model of run {run.run_id}, the baseline. "
+        "It has been overwritten, or its library has changed."
+    )
 
 
 @step

@@ -78,8 +78,10 @@ def _with_model(request: Request) -> tuple[Inputs, tuple[str, ...]]:
     inputs = Inputs(request.model, None, data_source=source)
     if not _is_location(request.model):
         return inputs, ()
-    loaded = load_model(resolve(request.model))
-    source = fspath(request.model) if is_reference(request.model) else loaded.source
+    location = fspath(resolve(request.model))
+    loaded = load_model(location)
+    # Only by its name can a location with a password be loaded again.
+    source = request.model if is_reference(request.model) and scrub(location) != location else loaded.source
     return replace(inputs, estimator=loaded.model, version=loaded.version, model_source=source), loaded.notes
 
 

@@ -1,0 +1,1 @@
+from flows.harness import prefect  # noqa: F401

@@ -1,0 +1,113 @@
+import pytest
+from flows.harness import FEATURES, QUICK, customers, task_states, trained
+from monitoring.webhook import listening
+
+from sensiflow import History, InputError
+from sensiflow.engine import steps
+from sensiflow.flows import audit
+from sensiflow.monitoring.monitor import Monitor
+from sensiflow.store import database
+from sensiflow.store.database import StoreError
+from sensiflow.tasks import loading
+from sensiflow.tasks.faults import RunError
+
+pytestmark = pytest.mark.usefixtures("prefect")
+MODEL, X = trained(), customers()[FEATURES]
+
+
+@pytest.fixture
+def counted(monkeypatch):
+    """Counts a function's calls, and has the first few raise an error, before or after they do their work."""
+
+    def patch(owner, name, error=None, times=0, after=False):
+        real, calls = getattr(owner, name), []
+
+        def call(*args, **kwargs):
+            calls.append(name)
+            failing = len(calls) <= times
+            answer = real(*args, **kwargs) if after or not failing else None
+            if failing:
+                raise error
+            return answer
+
+        monkeypatch.setattr(owner, name, call)
+        return calls
+
+    return patch
+
+
+def test_a_passing_error_is_retried_without_repeating_a_stage_or_a_record(counted):
+    refined = counted(steps, "refine")
+    recorded = counted(Monitor, "record", StoreError("The answer was lost."), times=2, after=True)
+
+    done = audit(MODEL, X, name="churn", **QUICK)
+
+    assert (len(refined), len(recorded)) == (1, 3)
+    assert History().runs("churn")["run_id"].tolist() == [done.run_id]
+
+
+def test_bad_input_is_not_retried(counted):
+    loads = counted(loading, "read_inputs")
+    with pytest.raises(InputError, match="no file"):
+        audit("gone.joblib", X, name="churn")
+    assert len(loads) == 1
+
+
+def test_a_retried_flow_run_keeps_its_finished_stages_until_it_is_recorded(counted, prefect, tmp_path):
+    refined = counted(steps, "refine")
+    counted(steps, "explain", OSError("lost"), times=4)
+
+    done = audit.with_options(retries=1)(MODEL, X, name="churn", **QUICK)
+
+    assert len(refined) == 1
+    assert ("refine", "Cached") in task_states(prefect, "publish")
+    assert History().runs("churn")["status"].tolist() == ["measured"]
+    assert done.result.table.index.tolist() == FEATURES
+    assert not list((tmp_path / "home/checkpoints").iterdir())
+
+
+def test_finished_stages_are_not_reused_for_other_rows(counted):
+    refined = counted(steps, "refine")
+    counted(steps, "explain", OSError("lost"), times=4)
+    with pytest.raises(RunError):
+        audit(MODEL, X, name="churn", key="night", **QUICK)
+
+    done = audit(MODEL, X.assign(fee=0.0), name="churn", key="night", **QUICK)
+
+    assert len(refined) == 2
+    assert done.result.table.at["fee", "share"] == 0
+
+
+def test_a_second_start_with_the_same_key_loads_and_records_nothing(counted):
+    loads = counted(loading, "read_inputs")
+    first, second = (audit(MODEL, X, name="churn", key="night", **QUICK) for _ in range(2))
+
+    assert (second.run_id, first.new, second.new, len(loads)) == (first.run_id, True, False, 1)
+    assert second.result.table["share"].tolist() == first.result.table["share"].tolist()
+
+
+def test_a_run_that_fails_for_good_is_in_the_history_and_alerts_until_one_succeeds(counted):
+    counted(steps, "calibrate", OSError(28, "No space left on device"), times=4)
+    with listening() as hook:
+        with pytest.raises(RunError, match="No space left"):
+            audit(MODEL, X, name="churn", alert=hook.url, **QUICK)
+        audit(MODEL, X, name="churn", alert=hook.url, **QUICK)
+
+    assert History().runs("churn")["status"].tolist() == ["failed", "measured"]
+    assert hook.titles == ["churn: the audit failed", "churn: runs succeed again"]
+
+
+def test_bad_input_alerts_where_nobody_is_watching():
+    with listening() as hook, pytest.raises(InputError):
+        audit(MODEL, "gone.csv", name="churn", alert=hook.url)
+
+    assert "gone.csv" in History().runs("churn")["message"].item()
+    assert hook.titles == ["churn: the audit failed"]
+
+
+def test_a_history_that_is_down_still_alerts(counted):
+    counted(database.Database, "_connection", StoreError("The history is down."), times=100)
+    with listening() as hook, pytest.raises(StoreError):
+        audit(MODEL, X, name="churn", alert=hook.url)
+
+    assert hook.titles == ["churn: the audit failed, and could not be recorded"]
