@@ -26,7 +26,7 @@ Row = tuple[str, drills.Tally]
 
 def on_any_database(new_url: Callable[[], str], kills: int) -> Iterator[Row]:
     yield "12 processes, 10 runs each", drills.crowd(new_url())
-    migrating = kills // 2
+    migrating = max(1, kills // 2)
     yield f"{kills - migrating} kills while recording", drills.kill_recording(new_url(), kills - migrating)
     tallies = [astuple(tally) for tally in drills.kill_migrating(new_url, migrating)]
     yield f"{migrating} kills while migrating", drills.Tally(*map(sum, zip(*tallies, strict=True)))
@@ -70,7 +70,7 @@ def on_postgresql(kills: int, small_disk: Path | None) -> Iterator[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--kills", type=int, default=100, help="on each database, at least 2")
+    parser.add_argument("--kills", type=int, default=100, help="on each database")
     parser.add_argument("--small-disk", type=Path)
     options = parser.parse_args()
     if options.small_disk and shutil.disk_usage(options.small_disk).total > 2**30:
