@@ -20,8 +20,8 @@ from sensiflow.errors import InputError
 from sensiflow.settings import Settings
 
 _FIRST_PROBE = 4
-_LAST_PROBE = 1024
-_LONG_PROBE_SECONDS = 0.2
+_LAST_PROBE = 512
+_PROBE_SECONDS = 3.0
 # Larger batches were no faster, and longer ones make progress jerky.
 _MOST_BATCH_ROWS = 100_000
 _MOST_BATCH_BYTES = 128e6
@@ -61,13 +61,14 @@ def measure_cost(model: Model, table: Table, room: int) -> Cost:
     probes = []
     size, row_bytes = _FIRST_PROBE, 0.0
     while True:
-        rows = np.resize(rng.choice(len(table), min(size, len(table)), replace=False), size)
+        rows = np.resize(rng.choice(len(table), min(size, (len(table) + 1) // 2), replace=False), size)
         given, seconds, peak = metered(lambda: model.call(table.build(rows)))  # noqa: B023
         probes.append((rows, given))
         row_bytes = max(peak / size, 1.0)
-        warm_and_slow = len(probes) > 1 and seconds > _LONG_PROBE_SECONDS
-        grown = min(16 * size, _LAST_PROBE, int(room / row_bytes))
-        if warm_and_slow or grown < 1.5 * size:
+        # The first call may be slow for being the first. Later ones tell a slow model, which is probed less.
+        in_time = max(_PROBE_SECONDS / seconds, 4) if len(probes) == 1 else _PROBE_SECONDS / seconds / 4
+        grown = int(min(size * in_time, _LAST_PROBE, room / row_bytes / 2))
+        if grown < 1.5 * size:
             break
         size = grown
     if row_bytes > room:

@@ -70,13 +70,18 @@ class Job:
 
     @property
     def cells_that_fit(self) -> int:
-        cell_bytes = 8 * (3 * len(self.route.baseline) + 8)
-        return int(self.terms.room * _SCORING_PART / self.route.workers / cell_bytes)
+        """How many predictions may be held and scored at once, by all workers together."""
+        return int(self.terms.room * _SCORING_PART / (8 * (3 * len(self.route.baseline) + 8)))
+
+    @property
+    def workers(self) -> int:
+        """Each holds at least one feature's predictions."""
+        return max(1, min(self.route.workers, self.cells_that_fit // (self.draws * len(self.sample.table))))
 
     def chunks(self, features: Sequence[tuple[int, ...]], rows: int, workers: int = 1) -> list[Chunk]:
         """Chunks of the size that the route likes, and as many for each worker."""
         cells = self.draws * min(rows, len(self.sample.table))
-        size = max(1, min(self.route.call_cells, self.cells_that_fit) // cells)
+        size = max(1, min(self.route.call_cells, self.cells_that_fit // self.workers) // cells)
         count = min(len(features), workers * math.ceil(len(features) / size / workers))
         return [Chunk(tuple(features[start::count]), rows) for start in range(count)]
 
@@ -157,7 +162,7 @@ def calibrate(sample: Sample, cores: int | None = None, room: int | None = None)
     except Unsupported as refusal:
         route = black_box(model.for_labels() if for_route.labels else model, table, for_route, str(refusal))
     job = Job(sample, route, terms)
-    if job.cells_that_fit * route.workers < job.draws * len(table):
+    if job.cells_that_fit < job.draws * len(table):
         raise InputError(
             f"The memory budget is too small to score {len(table):,} rows {job.draws} times. "
             "Raise `memory`, or lower `rows` or `repeats`."

@@ -43,7 +43,7 @@ def on_this_machine(job: Job, features: Sequence[tuple[int, ...]], rows: int) ->
 
 
 def _tallies(job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]:
-    workers = job.route.workers
+    workers = job.workers
     job.targets(rows)
     if isinstance(job.route, BlackBox) and job.route.pace.processes:
         # The job travels with each chunk, so there are few. With no memory maps there are no temporary files.

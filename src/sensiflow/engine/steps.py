@@ -85,7 +85,7 @@ def explain(job: Job, test: Fold, train: Fold | None, timings: Timings) -> Resul
         summaries=sample.summaries,
         task=sample.model.task,
         settings=_plain_settings(sample),
-        plan=Plan(route.name, route.reason, route.workers, route.batch_rows, test.predicted_rows),
+        plan=Plan(route.name, route.reason, job.workers, route.batch_rows, test.predicted_rows),
         timings=dict(timings),
         model_fingerprint=model_fingerprint(sample.model.estimator),
         data_fingerprint=sample.fingerprint,

@@ -153,13 +153,15 @@ def black_box(model: Model, table: Table, terms: Terms, reason: str = "") -> Bla
     pace = set_pace(model, cost, terms.cells, terms.room, terms.workers)
     wobble = _wobble(model, cost, baseline)
     step = _last_digit(baseline) * (model.response != "label")
-    if (wobble <= 256 * step).all():
+    # A float32 network's rounding shows through whatever float64 arithmetic follows it.
+    negligible = np.maximum(256 * step, 1e-5 * baseline.std(axis=1, keepdims=True))
+    if (wobble <= negligible).all():
         return BlackBox(
             model, table, baseline.astype(np.float64), np.maximum(4 * wobble, 8 * step), pace, reason
         )
     pace = set_pace(model, cost, terms.cells, terms.room, terms.workers, least_rows=len(table))
     baseline, again = (model.predict(table.build(rows)).astype(np.float64) for _ in range(2))
-    varies = bool((np.abs(again - baseline) > 256 * step).any())
+    varies = bool((np.abs(again - baseline) > negligible).any())
     cause = "vary from call to call" if varies else "depend on the other rows"
     reason = f"the model's predictions {cause}, so whole tables were predicted"
     return WholeTables(
