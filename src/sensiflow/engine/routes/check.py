@@ -18,7 +18,7 @@ Probe = Callable[[Positions, Features], list[Change]]
 
 _ASKED_ROWS = 16
 _ASKED_FEATURES = 128
-_FEATURES = 24
+_FEATURES = 16
 _PERTURBED_ROWS = 192
 _UNPERTURBED_ROWS = 64
 

@@ -16,6 +16,7 @@ from sensiflow.engine.routes.importing import Ensemble, Trees, from_treelite
 from sensiflow.engine.routes.known import is_one_of
 from sensiflow.engine.routes.links import Link
 from sensiflow.engine.routes.seam import Unsupported
+from sensiflow.engine.routes.symmetric import read_catboost
 from sensiflow.engine.table import Table
 
 
@@ -34,6 +35,7 @@ class Source:
 
 _DEEP_TREE_SECONDS = 80e-9
 _BOOSTED_TREE_SECONDS = 30e-9
+_SYMMETRIC_TREE_SECONDS = 3e-9
 
 
 def find_ensemble(estimator: Any) -> Source | None:
@@ -52,6 +54,8 @@ def find_ensemble(estimator: Any) -> Source | None:
         trees, read = estimator.wrapped.num_trees(), _lightgbm
     elif _adapts(estimator, "XGBoost", "xgboost"):
         trees, read = estimator.wrapped.num_boosted_rounds(), _xgboost
+    elif is_one_of(estimator, _both("CatBoost"), "catboost"):
+        return Source(estimator.tree_count_ * _SYMMETRIC_TREE_SECONDS, read_catboost)
     else:
         return None
     return Source(trees * _BOOSTED_TREE_SECONDS, read)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.model import Model
+from sensiflow.engine.routes.checkpoint import Checkpoint
 from sensiflow.engine.routes.coding import Coding
 from sensiflow.engine.routes.links import Link
 from sensiflow.engine.routes.seam import Unsupported
@@ -55,13 +56,9 @@ def from_treelite(
 ) -> Ensemble:
     """`ranked` is for a model that compares float64. `columns` are the table's, in the trees' order."""
     header = imported.get_header_accessor().get_field
-    accessors = [imported.get_tree_accessor(tree) for tree in range(imported.num_tree)]
-
-    def joined(name: str, dtype: Any) -> NDArray[Any]:
-        return np.concatenate([each.get_field(name) for each in accessors], dtype=dtype, casting="unsafe")
-
-    lefts = [each.get_field("cleft") for each in accessors]
-    left, sizes = np.concatenate(lefts, dtype=np.int64), np.array([len(each) for each in lefts])
+    checkpoint = Checkpoint(imported.serialize_bytes())
+    joined, sizes = checkpoint.joined, checkpoint.sizes
+    left = joined("cleft", np.int64)
     column, threshold = joined("split_index", np.int64), joined("threshold", np.float64)
     column = column if columns is None else columns[column]
     kind, node_type = joined("default_left", np.uint8), joined("node_type", np.int8)

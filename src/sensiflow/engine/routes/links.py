@@ -16,8 +16,10 @@ def _sigmoid(margins: Floats) -> Floats:
 
 
 def _two_classes(margins: Floats) -> Floats:
-    second = _sigmoid(margins)
-    return np.concatenate([1 - second, second], axis=1)
+    both = np.empty((len(margins), 2, *margins.shape[2:]))
+    both[:, 1:] = _sigmoid(margins)
+    np.subtract(1, margins, out=both[:, :1])
+    return both
 
 
 def _normalized(scores: Floats) -> Floats:
