@@ -6,11 +6,12 @@ from contextlib import ExitStack, contextmanager
 from threading import Event
 
 import httpx
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.settings import get_current_settings
 
 from sensiflow.errors import InputError
 from sensiflow.flows.config import MonitorConfig
-from sensiflow.flows.serving_deployments import register
+from sensiflow.flows.serving_deployments import catch_up, register
 from sensiflow.flows.serving_local import LocalServer, local_server
 from sensiflow.flows.serving_runs import Dispatcher
 from sensiflow.flows.triggers import reaching, trouble
@@ -43,18 +44,23 @@ def serve(monitors: Collection[MonitorConfig], *, port: int, limit: int, stop: E
         try:
             dispatcher.poll()
             tell(f"Serving through Prefect at {scrub(get_current_settings().api.url)}")
-            _keep_going(dispatcher, local, stop, tell)
+            _keep_going(client, dispatcher, local, stop, tell)
         finally:
             dispatcher.stop()
 
 
-def _keep_going(dispatcher: Dispatcher, local: LocalServer | None, stop: Event, tell: Tell) -> None:
+def _keep_going(
+    client: SyncPrefectClient, dispatcher: Dispatcher, local: LocalServer | None, stop: Event, tell: Tell
+) -> None:
     troubles = _Troubles(tell)
     next_sweep = 0.0
     while not stop.is_set():
         with troubles.outlasted("Prefect"):
             if local and local.revive():
                 tell("The Prefect server had died, and was started again.")
+            if "Prefect" in troubles.lasting:
+                for deployment_id, config in dispatcher.monitors.items():
+                    catch_up(client, config, deployment_id)
             dispatcher.poll()
         if time.monotonic() >= next_sweep:
             for deployment_id, config in dispatcher.monitors.items():
@@ -71,7 +77,7 @@ class _Troubles:
 
     def __init__(self, tell: Tell) -> None:
         self._tell = tell
-        self._lasting: dict[str, str] = {}
+        self.lasting: dict[str, str] = {}
 
     @contextmanager
     def outlasted(self, subject: str) -> Iterator[None]:
@@ -82,11 +88,11 @@ class _Troubles:
                 except httpx.HTTPError as error:
                     raise InputError(f"The server {trouble(error)}.") from None
         except Exception as error:
-            if self._lasting.get(subject) != str(error):
+            if self.lasting.get(subject) != str(error):
                 self._tell(f"{subject}: {error} Trying again.")
-            self._lasting[subject] = str(error)
+            self.lasting[subject] = str(error)
         else:
-            if self._lasting.pop(subject, None):
+            if self.lasting.pop(subject, None):
                 self._tell(f"{subject}: working again.")
 
 

@@ -39,8 +39,7 @@ def register(client: SyncPrefectClient, config: MonitorConfig) -> UUID:
         trigger = retrain_trigger(config.name)
         trigger.set_deployment_id(deployment_id)
         client.create_automation(trigger.as_automation())
-    if config.schedule:
-        _catch_up(client, config, deployment_id)
+    catch_up(client, config, deployment_id)
     if open_monitor(config.options).baseline() is None:
         # The gate needs a baseline, and a wrong path should show now and not at six tomorrow.
         client.create_flow_run_from_deployment(deployment_id)
@@ -75,18 +74,22 @@ def retrain_trigger(name: str) -> DeploymentEventTrigger:
     )
 
 
-def _catch_up(client: SyncPrefectClient, config: MonitorConfig, deployment_id: UUID) -> None:
+def catch_up(client: SyncPrefectClient, config: MonitorConfig, deployment_id: UUID) -> None:
     """A server plans three runs ahead, so one that was down for longer would leave windows out."""
+    if config.schedule is None:
+        return
     now = datetime.now(UTC)
     past = client.read_flow_runs(
         deployment_filter=filters.DeploymentFilter(id=filters.DeploymentFilterId(any_=[deployment_id])),
         flow_run_filter=filters.FlowRunFilter(
-            expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=now)  # type: ignore[arg-type]
+            expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=now),  # type: ignore[arg-type]
         ),
         sort=FlowRunSort.EXPECTED_START_TIME_DESC,
     )
-    planned = (run for run in past if (run.idempotency_key or "").startswith("scheduled "))
-    last = next((run.expected_start_time for run in planned), None)
+    planned = [run for run in past if (run.idempotency_key or "").startswith("scheduled ")]
+    # Those that still wait may lie on both sides of a gap.
+    begun = [run for run in planned if run.state and not run.state.is_scheduled()] or planned[-1:]
+    last = begun[0].expected_start_time if begun else None
     since = last + timedelta(seconds=1) if last and config.rows.last else now
     span = {"start_time": since.isoformat(), "end_time": (now + _SCHEDULER_LAG).isoformat()}
     counts = {"min_runs": MOST_MISSED_RUNS, "max_runs": MOST_MISSED_RUNS}

@@ -52,7 +52,7 @@ class Cluster:
             self._connect()
             self._pack(job.sample)
             for lighter in range(_MOST_LIGHTER + 1):
-                chunks = job.chunks(list(left), rows, least=_CHUNKS_A_THREAD * self._threads())
+                chunks = job.chunks(list(left), rows, _CHUNKS_A_THREAD * self._threads())
                 with suppress(MemoryError):
                     for tally in self._tallies(chunks, lighter):
                         for feature in tally.features:

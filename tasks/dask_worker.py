@@ -16,6 +16,7 @@ from sensiflow.tasks.faults import fit_to_log
 
 # Past this part of its limit, Dask has a worker spill to disk, and soon after pause.
 _USABLE = 0.6
+OUT_OF_MEMORY = "out of memory"
 
 
 class Parcel:
@@ -44,7 +45,7 @@ class Parcel:
                 for _ in range(lighter):
                     job = job.lighter()
                 unsafe = isinstance(job.route, BlackBox) and job.route.pace.processes
-                self._opened = {lighter: (job, Semaphore(1 if unsafe else job.route.workers))}
+                self._opened = {lighter: (job, Semaphore(1 if unsafe else job.workers))}
             return self._opened[lighter]
 
     def _sample(self) -> Any:
@@ -78,6 +79,3 @@ def tally(chunk: Chunk, token: str, lighter: int) -> Tally | str:
                 return job.tally(chunk)
         except MemoryError:
             return OUT_OF_MEMORY
-
-
-OUT_OF_MEMORY = "out of memory"

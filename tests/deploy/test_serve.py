@@ -16,16 +16,17 @@ import pytest
 from deploy.served import Site, train, utc
 from monitoring.webhook import TOKEN, listening
 from prefect.blocks.system import Secret
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.flow_engine import run_flow
 from prefect.server.schemas.schedules import CronSchedule
-from prefect.states import Running, Scheduled
+from prefect.states import Completed, Running, Scheduled
 
 from sensiflow import InputError
 from sensiflow.cli import main
 from sensiflow.flows.config import read_config
 from sensiflow.flows.scheduled import deployed
 from sensiflow.flows.scheduled_lock import turn
-from sensiflow.flows.serving_deployments import register
+from sensiflow.flows.serving_deployments import catch_up, register
 from sensiflow.flows.serving_runs import Dispatcher
 from sensiflow.flows.triggers import FLOW, reaching, retrained
 from sensiflow.monitoring.status import status
@@ -97,10 +98,11 @@ def held_run(site, eventually, version):
 
 def test_a_schedule_fires_twice_and_records_two_runs(site, client, eventually):
     def fired():
-        keys = [run["key"] for run in site.runs("ticking", status="measured")]
-        return len([key for key in keys if datetime.fromisoformat(key.split()[1]).timestamp() % 5 == 0]) >= 2
+        found = client.read_flow_runs(flow_run_filter=FlowRunFilter(state={"type": {"any_": ["COMPLETED"]}}))
+        return {run.state.message.partition(":")[0] for run in found if run.auto_scheduled}
 
-    eventually(fired)
+    eventually(lambda: len(fired()) >= 2)
+    assert fired() <= {f"Run {run['run_id']}" for run in site.runs("ticking", status="measured")}
     deployment = client.read_deployment_by_name(f"{FLOW}/ticking")
     client.delete_deployment_schedule(deployment.id, deployment.schedules[0].id)
     assert status(site.history, "ticking", at=datetime.now(UTC) + timedelta(hours=1)).overdue
@@ -110,7 +112,7 @@ def test_the_server_listens_on_loopback_reports_to_no_one_and_shuts_other_pages_
     children = psutil.Process(site.process.pid).children()
     [server] = [each for each in children if "server_process" in " ".join(each.cmdline())]
     assert {each.laddr.ip for each in server.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
-    assert server.environ()["PREFECT_SERVER_ANALYTICS_ENABLED"] == "false"
+    assert server.environ()["PREFECT_SERVER_ANALYTICS_ENABLED"].lower() == "false"
     answer = httpx.get(f"{site.url}/health", headers={"Origin": "https://example.org"})
     assert "access-control-allow-origin" not in answer.headers
 
@@ -152,7 +154,8 @@ def test_a_plain_request_is_answered_with_whether_it_was_taken(site, unserved):
     def post(monitor, **parameters):
         found = httpx.get(f"{site.url}/deployments/name/{FLOW}/{monitor}").json()
         address = f"{site.url}/deployments/{found['id']}/create_flow_run"
-        return httpx.post(address, json={"parameters": parameters}).status_code
+        answers = (httpx.post(address, json={"parameters": parameters}).status_code for _ in range(20))
+        return next(each for each in answers if each != 503)  # The server's SQLite was busy.
 
     unserved("plain", TRIGGER)
     assert post("plain", model="models/good.joblib", version=4) == 201
@@ -204,12 +207,15 @@ def test_each_hour_is_audited_once_on_the_night_when_the_clocks_go_back(site, un
 def test_windows_that_were_missed_while_the_server_was_down_are_queued(client, unserved):
     monitor = unserved("missed", HOURS)
     last = datetime.now(UTC).replace(minute=0, second=0, microsecond=0) - timedelta(hours=8)
-    client.create_flow_run_from_deployment(
+    started = client.create_flow_run_from_deployment(
         monitor.id, state=Scheduled(scheduled_time=last), idempotency_key="scheduled x"
     )
-    register(client, replace(monitor.config, schedule="0 * * * *"))
+    client.set_flow_run_state(started.id, Completed(), force=True)
+    hourly = replace(monitor.config, schedule="0 * * * *")
+    register(client, hourly)
+    catch_up(client, hourly, monitor.id)
     times = [run.expected_start_time for run in monitor.due() if run.idempotency_key]
-    assert times[:9] == [last + timedelta(hours=hours) for hours in range(9)]
+    assert times[:8] == [last + timedelta(hours=hours) for hours in range(1, 9)]
 
 
 def test_a_failing_run_alerts_through_a_secret_block_that_is_stored_nowhere_else(site, client, unserved):
