@@ -36,7 +36,7 @@ def pipeline(table, last=None, target="churn", features=FEATURES):
         (OneHotEncoder(handle_unknown="ignore"), words),
         (make_pipeline(SimpleImputer(), StandardScaler()), [name for name in X if name not in words]),
     )
-    return make_pipeline(columns, last or LogisticRegression()).fit(X, table[target])
+    return make_pipeline(columns, LogisticRegression() if last is None else last).fit(X, table[target])
 
 
 def anything(X):

@@ -14,7 +14,7 @@ from sensiflow.errors import InputError
 from sensiflow.inputs.secrets import describe_error
 from sensiflow.inputs.table import Request, Table, chunk_rows
 
-_BUFFER_BYTES = 1 << 20
+_BUFFER_BYTES = 1 << 18
 _BUFFERS_BYTES = 64 << 20
 
 
@@ -35,14 +35,17 @@ class Parquet(Table):
         )
 
     def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
-        names = [self.columns[at] for at in request.positions]
+        names, positions = [self.columns[at] for at in request.positions], pd.Index(request.positions)
         with self._reading():
             for fragment in sorted(self._dataset.get_fragments(), key=lambda each: each.path):
                 keys = ds.get_partition_keys(fragment.partition_expression)
                 for frame in self._batches(fragment, [name for name in names if name not in keys]):
                     for name in set(names) - set(frame.columns):
                         frame[name] = self._partition_column(name, keys, len(frame), fragment.path)
-                    yield frame[names].set_axis(request.positions, axis=1)
+                    frame = frame if frame.columns.tolist() == names else frame[names]
+                    frame.columns = positions
+                    yield frame
+        pa.default_memory_pool().release_unused()
 
     def _batches(self, fragment: Any, names: list[str]) -> Iterator[pd.DataFrame]:
         # Without a buffer size, Arrow loads a whole row group, which may be the whole table.

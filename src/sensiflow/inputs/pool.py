@@ -40,7 +40,8 @@ class Pool:
 
     @property
     def crowded(self) -> bool:
-        return self._size is not None and sum(map(len, self._keys)) > 3 * self._size
+        """Whether enough rows have come since the last thinning to pay for another."""
+        return self._size is not None and sum(map(len, self._keys[1:])) > self._size // 2
 
     def offer(self, count: int, labels: Any = None) -> NDArray[np.intp]:
         """The positions, among the next `count` rows, of those to hold on to."""
@@ -56,6 +57,7 @@ class Pool:
         """The positions, among the rows held so far, of those that stay."""
         keys, classes = np.concatenate(self._keys), np.concatenate(self._classes)
         if self._size is None or self.seen <= self._size:
+            self._keys, self._classes = [keys], [classes]
             return np.arange(len(keys))
         self._bar = np.partition(keys, self._size - 1)[self._size - 1]
         self._class_bars = self._lowest_by_class(keys, classes, self._size)

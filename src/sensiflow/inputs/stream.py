@@ -91,10 +91,10 @@ class Stream:
             rows = pool.offer(len(chunk), None if self._target is None else chunk[self._target])
             held.append(chunk if len(rows) == len(chunk) else chunk.take(rows))
             if pool.crowded:
-                held = [pd.concat(held).take(pool.thin())]
+                held = [_rows_of(held, pool.thin())]
         if not held:
             return None
-        frame = pd.concat(held).take(pool.thin())
+        frame = _rows_of(held, pool.thin())
         dataset = self._assembled(frame, [*self.table.notes, *self.roles.features.notes, *notes])
         dataset, alien = finish(replace(dataset, stands_for=pool.stands_for()), self._schema, self._estimator)
         if alien and strict and not self._options.new_categories:
@@ -170,3 +170,10 @@ class Stream:
         if len(schema.numbers) == schema.width and all(dtype.kind in "biuf" for dtype in X.dtypes):
             return X.to_numpy(np.float64, na_value=np.nan)
         return X.set_axis(range(schema.width), axis=1)
+
+
+def _rows_of(pieces: list[pd.DataFrame], rows: np.ndarray) -> pd.DataFrame:
+    """Empties `pieces`, so that at most two copies of the rows exist at once."""
+    whole = pd.concat(pieces)
+    pieces.clear()
+    return whole if len(rows) == len(whole) else whole.take(rows)
