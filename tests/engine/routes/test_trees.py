@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from catboost import CatBoostClassifier, CatBoostRegressor
 from engine.routes import zoo
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,6 +24,7 @@ FEW = {"n_estimators": 6, "random_state": 0}
 HISTOGRAM = {"max_iter": 6, "min_samples_leaf": 5}
 LIGHT = FEW | {"verbose": -1, "n_jobs": 1, "min_child_samples": 5, "min_data_per_group": 5, "cat_smooth": 1}
 XG = FEW | {"n_jobs": 1, "enable_categorical": True}
+CAT = FEW | {"depth": 4, "verbose": False, "allow_writing_files": False, "thread_count": 1}
 FLOAT32 = 1e-5
 MODELS = {
     "tree": (tree.DecisionTreeClassifier(random_state=0), "nan", "three"),
@@ -54,6 +56,14 @@ MODELS = {
     "xgboost forest": (XGBRFClassifier(**XG), "nan", "three"),
     "xgboost dart": (XGBRegressor(**XG, booster="dart", rate_drop=0.5), "categories", "value"),
     "xgboost pruned": (XGBRegressor(**FEW, n_jobs=1, tree_method="exact", gamma=3), "nan", "values"),
+    "catboost": (CatBoostClassifier(**CAT), "nan", "two"),
+    "catboost classes": (
+        CatBoostClassifier(**CAT, loss_function="MultiClass", nan_mode="Max"),
+        "nan",
+        "three",
+    ),
+    "catboost values": (CatBoostRegressor(**CAT, loss_function="MultiRMSE"), "nan", "values"),
+    "catboost poisson": (CatBoostRegressor(**CAT, loss_function="Poisson"), "plain", "positive"),
     "xgboost gamma": (XGBRegressor(**XG, objective="reg:gamma", missing=1), "nan", "positive"),
 }
 
@@ -73,7 +83,7 @@ def assert_same(model, X, y, **options):
 @given(data=st.data())
 def test_the_tree_route_gives_the_black_boxs_numbers(name, data):
     model, X, y = case(name)
-    options = data.draw(zoo.settings(hasattr(model, "classes_")))
+    options = data.draw(zoo.settings(MODELS[name][2] in ("two", "three")))
     if options.get("fill") and MODELS[name][1] in ("categories", "text"):
         options["fill"] = {"a": "zero", "b": "nan", "count": "nan"}
     assert_same(model, X, y, **options)
@@ -85,7 +95,8 @@ def opened(model, X, room=10**9):
 
 
 @pytest.mark.parametrize(
-    "name", ["forest", "boosting", "histogram", "lightgbm tweedie", "lightgbm root", "xgboost classes"]
+    "name",
+    ["forest", "boosting", "histogram", "lightgbm tweedie", "lightgbm root", "xgboost classes", "catboost"],
 )
 def test_numbers_at_and_beside_a_threshold_go_the_models_way(name):
     model, X, _ = case(name)
@@ -194,3 +205,15 @@ def test_boosters_that_treelite_would_misread_go_to_the_black_box():
         plan = measure(*zoo.fitted(model, "plain", "value"), fast="always").plan
         assert plan.route == "black box"
         assert "booster" in plan.reason
+
+
+def test_catboost_with_a_threshold_of_its_own_goes_to_the_black_box():
+    model, X, y = zoo.fitted(CatBoostClassifier(**CAT), "plain", "two")
+    model.set_probability_threshold(0.7)
+    assert "threshold" in measure(model, X, y, metric="accuracy", fast="always").plan.reason
+
+
+def test_trees_that_need_more_columns_than_the_table_has_are_not_walked():
+    model, X, _ = case("forest")
+    with pytest.raises(Unsupported, match="lacks"):
+        opened(model, X.iloc[:, :2])

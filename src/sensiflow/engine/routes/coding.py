@@ -9,6 +9,13 @@ from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Column, Floats
 from sensiflow.engine.routes.seam import Unsupported
+from sensiflow.engine.table import Table
+
+
+def columns_of(table: Table, columns: Sequence[int]) -> tuple[Column, ...]:
+    if table.is_sparse:  # much quicker together than one by one
+        return tuple(column for _, slab in table.slabs(columns) for column in slab)
+    return tuple(map(table.column, columns))
 
 
 def as_numbers(values: Column, objects: bool = True) -> Floats:

@@ -1,29 +1,37 @@
-"""Whether a job is worth the wait for Numba."""
+"""Whether a job can afford Numba: the wait for it, and its memory."""
 
 import sys
+from dataclasses import replace
 
-from sensiflow.engine.routes.seam import Unsupported
+from sensiflow.engine.routes.seam import Terms, Unsupported
 
-# The black box's seconds at which a job is worth it. Compiling is paid for once, and counts for a part of its time.
+# The black box's seconds on one core at which each is worth it. Compiling is paid for once, so counts for half.
 _WORTH_OPENING = 0.05
 _WORTH_LOADING = 0.5
 _WORTH_COMPILING = 1.5
+_NUMBA_BYTES = 150_000_000
 
 _forgone = 0.0
 """What this process has left to the black box, so that many middling jobs do not all go the slow way."""
 
 
-def require_worth(black_box_seconds: float, always: bool) -> None:
-    """Raises `Unsupported` where the black box would be done sooner."""
+def afford_kernels(terms: Terms, black_box_seconds: float) -> Terms:
+    """The terms that are left. Raises `Unsupported` where the black box would be done sooner."""
     global _forgone
-    if always:
-        return
+    loaded = "sensiflow.engine.routes.forest" in sys.modules
+    if not loaded:
+        terms = replace(terms, room=terms.room - _NUMBA_BYTES)
+        if terms.room <= 0:
+            raise Unsupported("the tree route's compiled code does not fit in the memory budget")
+    if terms.always:
+        return terms
     if black_box_seconds < _WORTH_OPENING:
         raise Unsupported("the job is too small to gain from the tree route")
     _forgone += black_box_seconds
-    if _forgone < _WORTH_LOADING and "sensiflow.engine.routes.forest" not in sys.modules:
+    if not loaded and _forgone < _WORTH_LOADING:
         raise Unsupported("the job is too small to wait for the tree route's compiled code")
     from sensiflow.engine.routes import kernels
 
     if _forgone < _WORTH_COMPILING and not kernels.is_ready():
         raise Unsupported("the job is too small to wait for the tree route to compile")
+    return terms

@@ -14,6 +14,7 @@ from sensiflow.engine.routes import kernels
 from sensiflow.engine.routes.importing import Ensemble
 from sensiflow.engine.routes.lanes import LANES
 from sensiflow.engine.routes.links import round_to_grid
+from sensiflow.engine.routes.seam import Unsupported
 
 _BLOCK_BYTES = 4_000_000
 _LEAST_BLOCK_ROWS = 256
@@ -32,7 +33,7 @@ class Forest:
         self.trees = self.nodes, self.values, ensemble.sides
         self.roots, self.outputs = self.roots[:-1], len(ensemble.link.offset)
         self.deepest = int(sizes.max()) // 2 + 2
-        used, pack = np.zeros(columns + 1, bool), kernels.packer()
+        used, pack = np.zeros(columns + 2, bool), kernels.packer()
         firsts = list(accumulate((len(part.sizes) for part in parts), initial=0))
 
         def lay_out(at: int) -> None:
@@ -47,10 +48,12 @@ class Forest:
             )
 
         _each(lay_out, range(len(parts)), workers if len(self.nodes) > _NODES_WORTH_THREADS else 1)
+        if used[-1]:
+            raise Unsupported("the trees split on columns that the table lacks")
         # On this grid every sum of leaves is exact. So cells that reach the same leaves tie, as in the model.
         round_to_grid(self.values, 4 * len(sizes) * max(self.values.max(), -self.values.min()), 51)
         self.columns = np.flatnonzero(used[1:])
-        self.number = np.cumsum(used) * used
+        self.number = (np.cumsum(used) * used)[:-1]
         """By the table's column plus 1, the forest's column, or 0."""
         if len(self.columns) < columns:
             self.nodes["column"] = self.number[self.nodes["column"]]

@@ -109,7 +109,7 @@ def pack(given: Any, root: Any, leaf: Any, nodes: Any, values: Any, used: Any, s
             node.column, node.child = column[at] + 1, free
             node.sign = 0 if kind[at] == 2 else 1 - 2 * flipped
             node.threshold = -np.nextafter(edge, np.float32(np.inf)) if flipped else edge
-            used[node.column] = True
+            used[min(column[at] + 1, len(used) - 1)] = True
             stack[depth, 0], stack[depth, 1] = first + right[at], free + 1 - flipped
             stack[depth + 1, 0], stack[depth + 1, 1] = first + left[at], free + flipped
             depth, free = depth + 2, free + 2

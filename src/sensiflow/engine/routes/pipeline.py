@@ -11,6 +11,7 @@ from scipy import sparse
 from sensiflow.engine.arrays import Positions
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.blackbox import WholeTables, black_box
+from sensiflow.engine.routes.coding import columns_of
 from sensiflow.engine.routes.columnwise import leading_steps
 from sensiflow.engine.routes.known import is_one_of
 from sensiflow.engine.routes.seam import Answer, Change, Route, Terms, Unsupported
@@ -117,9 +118,7 @@ class _Front:
             ]
             table = self._run(np.zeros(rows, np.intp), edits)
             for at in together:
-                translated[at] = replace(
-                    translated[at], values=tuple(map(table.column, translated[at].columns))
-                )
+                translated[at] = replace(translated[at], values=columns_of(table, translated[at].columns))
         return translated
 
 

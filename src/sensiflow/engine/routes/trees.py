@@ -9,8 +9,8 @@ import numpy as np
 
 from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.model import Model
-from sensiflow.engine.routes.coding import require_finite
-from sensiflow.engine.routes.compiling import require_worth
+from sensiflow.engine.routes.coding import columns_of, require_finite
+from sensiflow.engine.routes.compiling import afford_kernels
 from sensiflow.engine.routes.ensembles import find_ensemble
 from sensiflow.engine.routes.importing import Ensemble
 from sensiflow.engine.routes.seam import Answer, Change, Route, Terms, Unsupported
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 _CALL_OUTPUTS = 250_000
 _LEAST_CALL_FEATURES = 8
-_CODED_TOGETHER = 32
+# A table that is stored by row is turned in tiles that stay in the cache.
+_CODED_COLUMNS, _CODED_ROWS = 32, 2048
 
 
 def open_trees(model: Model, table: Table, terms: Terms) -> Route | None:
@@ -30,7 +31,7 @@ def open_trees(model: Model, table: Table, terms: Terms) -> Route | None:
         return None
     if model.response not in ("value", "probability"):
         raise Unsupported("the trees' outputs are read as classes or decision values")
-    require_worth(terms.cells * source.row_seconds, terms.always)
+    terms = afford_kernels(terms, terms.cells * source.row_seconds)
     return TreeRoute(model, table, terms, source.read(model, table))
 
 
@@ -99,14 +100,11 @@ class TreeRoute:
             columns = self._forest.columns.tolist()
             require_finite(table.data.data, self._coding.takes_nan)
         filled = 1
-        for start in range(0, len(columns), _CODED_TOGETHER):
-            some = columns[start : start + _CODED_TOGETHER]
-            values = [table.column(column) for column in some] if not table.is_sparse else _dense(table, some)
-            coded = self._coded(some, values)
-            x[filled : filled + len(coded)] = coded
+        for start in range(0, len(columns), _CODED_COLUMNS):
+            some = columns[start : start + _CODED_COLUMNS]
+            values = columns_of(table, some)
+            for low in range(0, len(table), _CODED_ROWS):
+                coded = self._coded(some, [each[low : low + _CODED_ROWS] for each in values])
+                x[filled : filled + len(coded), low : low + _CODED_ROWS] = coded
             filled += len(coded)
         return x
-
-
-def _dense(table: Table, columns: Sequence[int]) -> list[Column]:
-    return [column for _, slab in table.slabs(columns) for column in slab]
