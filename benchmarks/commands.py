@@ -1,6 +1,6 @@
 """Time the commands as whole processes, each beside its peer.
 
-    python benchmarks/commands.py --data FOLDER [--rounds 3] [--rows 2000]
+    python benchmarks/commands.py --data FOLDER [--rounds 3] [--rows 2000] [--cpu]
 
 The model is a forest of 100 trees on the Costa Rica data. A first round, which is not counted, fills the
 caches: Python's bytecode, the compiled route and Prefect's database. The rest take turns, and the medians count.
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import joblib
@@ -43,7 +44,7 @@ def commands() -> dict[str, list[str]]:
     }
 
 
-def timed(command: list[str], folder: Path) -> float:
+def timed(command: list[str], folder: Path, clock: Callable[[], float]) -> float:
     skipped = ("PREFECT_", "SENSIFLOW_", "PYTHONDONTWRITEBYTECODE")
     variables = {name: value for name, value in os.environ.items() if not name.startswith(skipped)}
     variables.setdefault("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
@@ -56,9 +57,9 @@ def timed(command: list[str], folder: Path) -> float:
     }
     # A file, since with a pipe the clock would run until the last idle worker has closed it.
     with (folder / "output.txt").open("w+") as output:
-        started = time.perf_counter()
+        started = clock()
         status = subprocess.run(command, cwd=folder, env=variables, stdout=output, stderr=output).returncode
-        seconds = time.perf_counter() - started
+        seconds = clock() - started
     if status:
         raise SystemExit((folder / "output.txt").read_text())
     return seconds
@@ -69,15 +70,17 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--rows", type=int, default=2000)
+    parser.add_argument("--cpu", action="store_true", help="count processor time, as on a busy machine")
     arguments = parser.parse_args()
+    clock = (lambda: sum(os.times()[2:4])) if arguments.cpu else time.perf_counter
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         model, X, y = Workload("Costa Rica", costa_rica, forest, arguments.rows).fit(arguments.data)
         joblib.dump(model, folder / "model.joblib")
-        X.assign(Target=y).to_csv(folder / "test.csv", index=False)
+        X.copy().assign(Target=y).to_csv(folder / "test.csv", index=False)
         rounds = [
-            {title: timed(command, folder) for title, command in commands().items()}
+            {title: timed(command, folder, clock) for title, command in commands().items()}
             for _ in range(arguments.rounds + 1)
         ]
 

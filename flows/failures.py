@@ -29,7 +29,7 @@ def recorded(options: RunOptions, origin: Origin) -> Iterator[None]:
         raise
 
 
-def record_failure(message: str, options: RunOptions, origin: Origin) -> None:
+def record_failure(message: str, options: RunOptions, origin: Origin, *, events: bool = True) -> None:
     """Where the history is what failed, the alert goes out without it. This works outside a run too."""
     urls: list[str] = []
     for reference in options.alert or ():
@@ -39,11 +39,12 @@ def record_failure(message: str, options: RunOptions, origin: Origin) -> None:
         with fit_to_log():
             monitor = open_monitor(options)
             monitor.record_failure(message, origin)
-            problems = announce(monitor, urls).problems
+            problems = (announce(monitor, urls) if events else monitor.deliver(urls)).problems
     except Exception as error:
         title = f"{options.name}: the {origin.kind} failed, and could not be recorded"
         body = "\n".join(dict.fromkeys([message, str(error)]))
-        emit("sensiflow.failure.unrecorded", str(options.name), {"title": title, "body": body})
+        if events:
+            emit("sensiflow.failure.unrecorded", str(options.name), {"title": title, "body": body})
         problems = send_unrecorded(urls, title, body)
     logger = get_run_logger() if FlowRunContext.get() else get_logger("sensiflow")
     for problem in problems:

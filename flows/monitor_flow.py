@@ -31,8 +31,14 @@ class MonitorFlow(Flow[..., R]):
         if server.start():
             warm_up()  # The wait for a temporary server is the time to start the charts' engine.
         call: Any = super().__call__
-        with server.connected():
-            return call(**given, **for_prefect)
+        try:
+            with server.connected():
+                return call(**given, **for_prefect)
+        except server.ServerDown as error:
+            options = chosen(RunOptions, given)
+            origin = _origin(self.fn.__name__, options, chosen(Span, given))
+            failures.record_failure(str(error), options, origin, events=False)
+            raise
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         unwrapped = {
@@ -50,7 +56,7 @@ class MonitorFlow(Flow[..., R]):
 
 def monitor_flow(body: Callable[..., R]) -> MonitorFlow[R]:
     """`body` takes the request, the run's options, and keywords of its own. Its name is the kind of its runs."""
-    kind = cast(Kind, body.__name__)
+    kind = body.__name__
     flat, own = flat_signature(body), [each.name for each in own_keywords(body)]
 
     def run(*args: Any, **kwargs: Any) -> R:
@@ -80,9 +86,9 @@ def monitor_flow(body: Callable[..., R]) -> MonitorFlow[R]:
     )
 
 
-def _origin(kind: Kind, options: RunOptions, span: Span) -> Origin:
+def _origin(kind: str, options: RunOptions, span: Span) -> Origin:
     """What is known of a run that fails."""
     window = None
     with suppress(InputError):
         window = None if kind == "backfill" else span.window()
-    return Origin(kind=kind, key=options.key, window=window, version=options.version)
+    return Origin(kind=cast(Kind, kind), key=options.key, window=window, version=options.version)

@@ -16,6 +16,7 @@ from functools import cached_property
 from pathlib import Path
 from threading import Lock, Timer
 
+import httpx
 from prefect.context import FlowRunContext, TaskRunContext
 from prefect.settings import get_current_settings, temporary_settings
 
@@ -31,6 +32,10 @@ _FOR_RECORDS = {"PREFECT_UI_ENABLED": "0", "PREFECT_SERVER_CORS_ALLOWED_ORIGINS"
 
 _lock = Lock()
 _servers: dict[object, "TemporaryServer"] = {}
+
+
+class ServerDown(RunError):
+    """Prefect's server cannot be reached, so no flow could record this."""
 
 
 class TemporaryServer:
@@ -75,7 +80,7 @@ class TemporaryServer:
         if not port:
             self._log.seek(0)
             errors = (line.strip() for line in reversed(self._log.readlines()) if "Error" in line)
-            raise RunError(
+            raise ServerDown(
                 f"The temporary Prefect server did not start: {scrub(next(errors, 'it took too long'))}. "
                 "Set PREFECT_HOME to another folder, or PREFECT_API_URL to a server that runs."
             )
@@ -93,8 +98,6 @@ class TemporaryServer:
 
     def _await_records(self) -> None:
         """The server records tasks in their order, a little after they ran."""
-        import httpx
-
         deadline = time.monotonic() + _SETTLE_SECONDS
         with suppress(httpx.HTTPError), httpx.Client(trust_env=False, verify=False) as client:
             while time.monotonic() < deadline:
@@ -127,7 +130,8 @@ def start() -> TemporaryServer | None:
 def connected() -> Iterator[None]:
     server = start()
     if server is None:
-        yield
+        with _reached():
+            yield
         return
     from sensiflow.tasks.step import Step
 
@@ -135,7 +139,7 @@ def connected() -> Iterator[None]:
     with _lock:
         url, before = server.url, Step.latest_run
     try:
-        with temporary_settings({"api.url": url, "ui_url": ""}):
+        with temporary_settings({"api.url": url, "ui_url": ""}), _reached():
             yield
     finally:
         if Step.latest_run != before:
@@ -153,6 +157,20 @@ def apart(folder: Path) -> AbstractContextManager[object]:
             "server.database.connection_url": database,
         }
     )
+
+
+@contextmanager
+def _reached() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause = error.__cause__ or error
+        if not isinstance(cause, httpx.TransportError):
+            raise
+        raise ServerDown(
+            f"The Prefect server at {scrub(get_current_settings().api.url)} does not answer "
+            f"({type(cause).__name__}). Start it, or unset PREFECT_API_URL to use a temporary one."
+        ) from None
 
 
 def _inside_a_run() -> bool:

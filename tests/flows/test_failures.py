@@ -1,6 +1,7 @@
 import pytest
 from flows.harness import FEATURES, QUICK, customers, task_states, trained
 from monitoring.webhook import listening
+from prefect.settings import temporary_settings
 
 from sensiflow import History, InputError
 from sensiflow.engine import steps
@@ -102,6 +103,15 @@ def test_bad_input_alerts_where_nobody_is_watching():
         audit(MODEL, "gone.csv", name="churn", alert=hook.url)
 
     assert "gone.csv" in History().runs("churn")["message"].item()
+    assert hook.titles == ["churn: the audit failed"]
+
+
+def test_a_prefect_server_that_is_down_is_a_failed_run_and_alerts():
+    down = temporary_settings({"api.url": "http://127.0.0.1:1/api"})
+    with listening() as hook, down, pytest.raises(RunError, match=r"127\.0\.0\.1:1/api does not answer"):
+        audit(MODEL, X, name="churn", alert=hook.url)
+
+    assert History().runs("churn")["status"].tolist() == ["failed"]
     assert hook.titles == ["churn: the audit failed"]
 
 
