@@ -1,6 +1,6 @@
 """How often planted faults are caught and harmless changes let through, beside the rule that NDCG < 0.90.
 
-python benchmarks/drift_rates.py --data FOLDER --cache FOLDER [--sets telco bank]
+python benchmarks/drift_rates.py --data FOLDER --cache FOLDER [--sets telco bank --rounds 50]
 """
 
 import argparse
@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--cache", type=Path, required=True, help="where the measured trials are kept")
     parser.add_argument("--sets", nargs="+", choices=list(DATA), default=list(DATA)[:3])
-    parser.add_argument("--rounds", type=int, default=50, help="baseline models for each data set")
+    parser.add_argument("--rounds", type=int, default=45, help="baseline models for each data set")
     options = parser.parse_args()
     rows = pd.DataFrame(
         [

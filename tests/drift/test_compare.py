@@ -88,7 +88,7 @@ def test_features_that_appear_or_vanish_are_named():
     drift = compare(made(), after)
     assert (drift.appeared, drift.vanished) == (("new", "tiny"), ("plan",))
     assert set(drift.reasons) == {"'plan' is gone; its share was 5.", "'new' is new, with a share of 5."}
-    assert "New, with a small share: 'tiny'." in drift.notes
+    assert "New: 'tiny'." in drift.notes
 
 
 @pytest.mark.parametrize(("factor", "word"), [(0.3, "fell"), (3, "rose")])

@@ -13,7 +13,6 @@ from sensiflow.drift.variation import Timeline
 from sensiflow.engine.arrays import Floats
 from sensiflow.errors import listed
 
-_USED_POINTS = 0.5
 _LEANED_ON_POINTS = 2
 _LEANED_ON_PART_OF_LEADER = 0.2
 
@@ -38,7 +37,7 @@ class Changes:
             larger >= min(_LEANED_ON_POINTS, _LEANED_ON_PART_OF_LEADER * larger.max())
         )
         thorough = leaned_on | self.moved
-        watched = np.flatnonzero(thorough | (larger >= _USED_POINTS)).tolist()
+        watched = np.flatnonzero(thorough | (larger >= LEAST_POINTS)).tolist()
         self.symptoms = {
             at: found for at in watched if (found := self._symptom(at, len(watched), thorough[at]))
         }
@@ -86,9 +85,9 @@ class Changes:
         others = ~np.isin(np.arange(len(self.features)), named)
         lists = {
             "Moved along with the features named": self.moved & bool(named),
-            "New, with a small share": self.appeared,
-            "Gone, with a small share": self.vanished,
-            "Fell to zero, from a share too small or unsteady to raise drift": self.silenced & ~self.moved,
+            "New": self.appeared,
+            "Gone": self.vanished,
+            "Fell to zero": self.silenced & (self.shares.before >= LEAST_POINTS),
             "Rose in importance": self.importances.jumped,
             "Not judged, as they follow the calendar": ~self.judged & (self.shares.after >= LEAST_POINTS),
         }

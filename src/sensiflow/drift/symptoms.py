@@ -9,7 +9,7 @@ from sensiflow.drift.clocks import is_calendar, is_clock
 from sensiflow.drift.variation import Prior, Timeline, angle
 from sensiflow.result import Summary
 
-_PART = Prior(rows=0.03, windows=0.5)
+_PART = Prior(rows=0.03, windows=0.35)
 # Which of a few states prevails, such as the weather, differs much from window to window.
 _STATE = Prior(rows=0.03, windows=1.2)
 _SPREAD = Prior(rows=0.1, windows=0.7)
