@@ -75,7 +75,7 @@ def baseline(
 
     past = open_history(db)
     if run is not None:
-        Monitor(History(resolve(db)), name).set_baseline(run)
+        Monitor(History(_address(db)), name).set_baseline(run)
     now = status(past, name)
     if json:
         print_json(
@@ -126,4 +126,13 @@ def open_history(db: str | None) -> "History":
     """Read-only, so that looking makes no database where a name is mistyped."""
     from sensiflow.store.history import History
 
-    return History(resolve(db), read_only=True)
+    return History(_address(db), read_only=True)
+
+
+def _address(db: str | None) -> str | None:
+    if not (db or "").startswith("secret:"):
+        return resolve(db)
+    from sensiflow.flows.server import connected
+
+    with connected():
+        return resolve(db)
