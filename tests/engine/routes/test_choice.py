@@ -111,3 +111,9 @@ def test_only_a_job_that_is_worth_it_waits_for_numba(tmp_path):
     assert middling[:2] == ["black box", "the job is too small to wait for the tree route to compile"]
     assert large[0] == "trees"
     assert jobs(700)[0][0] == "trees"
+
+
+def test_the_kernels_load_where_no_folder_can_hold_their_cache():
+    nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
+    code = "from sensiflow.engine.routes import kernels as k; print(k.perturb.stats.cache_path, k.is_ready())"
+    assert subprocess.check_output([sys.executable, "-c", code], env=nowhere).split() == [b"None", b"False"]

@@ -217,3 +217,9 @@ def test_trees_that_need_more_columns_than_the_table_has_are_not_walked():
     model, X, _ = case("forest")
     with pytest.raises(Unsupported, match="lacks"):
         opened(model, X.iloc[:, :2])
+
+
+def test_rankers_take_the_route():
+    for ranker in (lightgbm.LGBMRanker(**LIGHT), xgboost.XGBRanker(**XG)):
+        model, X, _ = zoo.fitted(ranker, "nan", "three", group=[zoo.ROWS // 4] * 4)
+        assert_same(model, X, None)

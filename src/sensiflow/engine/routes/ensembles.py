@@ -46,9 +46,9 @@ def find_ensemble(estimator: Any) -> Source | None:
         trees, read = estimator.estimators_.size, _gradient_boosting
     elif is_one_of(estimator, _both("HistGradientBoosting")):
         trees, read = estimator.n_iter_ * estimator.n_trees_per_iteration_, _histogram_boosting
-    elif is_one_of(estimator, _both("LGBM"), "lightgbm"):
+    elif is_one_of(estimator, {*_both("LGBM"), "LGBMRanker"}, "lightgbm"):
         trees, read = estimator.booster_.num_trees(), _lightgbm
-    elif is_one_of(estimator, _both("XGB", "XGBRF"), "xgboost"):
+    elif is_one_of(estimator, {*_both("XGB", "XGBRF"), "XGBRanker"}, "xgboost"):
         trees, read = estimator.get_booster().num_boosted_rounds(), _xgboost
     elif _adapts(estimator, "LightGBM", "lightgbm"):
         trees, read = estimator.wrapped.num_trees(), _lightgbm

@@ -20,6 +20,8 @@ _BLOCK_BYTES = 4_000_000
 _LEAST_BLOCK_ROWS = 256
 _NODES_WORTH_THREADS = 200_000
 
+kernels.load_pack()
+
 
 class Forest:
     """Its columns are those that some tree splits on, numbered from 1."""
@@ -33,12 +35,12 @@ class Forest:
         self.trees = self.nodes, self.values, ensemble.sides
         self.roots, self.outputs = self.roots[:-1], len(ensemble.link.offset)
         self.deepest = int(sizes.max()) // 2 + 2
-        used, pack = np.zeros(columns + 2, bool), kernels.packer()
+        used = np.zeros(columns + 2, bool)
         firsts = list(accumulate((len(part.sizes) for part in parts), initial=0))
 
         def lay_out(at: int) -> None:
             places = self.roots[firsts[at]], leaves[firsts[at]]
-            pack(
+            kernels.pack(
                 tuple(parts[at]),
                 *places,
                 self.nodes,

@@ -11,7 +11,7 @@ test for negative ones.
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -60,9 +60,8 @@ def is_ready() -> bool:
     return bool(perturb.signatures or (folder and any(Path(folder).glob(f"*.perturb_{_VERSION}-*.nbc"))))
 
 
-@cache
-def packer() -> Any:
-    """`pack` for arrays of any layout, so that no kind of model compiles it again."""
+def load_pack() -> None:
+    """Once, and for arrays of any layout, so that no kind of model compiles it again."""
 
     def given(kind: Any, dimensions: int = 1) -> Any:
         return types.Array(kind, dimensions, "A", readonly=True)
@@ -81,7 +80,6 @@ def packer() -> Any:
         )
     )
     pack.disable_compile()
-    return pack
 
 
 @_compiled

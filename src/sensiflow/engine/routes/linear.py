@@ -74,15 +74,20 @@ def _function(model: Model, outputs: int) -> str:
 
 
 class _Inputs:
-    """The table as a matrix of finite numbers, by column."""
+    """The table as a matrix of finite numbers."""
 
     def __init__(self, table: Table, terms: Terms, units: int = 1) -> None:
-        cells = table.data.nnz * 2 if table.is_sparse else len(table) * len(table.names)
+        as_it_is = isinstance(table.data, np.ndarray) and table.data.dtype == np.float64
+        cells = table.data.nnz * 2 if table.is_sparse else 0 if as_it_is else table.data.size
+        self.is_float32 = set(table.dtypes) == {np.dtype(np.float32)}
         if 8 * (cells + len(table) * units) > terms.room // 2:
             raise Unsupported("a copy of the table does not fit in the memory budget")
         if table.is_sparse:
             self.matrix = sparse.csc_array(table.data, dtype=np.float64)
             require_finite(self.matrix.data)
+        elif as_it_is:
+            self.matrix = table.data
+            require_finite(self.matrix)
         else:
             self.matrix = _matrix([table.column(column) for column in range(len(table.names))])
 
@@ -145,7 +150,7 @@ class MLPRoute:
         self._weights, self._biases = estimator.coefs_, estimator.intercepts_
         self._activate = _ACTIVATIONS[estimator.activation]
         self._link = Link(_OUTPUT_LINKS[estimator.out_activation_], np.zeros(estimator.n_outputs_))
-        self._dtype = self._weights[0].dtype
+        self._dtype = self._weights[0].dtype if inputs.is_float32 else np.dtype(np.float64)
         self._first = (inputs.matrix @ self._weights[0] + self._biases[0]).astype(self._dtype, copy=False)
         self.batch_rows = max(64, _TILE_BYTES // max(biases.nbytes for biases in self._biases))
         tiles = range(0, len(self._first), self.batch_rows)
