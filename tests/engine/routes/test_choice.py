@@ -78,7 +78,10 @@ def test_values_that_a_checked_route_cannot_read_go_to_the_model():
         checked(Ridge())[2].predict(rows, [change])
     change = Change((2,), change.picks, (np.array([-0.5]),))
     model, X, route = checked(
-        LGBMRegressor(n_estimators=5, n_jobs=1, verbose=-1, cat_smooth=0), categorical_feature=["count"]
+        LGBMRegressor(
+            n_estimators=5, n_jobs=1, verbose=-1, cat_smooth=0, min_data_per_group=5, min_child_samples=5
+        ),
+        categorical_feature=["count"],
     )
     with pytest.raises(Unsupported):
         route._route.predict(rows, [change])
@@ -115,5 +118,8 @@ def test_only_a_job_that_is_worth_it_waits_for_numba(tmp_path):
 
 def test_the_kernels_load_where_no_folder_can_hold_their_cache():
     nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
-    code = "from sensiflow.engine.routes import kernels as k; print(k.perturb.stats.cache_path, k.is_ready())"
+    code = """
+from sensiflow.engine.routes import jit, kernels
+print(kernels.perturb.stats.cache_path, jit.is_ready(kernels.perturb))
+"""
     assert subprocess.check_output([sys.executable, "-c", code], env=nowhere).split() == [b"None", b"False"]

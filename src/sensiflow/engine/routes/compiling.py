@@ -30,8 +30,8 @@ def afford_kernels(terms: Terms, black_box_seconds: float) -> Terms:
     _forgone += black_box_seconds
     if not loaded and _forgone < _WORTH_LOADING:
         raise Unsupported("the job is too small to wait for the tree route's compiled code")
-    from sensiflow.engine.routes import kernels
+    from sensiflow.engine.routes import jit, kernels
 
-    if _forgone < _WORTH_COMPILING and not kernels.is_ready():
+    if _forgone < _WORTH_COMPILING and not jit.is_ready(kernels.perturb):
         raise Unsupported("the job is too small to wait for the tree route to compile")
     return terms

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats, Positions
-from sensiflow.engine.routes import kernels
+from sensiflow.engine.routes import kernels, packing
 from sensiflow.engine.routes.importing import Ensemble
 from sensiflow.engine.routes.lanes import LANES
 from sensiflow.engine.routes.links import round_to_grid
@@ -20,7 +20,7 @@ _BLOCK_BYTES = 4_000_000
 _LEAST_BLOCK_ROWS = 256
 _NODES_WORTH_THREADS = 200_000
 
-kernels.load_pack()
+packing.load_pack()
 
 
 class Forest:
@@ -30,7 +30,7 @@ class Forest:
         parts = ensemble.parts
         sizes = np.concatenate([part.sizes for part in parts])
         self.roots, leaves = (np.concatenate([[0], np.cumsum(each)]) for each in (sizes, (sizes + 1) // 2))
-        self.nodes = np.zeros(self.roots[-1], kernels.NODE)
+        self.nodes = np.zeros(self.roots[-1], packing.NODE)
         self.values = np.zeros((leaves[-1], parts[0].value.shape[1]))
         self.trees = self.nodes, self.values, ensemble.sides
         self.roots, self.outputs = self.roots[:-1], len(ensemble.link.offset)
@@ -40,7 +40,7 @@ class Forest:
 
         def lay_out(at: int) -> None:
             places = self.roots[firsts[at]], leaves[firsts[at]]
-            kernels.pack(
+            packing.pack(
                 tuple(parts[at]),
                 *places,
                 self.nodes,

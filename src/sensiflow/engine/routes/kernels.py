@@ -4,28 +4,14 @@ Each tree's rows are sorted by leaf, so that a node owns a stretch of them. A fe
 own nodes only. Where some of a row's draws go the other way, one walk takes them all down the other branch, and
 parts only at another split on that feature. A thousand walks advance a step at a time without a branch, and
 each asks for its next node and number a pass ahead, since waiting for memory is most of the cost.
-
-The loops allocate nothing, so they need no reference counts. Indices are unsigned, which spares Numba's
-test for negative ones.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-from pathlib import Path
 from typing import Any
-from zlib import crc32
 
-import numba
 import numpy as np
-from numba import from_dtype, types
 
+from sensiflow.engine.routes.jit import called, compiled, inlined, u
 from sensiflow.engine.routes.lanes import LANES, above, add_where, fetch
-
-NODE = np.dtype([("column", "u4"), ("child", "u4"), ("sign", "f4"), ("threshold", "f4")], align=True)
-"""A row goes to `child + (number * sign > threshold)`. NaN fails every comparison, so the sign sets its side.
-Sign 0 splits on categories, and `threshold` is then where the split's `sides` start.
-Column 0 marks a leaf: `child` is its row of `values`, and `threshold` the first output that it adds to."""
 
 VISIT = np.dtype([("node", "u4"), ("start", "u4"), ("firsts", "u2"), ("rows", "u2")], align=True)
 """A split that rows reach: their stretch, and how many of them go to its first child."""
@@ -37,91 +23,15 @@ MOST_ROWS = 2 ** (_SEED_AT - _ROW_AT)
 SEEDS = 1024
 _AHEAD = 6
 
-# Numba's cache would not notice a change to the lanes, and a stale kernel could write out of bounds.
-_VERSION = crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in ("kernels.py", "lanes.py")))
 
-u: Any = numba.uint64
-_jit: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
-_called = _jit(no_cpython_wrapper=True)
-_inlined = _jit(no_cpython_wrapper=True, forceinline=True)
-
-
-def _compiled(function: Callable[..., Any]) -> Any:
-    function.__qualname__ += f"_{_VERSION}"
-    kernel = _jit(nogil=True)(function)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles
-        kernel.enable_caching()
-    return kernel
-
-
-def is_ready() -> bool:
-    """Whether the kernels can run without compiling."""
-    folder = perturb.stats.cache_path
-    return bool(perturb.signatures or (folder and any(Path(folder).glob(f"*.perturb_{_VERSION}-*.nbc"))))
-
-
-def load_pack() -> None:
-    """Once, and for arrays of any layout, so that no kind of model compiles it again."""
-
-    def given(kind: Any, dimensions: int = 1) -> Any:
-        return types.Array(kind, dimensions, "A", readonly=True)
-
-    whole, real = types.int64, types.float64
-    trees = (*[given(whole)] * 5, given(real), given(types.uint8), given(real, 2))
-    pack.compile(
-        (
-            types.Tuple(trees),
-            whole,
-            whole,
-            from_dtype(NODE)[::1],
-            real[:, ::1],
-            types.bool_[::1],
-            whole[:, ::1],
-        )
-    )
-    pack.disable_compile()
-
-
-@_compiled
-def pack(given: Any, root: Any, leaf: Any, nodes: Any, values: Any, used: Any, stack: Any) -> None:
-    """Lay trees out depth first with children side by side, from node `root` and value `leaf` on."""
-    sizes, outputs, left, right, column, threshold, kind, value = given
-    first = 0
-    for tree in range(len(sizes)):
-        stack[0, 0], stack[0, 1] = first, root
-        depth, free, held = 1, root + 1, leaf
-        while depth:
-            depth -= 1
-            at, node = u(stack[depth, 0]), nodes[u(stack[depth, 1])]
-            if left[at] < 0:
-                node.column, node.child, node.sign, node.threshold = 0, held, 1, outputs[tree]
-                for output in range(value.shape[1]):
-                    values[u(held), output] = value[at, output]
-                held += 1
-                continue
-            # The float32 numbers that go left are those up to `edge`.
-            edge = np.float32(threshold[at])
-            lower = np.nextafter(edge, np.float32(-np.inf))
-            edge = lower if edge > threshold[at] else edge
-            flipped = int(kind[at] == 0)
-            node.column, node.child = column[at] + 1, free
-            node.sign = 0 if kind[at] == 2 else 1 - 2 * flipped
-            node.threshold = -np.nextafter(edge, np.float32(np.inf)) if flipped else edge
-            used[min(column[at] + 1, len(used) - 1)] = True
-            stack[depth, 0], stack[depth, 1] = first + right[at], free + 1 - flipped
-            stack[depth + 1, 0], stack[depth + 1, 1] = first + left[at], free + flipped
-            depth, free = depth + 2, free + 2
-        first, root, leaf = first + sizes[tree], root + sizes[tree], leaf + (sizes[tree] + 1) // 2
-
-
-@_inlined
+@inlined
 def _side(node: Any, number: Any, sides: Any) -> Any:
     if node.sign == 0:
         return np.int64(sides[u(node.threshold) + u(number)])
     return np.int64(number * node.sign > node.threshold)
 
 
-@_inlined
+@inlined
 def _sides(node: Any, lanes: Any, at: Any, draws: Any, sides: Any) -> Any:
     if node.sign != 0:
         return above(lanes, at, node.sign, node.threshold)
@@ -132,7 +42,7 @@ def _sides(node: Any, lanes: Any, at: Any, draws: Any, sides: Any) -> Any:
     return bits
 
 
-@_compiled
+@compiled
 def locate(trees: Any, roots: Any, x: Any, sums: Any, block: Any, columns: Any, stack: Any) -> Any:
     """Sort each tree's rows by leaf, and add up the leaves. Lists the visits, parents first, and counts them."""
     (nodes, values, sides), (low, rows, order, leaves, visits) = trees, block
@@ -175,12 +85,12 @@ def locate(trees: Any, roots: Any, x: Any, sums: Any, block: Any, columns: Any, 
     return count
 
 
-@_inlined
+@inlined
 def _row(walk: Any) -> Any:
     return (walk >> _ROW_AT) & (MOST_ROWS - 1)
 
 
-@_inlined
+@inlined
 def _descend(trees: Any, x: Any, low: Any, scratch: Any, count: Any) -> Any:
     """Move the walks on until each halts, at a leaf or at a split on a changed column."""
     (nodes, _, sides), (slots, _, _, _, walks, halted, _) = trees, scratch
@@ -204,7 +114,7 @@ def _descend(trees: Any, x: Any, low: Any, scratch: Any, count: Any) -> Any:
     return stopped
 
 
-@_called
+@called
 def _finish(trees: Any, x: Any, low: Any, rows: Any, outputs: Any, scratch: Any, count: Any) -> None:
     """Take the walks down to their leaves, and add to `moves` what each changes."""
     (nodes, values, sides), (slots, lanes, moves, _, walks, halted, old_leaves) = trees, scratch
@@ -239,7 +149,7 @@ def _finish(trees: Any, x: Any, low: Any, rows: Any, outputs: Any, scratch: Any,
             count += second != 0
 
 
-@_called
+@called
 def _visit(trees: Any, x: Any, block: Any, chosen: Any, draws: Any, outputs: Any, scratch: Any) -> None:
     """Start a walk for each row whose draws leave its path at one of the chosen visits."""
     (nodes, _, sides), (low, rows, order, leaves, visits) = trees, block
@@ -274,7 +184,7 @@ def _visit(trees: Any, x: Any, block: Any, chosen: Any, draws: Any, outputs: Any
     _finish(trees, x, low, rows, outputs, scratch, count)
 
 
-@_compiled
+@compiled
 def perturb(trees: Any, x: Any, sums: Any, block: Any, changes: Any, out: Any, scratch: Any) -> None:
     """Write the block's sums of leaves under each change to `out`, shaped (changes, outputs, draws, rows).
 
