@@ -5,105 +5,131 @@ again those of a worker that dies. A worker that lacks the sample says so, and i
 """
 
 import pickle
-from collections.abc import Iterator, Sequence
+from collections import ChainMap, deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
 from importlib.metadata import version
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
 import cloudpickle
 
-from sensiflow.engine.job import Chunk, Job, Tally
-from sensiflow.engine.parallel import Spread
+from sensiflow.engine.curves import draw_curves
+from sensiflow.engine.features import Feature
+from sensiflow.engine.job import Job, Tally
 from sensiflow.engine.sample import Sample
 from sensiflow.errors import InputError
 from sensiflow.inputs.secrets import describe_error, scrub
 from sensiflow.inputs.source import Unreachable, require
+from sensiflow.result import Curve
 from sensiflow.tasks.faults import RunError
+
+T = TypeVar("T")
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 120
 # The last chunk keeps the others waiting, so each must be a small part of a thread's work.
 _CHUNKS_A_THREAD = 32
-_MOST_LIGHTER = 3
+_MOST_LIGHTER = 5
 
 
 @contextmanager
-def spread_over(address: str) -> Iterator[Spread]:
+def spread_over(address: str) -> Iterator["Cluster"]:
     with closing(Cluster(address)) as cluster:
         yield cluster
+
+
+@dataclass
+class _Shipment:
+    sample: Sample
+    parcel: Any
+    token: str = field(default_factory=lambda: uuid4().hex)
+    sent: dict[str, Any] = field(default_factory=dict)
+    """By worker, the future that keeps its parcel alive."""
 
 
 class Cluster:
     def __init__(self, address: str) -> None:
         self._address = address
         self._client: Any = None
-        self._sample: Sample | None = None
-        self._parcel: Any = None
-        self._token = ""
-        self._sent: dict[str, Any] = {}
-        """By worker, the future that keeps its parcel alive."""
+        self._shipments: deque[_Shipment] = deque(maxlen=2)  # a test set and its training set
 
     def __call__(self, job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]:
-        """After workers run out of memory, the rest is done in smaller batches."""
-        left = dict.fromkeys(features)
-        try:
-            self._connect()
-            self._pack(job.sample)
-            for lighter in range(_MOST_LIGHTER + 1):
-                chunks = job.chunks(list(left), rows, _CHUNKS_A_THREAD * self._threads())
-                with suppress(MemoryError):
-                    for tally in self._tallies(chunks, lighter):
-                        for feature in tally.features:
-                            del left[feature]
-                        yield tally
-                    return
-            raise RunError("Dask's workers die on this model, even in small batches. Give them more memory.")
-        except BaseException:
-            self.close()  # It drops the chunks in the queue, and a retry connects afresh.
-            raise
+        chunks = job.chunks(features, rows, _CHUNKS_A_THREAD * self._threads())
+        return self._map(Job.tally, job.sample, chunks)
+
+    def draw_curves(self, job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]:
+        """Left to one core, they would soon take longer than all that the cluster does."""
+        drawn = dict(ChainMap(*self._map(draw_curves, job.sample, [(each,) for each in leaders])))
+        return {each.name: drawn[each.name] for each in leaders if each.name in drawn}
 
     def close(self) -> None:
         if self._client:
             self._client.close()
-        self._client = self._sample = self._parcel = None
-        self._sent = {}
+        self._client = None
+        self._shipments.clear()
 
-    def _tallies(self, chunks: Sequence[Chunk], lighter: int) -> Iterator[Tally]:
+    def _map(self, work: Callable[[Job, Any], T], sample: Sample, parts: Sequence[Any]) -> Iterator[T]:
+        """After workers run out of memory, the rest is done in smaller batches."""
+        left = dict(enumerate(parts))
+        self._threads()
+        with self._closed_on_error():
+            shipment = self._shipment(sample)
+            for lighter in range(_MOST_LIGHTER + 1):
+                with suppress(MemoryError):
+                    for position, answer in self._answers(work, shipment, dict(left), lighter):
+                        del left[position]
+                        yield answer
+                    return
+            raise RunError("Dask's workers die on this model, even in small batches. Give them more memory.")
+
+    def _answers(
+        self, work: Callable[[Job, Any], T], shipment: _Shipment, parts: dict[int, Any], lighter: int
+    ) -> Iterator[tuple[int, T]]:
         from distributed import KilledWorker
 
         from sensiflow.tasks import dask_worker
 
         done: SimpleQueue[Any] = SimpleQueue()
-        waiting: dict[Any, tuple[Chunk, dict[str, Any]]] = {}
+        waiting: dict[Any, tuple[int, dict[str, Any]]] = {}
 
-        def submit(some: Sequence[Chunk]) -> None:
-            futures = self._client.map(
-                dask_worker.tally, some, token=self._token, lighter=lighter, pure=False
-            )
-            for future, chunk in zip(futures, some, strict=True):
-                waiting[future] = chunk, self._sent
-                future.add_done_callback(done.put)
+        def submit(position: int) -> None:
+            task = partial(dask_worker.do, work, parts[position], shipment.token, lighter)
+            future = self._client.submit(task, key=f"sensiflow-{uuid4().hex}")
+            waiting[future] = position, shipment.sent
+            future.add_done_callback(done.put)
 
-        submit(chunks)
+        for position in parts:
+            submit(position)
         while waiting:
             future = self._next(done)
-            chunk, sent_before = waiting.pop(future)
+            position, sent_before = waiting.pop(future)
             try:
                 answer = future.result()
             except KilledWorker:
                 answer = dask_worker.OUT_OF_MEMORY
-            if isinstance(answer, Tally):
-                yield answer
+            if not isinstance(answer, str):
+                yield position, answer
             elif answer == dask_worker.OUT_OF_MEMORY:
                 self._client.cancel(list(waiting))
                 raise MemoryError
             else:
                 # A worker that was restarted on its old address has lost what it was sent.
-                if self._sent.get(answer) is sent_before.get(answer):
-                    self._send(dask_worker.parcel_key(self._token, answer), answer)
-                submit([chunk])
+                if shipment.sent.get(answer) is sent_before.get(answer):
+                    self._send(shipment, dask_worker.parcel_key(shipment.token, answer), answer)
+                submit(position)
+
+    @contextmanager
+    def _closed_on_error(self) -> Iterator[None]:
+        """That drops the chunks in the queue, and a retry connects afresh."""
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
 
     def _next(self, done: SimpleQueue[Any]) -> Any:
         while True:
@@ -111,10 +137,10 @@ class Cluster:
                 return done.get(timeout=5)
             self._threads()
 
-    def _send(self, key: str, worker: str) -> None:
+    def _send(self, shipment: _Shipment, key: str, worker: str) -> None:
         with suppress(OSError, KeyError):  # It has died since, and the chunk will go to another.
-            futures = self._client.scatter({key: self._parcel}, workers=[worker], direct=False, timeout=1)
-            self._sent = self._sent | {worker: futures[key]}
+            futures = self._client.scatter({key: shipment.parcel}, workers=[worker], direct=False, timeout=1)
+            shipment.sent = shipment.sent | {worker: futures[key]}
 
     def _connect(self) -> None:
         if self._client is None:
@@ -130,22 +156,26 @@ class Cluster:
 
     def _threads(self) -> int:
         """Waits for a worker, since a cluster may be growing from none or replacing its last."""
-        try:
-            self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
-        except TimeoutError:
-            raise Unreachable(
-                f"The Dask scheduler at {scrub(self._address)} has had no worker for {WORKER_SECONDS} s."
-            ) from None
-        return max(1, sum(self._client.nthreads().values()))
+        self._connect()
+        with self._closed_on_error():
+            try:
+                self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            except TimeoutError:
+                raise Unreachable(
+                    f"The Dask scheduler at {scrub(self._address)} has had no worker for {WORKER_SECONDS} s."
+                ) from None
+            return max(1, sum(self._client.nthreads().values()))
 
-    def _pack(self, sample: Sample) -> None:
+    def _shipment(self, sample: Sample) -> _Shipment:
         from sensiflow.tasks.dask_worker import Parcel
 
-        if sample is not self._sample:
-            try:
-                self._parcel = Parcel(cloudpickle.dumps(sample), version("sensiflow"))
-            except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as error:
-                raise InputError(
-                    f"The model cannot be sent to Dask's workers ({describe_error(error)}). Leave out dask."
-                ) from None
-            self._sample, self._token, self._sent = sample, uuid4().hex, {}
+        if known := next((each for each in self._shipments if each.sample is sample), None):
+            return known
+        try:
+            parcel = Parcel(cloudpickle.dumps(sample), version("sensiflow"))
+        except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"The model cannot be sent to Dask's workers ({describe_error(error)}). Leave out dask."
+            ) from None
+        self._shipments.append(_Shipment(sample, parcel))
+        return self._shipments[-1]

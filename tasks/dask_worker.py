@@ -1,5 +1,6 @@
 """What runs on a Dask worker. It needs Sensiflow and the model's libraries, but no Prefect server."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from threading import Lock, Semaphore
 from typing import Any
@@ -8,7 +9,7 @@ import cloudpickle
 import psutil
 from distributed import get_worker
 
-from sensiflow.engine.job import Chunk, Job, Tally, calibrate
+from sensiflow.engine.job import Job, calibrate
 from sensiflow.engine.routes.blackbox import BlackBox
 from sensiflow.errors import InputError
 from sensiflow.inputs.secrets import describe_error
@@ -66,8 +67,8 @@ def parcel_key(token: str, worker: str) -> str:
     return f"sensiflow-sample-{token}-{worker}"
 
 
-def tally(chunk: Chunk, token: str, lighter: int) -> Tally | str:
-    """The chunk's statistics, or this worker's address if it has not been sent the sample yet."""
+def do(work: Callable[[Job, Any], Any], part: Any, token: str, lighter: int) -> Any:
+    """The work's answer, or this worker's address if it has not been sent the sample yet."""
     worker = get_worker()
     parcel: Any = worker.data.get(parcel_key(token, worker.address))
     if parcel is None:
@@ -76,6 +77,6 @@ def tally(chunk: Chunk, token: str, lighter: int) -> Tally | str:
         try:
             job, turns = parcel.open(worker.state.nthreads, worker.memory_manager.memory_limit, lighter)
             with turns:
-                return job.tally(chunk)
+                return work(job, part)
         except MemoryError:
             return OUT_OF_MEMORY

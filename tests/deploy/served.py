@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import joblib
 import numpy as np
 import pandas as pd
+import psutil
 from sklearn.linear_model import LinearRegression
 
 import sensiflow
@@ -97,6 +98,11 @@ class Site:
     @property
     def log(self):
         return (self.folder / "serve.log").read_text()
+
+    @property
+    def server(self):
+        children = psutil.Process(self.process.pid).children()
+        return next(each for each in children if "server_process" in " ".join(each.cmdline()))
 
     @property
     def url(self):

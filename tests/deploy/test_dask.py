@@ -12,6 +12,8 @@ from distributed import Client, LocalCluster
 from sklearn.linear_model import Ridge
 
 import sensiflow
+from sensiflow.engine import steps
+from sensiflow.engine.curves import draw_curves
 from sensiflow.engine.measure import measure_dataset
 from sensiflow.inputs.gate import admit
 from sensiflow.inputs.source import Unreachable
@@ -82,6 +84,16 @@ def test_a_fast_route_gives_the_same_numbers_on_workers(cluster):
     here = sensiflow.measure(linear, X, Y, **SETTINGS, fast="always")
     assert here.plan.route != "black box"
     pd.testing.assert_frame_equal(on(cluster, linear, fast="always").table, here.table)
+
+
+def test_curves_drawn_on_workers_are_those_of_one_machine(cluster):
+    settings = sensiflow.Settings(**SETTINGS)
+    job = steps.calibrate(steps.subsample(*admit(watched(), X, settings=settings), settings))
+    leaders = job.sample.features[5::-1]
+    with dask_spread.spread_over(cluster.scheduler.address) as spread:
+        drawn = spread.draw_curves(job, leaders)
+    assert len(drawn) == 6
+    assert list(drawn.items()) == list(draw_curves(job, leaders).items())
 
 
 def test_no_rows_stay_on_the_cluster(cluster, eventually):

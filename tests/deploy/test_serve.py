@@ -27,6 +27,7 @@ from sensiflow.flows.config import read_config
 from sensiflow.flows.scheduled import deployed
 from sensiflow.flows.scheduled_lock import turn
 from sensiflow.flows.serving_deployments import catch_up, register
+from sensiflow.flows.serving_local import local_server
 from sensiflow.flows.serving_runs import Dispatcher
 from sensiflow.flows.triggers import FLOW, reaching, retrained
 from sensiflow.monitoring.status import status
@@ -109,8 +110,7 @@ def test_a_schedule_fires_twice_and_records_two_runs(site, client, eventually):
 
 
 def test_the_server_listens_on_loopback_reports_to_no_one_and_shuts_other_pages_out(site):
-    children = psutil.Process(site.process.pid).children()
-    [server] = [each for each in children if "server_process" in " ".join(each.cmdline())]
+    server = site.server
     assert {each.laddr.ip for each in server.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
     assert server.environ()["PREFECT_SERVER_ANALYTICS_ENABLED"].lower() == "false"
     answer = httpx.get(f"{site.url}/health", headers={"Origin": "https://example.org"})
@@ -287,6 +287,17 @@ def test_the_deployment_of_prefect_yaml_runs_on_a_process_worker(site, client, t
     client.create_flow_run_from_deployment(client.read_deployment_by_name(f"{FLOW}/churn").id)
     prefect("worker start --pool sensiflow --run-once")
     assert site.runs("churn", verdict="baseline")
+
+
+def test_a_server_that_dies_is_started_again(site, client, eventually):
+    site.server.kill()
+    eventually(lambda: "was started again" in site.log)
+    assert client.read_deployment_by_name(f"{FLOW}/spend")
+
+
+def test_a_second_serve_on_the_home_is_told_where_the_first_is(site):
+    with pytest.raises(InputError, match=f"PREFECT_API_URL={site.url}"), local_server(0):
+        pass
 
 
 def test_after_a_restart_the_run_in_hand_and_the_schedule_go_on(site, eventually):
