@@ -1,7 +1,7 @@
 """Which way the leading features push: partial dependence, through the same routes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from sensiflow.engine.arrays import Column, Floats
 from sensiflow.engine.features import Feature
 from sensiflow.engine.fills import fitted
 from sensiflow.engine.job import Job
-from sensiflow.engine.routes.blackbox import WholeTables, black_box
+from sensiflow.engine.routes.blackbox import WholeTables
 from sensiflow.engine.routes.seam import Change
 from sensiflow.engine.sample import Sample
 from sensiflow.engine.summary import blurred, shared_values
@@ -32,15 +32,13 @@ class _Grid:
 
 
 def draw_curves(job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]:
-    sample, route = job.sample, job.route
+    sample, route = job.sample, job.curve_route
     grids = [grid for feature in leaders if len(feature.columns) == 1 and (grid := _grid(sample, feature))]
     if not grids:
         return {}
     rows = sample.design.subset(len(sample.table) if isinstance(route, WholeTables) else _ROWS)
-    if route.response != sample.model.response:  # the metric asked for classes only
-        route = black_box(sample.model, sample.table, replace(job.terms, workers=1))
     weight = sample.design.weight[rows]
-    together = max(1, job.cells_that_fit // (_POINTS * len(rows)))
+    together = max(1, job.cells_that_fit // (job.workers * _POINTS * len(rows)))
     curves = {}
     for start in range(0, len(grids), together):
         some = grids[start : start + together]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,13 @@ class Job:
     def workers(self) -> int:
         """Each holds at least one feature's predictions."""
         return max(1, min(self.route.workers, self.cells_that_fit // (self.draws * len(self.sample.table))))
+
+    @cached_property
+    def curve_route(self) -> Route:
+        """Curves show probabilities, even where the metric asked the model for classes only."""
+        if self.route.response == self.sample.model.response:
+            return self.route
+        return black_box(self.sample.model, self.sample.table, replace(self.terms, room=self.terms.room // 2))
 
     def chunks(self, features: Sequence[tuple[int, ...]], rows: int, workers: int = 1) -> list[Chunk]:
         """Chunks of the size that the route likes, and as many for each worker."""

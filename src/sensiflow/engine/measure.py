@@ -88,4 +88,4 @@ def measure_dataset(
             return job, normalize(job, screened, refined)
 
     job, test = fold(dataset, keep)
-    return explain(job, test, fold(train, test.refined, job.sample)[1] if train else None, timings)
+    return explain(job, test, fold(train, test.refined, job.sample)[1] if train else None, timings, spread)

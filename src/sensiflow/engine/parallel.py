@@ -1,17 +1,24 @@
-"""Tally chunks on this machine's cores, with one level of parallelism."""
+"""Spread the work over this machine's cores, with one level of parallelism."""
 
 import sys
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
+from joblib.parallel import ThreadingBackend
 from threadpoolctl import ThreadpoolController
 
+from sensiflow.engine.curves import draw_curves
+from sensiflow.engine.features import Feature
 from sensiflow.engine.job import Chunk, Job, Tally
 from sensiflow.engine.routes.blackbox import BlackBox
+from sensiflow.result import Curve
+
+T = TypeVar("T")
 
 Progress = Callable[[str, int, int], None]
 """Told the step's name, the features done and the features in all."""
@@ -21,48 +28,76 @@ _CELLS_WORTH_THREADS = 20_000
 
 
 class Spread(Protocol):
-    """Tallies features somewhere, such as on a cluster, and yields the tallies in any order."""
+    """Where the predictions are made: this machine, or a cluster."""
 
-    def __call__(self, job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]: ...
+    def __call__(self, job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]:
+        """The features' tallies, in any order."""
+
+    def draw_curves(self, job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]: ...
 
 
-def on_this_machine(job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]:
-    """After a worker runs out of memory, the rest is done in smaller batches on a new pool."""
-    left = dict.fromkeys(features)
-    for attempt in range(1, _ATTEMPTS + 1):
-        try:
-            for tally in _tallies(job, list(left), rows):
-                for feature in tally.features:
-                    del left[feature]
-                yield tally
-            return
-        except (BrokenExecutor, MemoryError):
-            if attempt == _ATTEMPTS:
-                raise
-            job = job.lighter()
+class ThisMachine:
+    def __call__(self, job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]:
+        """After a worker runs out of memory, the rest is done in smaller batches on a new pool."""
+        left = dict.fromkeys(features)
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                for tally in _tallies(job, list(left), rows):
+                    for feature in tally.features:
+                        del left[feature]
+                    yield tally
+                return
+            except (BrokenExecutor, MemoryError):
+                if attempt == _ATTEMPTS:
+                    raise
+                job = job.lighter()
+
+    def draw_curves(self, job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]:
+        parts = [leaders[start :: job.workers] for start in range(min(job.workers, len(leaders)))]
+        curves = ChainMap(*_each(draw_curves, job, parts))
+        return {each.name: curves[each.name] for each in leaders if each.name in curves}
+
+
+on_this_machine = ThisMachine()
+
+
+class _Threads(ThreadingBackend):
+    """Waits on each result. joblib's default looks every 10 ms, which is a tenth of a fast job."""
+
+    supports_retrieve_callback = False
+    supports_return_generator = True
 
 
 def _tallies(job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]:
-    workers = job.workers
-    job.targets(rows)
-    if isinstance(job.route, BlackBox) and job.route.pace.processes:
-        # The job travels with each chunk, so there are few. With no memory maps there are no temporary files.
-        count = min(len(features), 8 * workers)
-        chunks = [Chunk(tuple(features[start::count]), rows) for start in range(count)]
+    job.targets(rows)  # made once, before the workers share them
+    if _in_processes(job):  # the job travels with each chunk, so there are few
+        count = min(len(features), 8 * job.workers)
+        return _each(Job.tally, job, [Chunk(tuple(features[start::count]), rows) for start in range(count)])
+    small = len(features) * job.draws * rows < _CELLS_WORTH_THREADS
+    return _each(Job.tally, job, job.chunks(features, rows, 1 if small else job.workers))
+
+
+def _each(work: Callable[[Job, Any], T], job: Job, parts: Sequence[Any]) -> Iterator[T]:
+    if job.workers == 1 or len(parts) < 2:
+        yield from (work(job, part) for part in parts)
+    elif _in_processes(job):
         with parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=5):
-            pool = Parallel(workers, return_as="generator_unordered", max_nbytes=None, batch_size=1)
-            yield from pool(delayed(job.tally)(chunk) for chunk in chunks)
-    elif workers == 1 or len(features) * job.draws * rows < _CELLS_WORTH_THREADS:
-        yield from map(job.tally, job.chunks(features, rows))
+            # With no memory maps there are no temporary files.
+            pool = Parallel(job.workers, return_as="generator_unordered", max_nbytes=None, batch_size=1)
+            yield from pool(delayed(work)(job, part) for part in parts)
     else:
-        pool = Parallel(workers, backend="threading", return_as="generator_unordered", pre_dispatch="all")
+        pool = Parallel(job.workers, backend=_Threads(), return_as="generator")
         with _one_thread("blas"):
-            yield from pool(delayed(_alone)(job, chunk) for chunk in job.chunks(features, rows, workers))
+            yield from pool(delayed(_alone)(work, job, part) for part in parts)
 
 
-def _alone(job: Job, chunk: Chunk) -> Tally:
+def _in_processes(job: Job) -> bool:
+    return isinstance(job.route, BlackBox) and job.route.pace.processes
+
+
+def _alone(work: Callable[[Job, Any], T], job: Job, part: Any) -> T:
     with _one_thread("openmp"):  # OpenMP's limit is each thread's own
-        return job.tally(chunk)
+        return work(job, part)
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.design import Design
@@ -50,11 +49,13 @@ class Target:
         self.is_empty = not weight.any()
         self.before = self.loss(unperturbed)
         self._pull_before = None if self.before.pull is None else self.before.pull.mean(axis=1, keepdims=True)
-        self._to_blocks = _indicator(design.block, design.blocks)
+        self._left_out_before: tuple[bytes | None, Floats] | None = None
         # The strata's sizes were set by the whole table, so they are less noisy than the sample's size suggests.
-        self._to_strata = _indicator(design.stratum, len(design.drawn))
-        spread = self._to_strata @ self._to_blocks.T
-        self._settled = spread.toarray() * ((1 - np.sqrt(design.drawn)) / spread.sum(axis=1))[:, np.newaxis]
+        shape = len(design.drawn), design.blocks
+        spread = np.bincount(design.stratum * shape[1] + design.block, minlength=shape[0] * shape[1]).reshape(
+            shape
+        )
+        self._settled = spread * ((1 - np.sqrt(design.drawn)) / spread.sum(axis=1))[:, np.newaxis]
 
     def loss(self, predicted: NDArray[Any]) -> Loss:
         if self.is_empty:
@@ -86,26 +87,29 @@ class Target:
 
     def _project(self, pull: Floats, donors: Sequence[Positions | None]) -> Floats:
         """A row moves the estimate twice: as the row perturbed, and as the donor of other rows' new values."""
-        changes, draws, _ = pull.shape
-        weight = self.weight / draws
+        weight = self.weight / pull.shape[1]
         pull -= (pull @ weight).sum(axis=1)[:, np.newaxis, np.newaxis]
         pull *= weight
-        rows = np.zeros((changes, len(self.design.block)))
-        rows[:, self.rows if len(self.rows) < rows.shape[1] else slice(None)] = pull.sum(axis=1)
-        twice = np.zeros(changes)
-        for change, picks in enumerate(donors):
-            if picks is not None:
-                cells = pull[change].ravel()
-                rows[change] += np.bincount(picks.ravel(), cells, rows.shape[1])
-                twice[change] = cells @ cells
-        columns = np.ascontiguousarray(rows.T)
-        blocks = (self._to_blocks @ columns).T
+        blocks = self._sums(self.design.block, pull, donors)
         if self._settled.any():
-            blocks = blocks - (self._to_strata @ columns).T @ self._settled
+            blocks -= self._sums(self.design.stratum, pull, donors) @ self._settled
+        twice = np.einsum("crn,crn->c", pull, pull) * [picks is not None for picks in donors]
         # Each pair's own noise was counted with its row and again with its donor. In simulations, taking
         # all of the second count back covered too little for small samples, and none of it too much.
         kept = np.maximum(1 - divide(twice / 2, np.square(blocks).sum(axis=1)), 0.75)
         return blocks * np.sqrt(kept * self.design.blocks / max(self.design.blocks - 1, 1))[:, np.newaxis]
+
+    def _sums(self, group: Positions, pull: Floats, donors: Sequence[Positions | None]) -> Floats:
+        """For each change and group of rows: the pull of its rows, and that of the values they gave."""
+        size, own = int(group.max()) + 1, group[self.rows]
+        sums = np.stack([np.bincount(own, rows, size) for rows in pull.sum(axis=1)])
+        shared, lent = None, own
+        for change, picks in enumerate(donors):
+            if picks is not None:
+                lent = lent if picks is shared else group[picks.ravel()]
+                sums[change] += np.bincount(lent, pull[change].ravel(), size)
+                shared = picks
+        return sums
 
     def _jackknife(
         self, predicted: NDArray[Any], donors: Positions | None, loss: float, paired: bool = True
@@ -131,15 +135,10 @@ class Target:
         scale = float(divide(loss, np.nanmean(left_out), 1.0)) if np.isfinite(left_out).any() else np.nan
         if paired and self.before.value.any():
             key = None if donors is None else donors.tobytes()
-            if (remembered := getattr(self, "_left_out_before", None)) is None or remembered[0] != key:
+            if (remembered := self._left_out_before) is None or remembered[0] != key:
                 before = self.unperturbed[0].take(np.arange(draws) % self.unperturbed.shape[-2], axis=-2)
                 remembered = self._left_out_before = key, losses(before)
             left_out = left_out - remembered[1]
         if np.isnan(left_out).all():
             return left_out
         return np.nan_to_num(np.nanmean(left_out) - left_out) * scale * np.sqrt((blocks - 1) / blocks)
-
-
-def _indicator(group: Positions, groups: int) -> Any:
-    rows = len(group)
-    return sparse.csc_array((np.ones(rows), group, np.arange(rows + 1)), shape=(groups, rows))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sensiflow.engine.correlated import LEADERS, measure_jointly
-from sensiflow.engine.curves import CURVES, draw_curves
+from sensiflow.engine.curves import CURVES
 from sensiflow.engine.findings import FINDINGS, Evidence
 from sensiflow.engine.fold import Fold, normalize
 from sensiflow.engine.job import Job, Tally, calibrate
@@ -57,13 +57,15 @@ def refine(
     return _tally("refine", job, features, len(sample.table), progress, spread)
 
 
-def explain(job: Job, test: Fold, train: Fold | None, timings: Timings) -> Result:
+def explain(
+    job: Job, test: Fold, train: Fold | None, timings: Timings, spread: Spread = on_this_machine
+) -> Result:
     """Add the curves and the findings."""
     sample, route = job.sample, job.route
     by_name = {feature.name: feature for feature in sample.features}
     leaders = [by_name[name] for name in test.table.index[test.table["share"].to_numpy() > 0]]
     with timings.of("curves"):
-        curves = draw_curves(job, leaders[:CURVES]) if sample.settings.curves else {}
+        curves = spread.draw_curves(job, leaders[:CURVES]) if sample.settings.curves else {}
     with timings.of("findings"):
         evidence = Evidence(sample, test, train, measure_jointly(job, leaders[:LEADERS]))
         findings = tuple(finding for find in FINDINGS for finding in find(evidence))
