@@ -68,7 +68,7 @@ def _adapts(estimator: Any, stem: str, library: str) -> bool:
 
 
 def _forest(members: list[Any], model: Model, table: Table) -> Ensemble:
-    """Read in place: Treelite refuses a lone tree, and copies a large forest slower than the route walks it."""
+    """Read in place: Treelite refuses a lone tree, and would copy a forest's many nodes twice."""
     parts = [
         Trees(
             np.array([tree.node_count]),
