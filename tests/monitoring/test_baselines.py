@@ -133,3 +133,18 @@ def test_a_configured_rolling_baseline_outlasts_a_pin_and_its_removal_keeps_the_
     monitor.declare_baseline("first")
     found = status(history, "churn")
     assert (found.baseline_run_id, found.rolling_runs) == (pinned, None)
+
+
+def test_a_retrain_accepted_on_faulty_rows_does_not_make_the_fault_normal(audit, monitor, told):
+    first = audit(0)
+    assert audit(1, stuck=["income"]).verdict == "drifted"
+    for old, new in [("model-1", "model-2"), ("model-2", "model-3")]:
+        candidate = made(stuck=["income"], model=new)
+        gated = monitor.record_gate(candidate, monitor.judge(candidate, made(stuck=["income"], model=old)))
+        assert gated.check.passed
+        assert monitor.baseline().run == gated.run
+    still_faulty = audit(2, stuck=["income"], model="model-3")
+    assert (still_faulty.verdict, still_faulty.baseline_run_id) == ("drifted", first.run_id)
+    assert told() == ["drift.started"]
+    assert audit(3, model="model-3").verdict == "ok"
+    assert told() == ["drift.started", "drift.ended"]

@@ -86,6 +86,13 @@ def judge(
     )
 
 
+def stuck(stored: Result, candidate: Result, ordinary: Sequence[Result] = ()) -> tuple[str, ...]:
+    """The features that drifted by coming to hold one value. That is the data's doing, and stops no model."""
+    drift = compare(stored, _inert_as_zero(candidate), ordinary=ordinary)
+    single = {name for name, summary in candidate.summaries.items() if summary.distinct == 1}
+    return tuple(name for name in drift.features if name in single and name in drift.fell_to_zero)
+
+
 def _inert_as_zero(candidate: Result) -> Result:
     """R² is undefined for a model that always predicts the same. Such a model is to be stopped, not skipped."""
     if candidate.table["share"].notna().any():

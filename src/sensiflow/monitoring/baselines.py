@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, select
 
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts, episodes
+from sensiflow.monitoring import alerts, episodes, verdicts
 from sensiflow.result import Result
 from sensiflow.store.results import read_results
 from sensiflow.store.runs import (
@@ -73,6 +73,19 @@ def load(connection: Connection, run_id: int) -> Baseline:
     return Baseline(get_run(connection, run_id), read_results(connection, [run_id])[run_id])
 
 
+def reference(connection: Connection, baseline_id: int | None) -> int | None:
+    """The run that audits are held to: the baseline, unless the gate accepted that on rows with a fault.
+
+    A retrain must not make a stuck feature the new normal, and so silence its alert.
+    """
+    while baseline_id is not None:
+        check = verdicts.read(connection, get_run(connection, baseline_id))
+        if not (check and check.stuck):
+            break
+        baseline_id = check.baseline_run_id
+    return baseline_id
+
+
 def declare(connection: Connection, monitor: Row[Any], given: str | int) -> None:
     """Follow a configuration where it has changed."""
     old, new = _declared(monitor), Choice.parse(given)
@@ -106,8 +119,9 @@ def move(connection: Connection, monitor: Row[Any], run: Run) -> None:
     """Make the run the baseline. What drifted from the old one is no longer news, so its episode ends."""
     if monitor.baseline_run_id != run.run_id:
         update_monitor(connection, monitor.id, baseline_run_id=run.run_id)
-        episodes.end_open(connection, monitor.id)
-        alerts.baseline_moved(connection, monitor.id, run)
+        if reference(connection, run.run_id) == run.run_id:
+            episodes.end_open(connection, monitor.id)
+            alerts.baseline_moved(connection, monitor.id, run)
 
 
 def ordinary_runs(connection: Connection, monitor_id: int, *, before: Run | None = None) -> list[Run]:

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, Row
 
 from sensiflow.drift import gate
 from sensiflow.drift.compare import Drift, compare
-from sensiflow.errors import InputError
+from sensiflow.errors import InputError, listed
 from sensiflow.inputs.secrets import describe_error
-from sensiflow.monitoring.baselines import ordinary_runs
+from sensiflow.monitoring.baselines import ordinary_runs, reference
 from sensiflow.monitoring.verdicts import FIRST, Check
 from sensiflow.result import Result
 from sensiflow.store.results import read_results
@@ -61,15 +61,22 @@ def judge_candidate(
     if monitor is None or baseline_id is None:
         return Check("accepted", notes=("There was no baseline to compare this model with.",))
     past = [each.run_id for each in ordinary_runs(connection, monitor.id)]
-    results = read_results(connection, {baseline_id, *past})
+    held_to = reference(connection, baseline_id) or baseline_id
+    results = read_results(connection, {baseline_id, held_to, *past})
+    ordinary = [results[each] for each in past]
     try:
-        found = gate.judge(
-            results[baseline_id], candidate, same_rows, ordinary=[results[each] for each in past]
-        )
+        found = gate.judge(results[baseline_id], candidate, same_rows, ordinary=ordinary)
+        stuck = gate.stuck(results[held_to], candidate, ordinary)
     except InputError as refusal:
         return Check("incomparable", (str(refusal),), baseline_run_id=baseline_id)
     verdict: Verdict = "accepted" if found.passed else "stopped"
-    return Check(verdict, found.reasons, found.features, found.notes, baseline_id, found.ndcg, found.table)
+    notes = found.notes
+    if stuck and found.passed:
+        notes += (
+            f"In these rows, {listed(stuck)} could not be judged. Audits are held to run {held_to} until the gate "
+            "accepts a model on sound rows, or you pin a later audit.",
+        )
+    return Check(verdict, found.reasons, found.features, notes, baseline_id, found.ndcg, found.table, stuck)
 
 
 def with_advice(check: Check, run: Run) -> Check:

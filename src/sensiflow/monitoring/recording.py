@@ -163,7 +163,7 @@ class Recorder:
                 stored = read_results(self.connection, [run.run_id])[run.run_id]
                 if not obstacle(stored, result):
                     return own
-        return self.monitor.baseline_run_id
+        return baselines.reference(self.connection, self.monitor.baseline_run_id)
 
     def _replace(self, old: Run, new: Run) -> None:
         """The old run stays in the database, but leaves the monitor's tables and episodes."""

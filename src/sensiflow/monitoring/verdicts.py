@@ -24,6 +24,8 @@ class Check:
     ndcg: float | None = None
     table: pd.DataFrame | None = field(default=None, repr=False)
     """The comparison, a row per feature."""
+    stuck: tuple[str, ...] = ()
+    """At the gate: features that the model leaned on, and that hold one value in these rows."""
 
     @property
     def drifted(self) -> bool:
@@ -58,7 +60,7 @@ def store(connection: Connection, run: Run, check: Check) -> Run:
         ndcg=number(check.ndcg),
     )
     table = None if check.table is None else _table_document(check.table)
-    document = {"reasons": check.reasons, "notes": check.notes, "table": table}
+    document = {"reasons": check.reasons, "notes": check.notes, "table": table, "stuck": check.stuck}
     connection.execute(insert(verdicts), {"run_id": run.run_id, "document": document})
     return get_run(connection, run.run_id)
 
@@ -77,6 +79,7 @@ def read(connection: Connection, run: Run) -> Check | None:
         baseline_run_id=run.baseline_run_id,
         ndcg=run.ndcg,
         table=document["table"] and _table(document["table"]),
+        stuck=tuple(document.get("stuck", ())),
     )
 
 
