@@ -46,4 +46,4 @@ def measure(
     with spreading(options.dask) as spread:
         job, test = fold(inputs.needed(), terms.keep)
         train = fold(inputs.train, test.refined, job.sample)[1] if inputs.train else None
-    return terms.as_asked(explain(job, test, train, timings)), job.sample
+        return terms.as_asked(explain(job, test, train, spread, timings)), job.sample

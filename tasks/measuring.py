@@ -94,5 +94,5 @@ def normalize(job: Job, screened: Tally | None, refined: Tally, timings: Timings
 
 
 @step
-def explain(job: Job, test: Fold, train: Fold | None, timings: Timings) -> Result:
-    return steps.explain(job, test, train, timings)
+def explain(job: Job, test: Fold, train: Fold | None, spread: Spread, timings: Timings) -> Result:
+    return steps.explain(job, test, train, timings, spread)
