@@ -3,10 +3,12 @@
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from contextlib import suppress
 from threading import Thread
 
+import httpx
 import psutil
 from prefect.client.schemas.objects import FlowRun
 from prefect.flow_engine import run_flow
@@ -14,6 +16,8 @@ from prefect.settings import get_current_settings, temporary_settings
 
 from sensiflow.flows.config import MonitorConfig
 from sensiflow.flows.scheduled import deployed
+
+_SERVER_LOST = 75
 
 
 class RunProcess:
@@ -31,6 +35,10 @@ class RunProcess:
             self._timed_out = True
             self.kill()
         return not self._process.is_alive()
+
+    @property
+    def lost_its_server(self) -> bool:
+        return self._process.exitcode == _SERVER_LOST
 
     @property
     def crash(self) -> str | None:
@@ -59,7 +67,10 @@ def _main(config: MonitorConfig, run_json: str, url: str) -> None:
     # The flow reads the run's own parameters. A stranger among them would fail the call, unrecorded.
     parameters = {"model": None}
     with temporary_settings({"api.url": url}):
-        run_flow(deployed(lambda _: config), flow_run=run, parameters=parameters, return_type="state")
+        try:
+            run_flow(deployed(lambda _: config), flow_run=run, parameters=parameters, return_type="state")
+        except httpx.TransportError:
+            sys.exit(_SERVER_LOST)
 
 
 def _end_with_parent() -> None:

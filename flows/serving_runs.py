@@ -111,6 +111,8 @@ class Dispatcher:
             return False
         elif state.is_completed() or state.is_failed():
             self._tell(f"{config.name}: {state.name}. {state.message or ''}")
+        elif process.lost_its_server:
+            self._set(run, AwaitingRetry(message="The Prefect server was out of reach."), force=True)
         else:
             self._crashed(config, run, process.crash or state.message or _ABANDONED)
         return True

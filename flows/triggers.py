@@ -21,7 +21,7 @@ from prefect.settings import get_current_settings, temporary_settings
 
 from sensiflow.errors import InputError, closest, listed
 from sensiflow.flows.serving_local import local_address
-from sensiflow.inputs.secrets import describe_error, scrub
+from sensiflow.inputs.secrets import scrub
 from sensiflow.tasks.faults import RunError
 
 FLOW = "sensiflow-monitor"
@@ -103,7 +103,7 @@ def reaching() -> Iterator[SyncPrefectClient]:
 def trouble(error: httpx.HTTPError) -> str:
     if isinstance(error, httpx.HTTPStatusError):
         return f"answered {error.response.status_code} {error.response.reason_phrase}"
-    return f"does not answer ({describe_error(error)})"
+    return f"does not answer ({type(error).__name__})"
 
 
 def _reference(model: object) -> str:

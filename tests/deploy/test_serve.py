@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -19,6 +20,7 @@ from prefect.blocks.system import Secret
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.flow_engine import run_flow
 from prefect.server.schemas.schedules import CronSchedule
+from prefect.settings import temporary_settings
 from prefect.states import Completed, Running, Scheduled
 
 from sensiflow import InputError
@@ -263,6 +265,24 @@ def test_a_backlog_runs_one_at_a_time_oldest_first_and_a_hung_run_is_ended(site,
     [failed] = site.runs("backlog", status="failed")
     assert "timeout" in failed["message"]
     assert failed["window_start"] == utc("2025-10-25 21:00")
+
+
+def test_a_run_that_loses_its_server_is_queued_again_and_is_no_failure(site, client, unserved, eventually):
+    monitor = unserved("cut")
+    [run] = monitor.due()
+    dispatcher = Dispatcher(client, {monitor.id: monitor.config}, 1, print)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with temporary_settings({"api.url": f"http://127.0.0.1:{closed.getsockname()[1]}/api"}):
+            dispatcher.poll()
+        [first] = dispatcher.running.values()
+        eventually(first.ended)
+    dispatcher.poll()
+    [second] = dispatcher.running.values()
+    dispatcher.stop()
+    assert second is not first
+    assert second.run.id == run.id
+    assert not site.runs("cut", status="failed")
 
 
 def test_a_killed_run_is_a_failure_with_an_alert(site, client, eventually):
