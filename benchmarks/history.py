@@ -10,7 +10,8 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -76,18 +77,25 @@ def measure(job: Callable[[], object]) -> tuple[float, float]:
     return statistics.median(walls), statistics.median(cpus)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+@contextmanager
+def long_history(description: str | None) -> Iterator[str]:
+    """The address of the database that the command line names, or of a temporary one, built if need be."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--db")
     parser.add_argument("--runs", type=int, default=10_000)
     parser.add_argument("--features", type=int, default=200)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         url = options.db or f"{folder}/history.db"
-        history = History(url)
-        if NAME not in history.monitors():
+        if NAME not in History(url).monitors():
             build(url, runs=options.runs, features=options.features)
-        monitor, result = Monitor(history, NAME), noisy(options.features, 99)
+        yield url
+
+
+def main() -> None:
+    with long_history(__doc__) as url:
+        history = History(url)
+        monitor, result = Monitor(history, NAME), noisy(len(history.load(1).table), 99)
         jobs: dict[str, Callable[[], object]] = {
             "open": lambda: History(url, read_only=True),
             "record and check a run": lambda: monitor.record(result),

@@ -5,15 +5,13 @@
 A database that is named is built once and kept. Pages are fetched over HTTP on loopback.
 """
 
-import argparse
-import tempfile
 import time
 from pathlib import Path
 from queue import Queue
 from threading import Thread
 
 import httpx
-from history import NAME, build, measure
+from history import NAME, measure
 
 from sensiflow import History
 from sensiflow.report.dashboard import serve_dashboard
@@ -34,15 +32,7 @@ def addresses(history: History) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--db")
-    parser.add_argument("--runs", type=int, default=10_000)
-    parser.add_argument("--features", type=int, default=200)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        url = options.db or f"{folder}/history.db"
-        if NAME not in History(url).monitors():
-            build(url, runs=options.runs, features=options.features)
+    with long_history(__doc__) as url:
         history, listening = History(url, read_only=True), Queue()
         Thread(target=lambda: serve_dashboard(history, port=0, ready=listening.put), daemon=True).start()
         print(f"{len(history.runs(NAME)):,} runs; the first answer, then the median of five")

@@ -86,7 +86,7 @@ class Table:
         if self._matrix is not None and all(edit.values.dtype == self._matrix.dtype for edit in edits):
             matrix = _edit_array(self._matrix[rows], edits)
             return pd.DataFrame(matrix, index=index, columns=self.data.columns, copy=False)
-        batch = self._packed.take(rows)
+        batch = (self._packed if len(rows) >= len(self) else self.data).take(rows)
         batch.index = pd.RangeIndex(len(rows)) if index is None else index
         edited: dict[int, Column] = {}
         for edit in edits:

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
-from uuid import uuid4
 
 import pandas as pd
 from sqlalchemy import select
 
 from sensiflow.errors import InputError
+from sensiflow.files import replacing
 from sensiflow.store.frames import frame
 from sensiflow.store.history import History
 from sensiflow.store.schema import FIGURES, features
@@ -29,15 +29,8 @@ def export(history: History, monitor: str, path: str | os.PathLike[str], *, last
     write = {".csv": write_csv, ".json": write_json}.get(target.suffix.lower())
     if write is None:
         raise InputError(f"An export's name ends in .csv or .json, but it is '{target.name}'.")
-    partial = target.with_name(f".{uuid4().hex}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", newline="") as out:
-            write(history, monitor, out, last=last)
-        partial.replace(target)
-    except OSError as error:
-        raise InputError(f"{target} cannot be written: {error.strerror}.") from None
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(target) as out:
+        write(history, monitor, out, last=last)
     return target
 
 

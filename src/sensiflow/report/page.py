@@ -5,9 +5,9 @@ from base64 import b64encode
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
-from uuid import uuid4
 
 from sensiflow.errors import InputError
+from sensiflow.files import replacing
 from sensiflow.report import assets
 from sensiflow.report.rendering import render
 from sensiflow.report.views import MonitorView, RunView
@@ -37,14 +37,8 @@ def write_report(
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
-    partial = target.with_name(f".{uuid4().hex}.partial")
-    try:
-        partial.write_bytes(page.encode())
-        partial.replace(target)
-    except OSError as error:
-        raise InputError(f"{target} cannot be written: {error.strerror}.") from None
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(target) as out:
+        out.write(page)
     return target
 
 
