@@ -108,7 +108,7 @@ def main() -> None:
             "one feature, all runs": lambda: history.feature(NAME, "feature_0001"),
             "episodes": lambda: history.episodes(NAME),
         }
-        print(f"{len(history.runs(NAME)):,} runs of {options.features} features in {history.database.name}")
+        print(f"{len(history.runs(NAME)):,} runs of {len(result.table)} features in {history.database.name}")
         print(f"{'':<28}{'wall s':>8}{'CPU s':>8}")
         for name, job in jobs.items():
             print("{:<28}{:>8.3f}{:>8.3f}".format(name, *measure(job)))

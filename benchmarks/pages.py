@@ -11,7 +11,7 @@ from queue import Queue
 from threading import Thread
 
 import httpx
-from history import NAME, measure
+from history import NAME, long_history
 
 from sensiflow import History
 from sensiflow.report.dashboard import serve_dashboard
@@ -32,7 +32,7 @@ def addresses(history: History) -> list[str]:
 
 
 def main() -> None:
-    with long_history(__doc__) as url:
+    with long_history(__doc__) as url, tempfile.TemporaryDirectory() as folder:
         history, listening = History(url, read_only=True), Queue()
         Thread(target=lambda: serve_dashboard(history, port=0, ready=listening.put), daemon=True).start()
         print(f"{len(history.runs(NAME)):,} runs; the first answer, then the median of five")
