@@ -76,20 +76,28 @@ def main() -> int:
             victim = psutil.Process(next(iter(client.run(os.getpid).values())))
             if "killed" in label:
                 threading.Timer(took["two workers"] / 2, victim.kill).start()
-            started = time.perf_counter()
+            started, busy = time.perf_counter(), -sum(client.run(time.process_time).values())
             results[label] = audit(model, X, y, name=label, dask=address).result
             took[label] = time.perf_counter() - started
+            busy += sum(client.run(time.process_time).values())
             assert victim.is_running() != ("killed" in label)
         stages = results[label].timings
-        spread = stages["screen"] + stages["refine"]
+        spread = stages["screen"] + stages["refine"] + stages["curves"]
         print(f"{label:16} {took[label]:6.1f} s, of which {spread:.1f} s on the cluster", flush=True)
+        if "killed" not in label:
+            print(
+                f"{'':16} the workers had {busy / spread:.2f} cores; under {0.9 * workers:g}, the machine was busy"
+            )
     first = results["one worker"]
     assert first.plan.route == "black box"
-    same = all(each.table.equals(first.table) for each in results.values())
-    ratio = took["one worker"] / took["two workers"]
-    print(
-        f"Two workers are {ratio:.2f}x as fast as one (target {TARGET}x). Tables equal to the last bit: {same}."
+    # Chunks of other sizes are summed in another order, which may show in the last digits.
+    gap = max(
+        ((each.table - first.table).abs().max() / first.table.abs().max()).max() for each in results.values()
     )
+    same = gap < 1e-9 and all(each.table.isna().equals(first.table.isna()) for each in results.values())
+    ratio = took["one worker"] / took["two workers"]
+    print(f"Two workers are {ratio:.2f}x as fast as one (target {TARGET}x).")
+    print(f"The same numbers: {same}. The largest difference is {gap:.1e} of its column's largest value.")
     return 0 if same and ratio >= TARGET else 1
 
 

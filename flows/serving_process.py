@@ -69,8 +69,10 @@ def _main(config: MonitorConfig, run_json: str, url: str) -> None:
     with temporary_settings({"api.url": url}):
         try:
             run_flow(deployed(lambda _: config), flow_run=run, parameters=parameters, return_type="state")
-        except httpx.TransportError:
-            sys.exit(_SERVER_LOST)
+        except Exception as error:
+            if isinstance(error, httpx.TransportError) or isinstance(error.__cause__, httpx.TransportError):
+                sys.exit(_SERVER_LOST)
+            raise
 
 
 def _end_with_parent() -> None:
