@@ -5,13 +5,14 @@
 A database that is named is built once and kept. Pages are fetched over HTTP on loopback.
 """
 
+import tempfile
 import time
 from pathlib import Path
 from queue import Queue
 from threading import Thread
 
 import httpx
-from history import NAME, long_history
+from history import NAME, long_history, measure
 
 from sensiflow import History
 from sensiflow.report.dashboard import serve_dashboard
