@@ -43,7 +43,11 @@ class Case:
         if self.intercept is None:
             model.coef_, model.intercept_ = SLOPES, 0.0
         else:
-            model.coef_, model.intercept_, model.classes_ = SLOPES[None], np.array([self.intercept]), np.arange(2)
+            model.coef_, model.intercept_, model.classes_ = (
+                SLOPES[None],
+                np.array([self.intercept]),
+                np.arange(2),
+            )
         return model
 
     def features(self, rng, rows):
@@ -85,7 +89,9 @@ class Case:
             changed = X.copy()
             donors = rng.choice(rows, rows, p=weight / weight.sum())
             changed[:, column] = 0 if self.perturbation == "missing" else X[donors, column]
-            rises.append([self.loss(truth, changed, weight) - self.loss(truth, X, weight) for truth in (own, y)])
+            rises.append(
+                [self.loss(truth, changed, weight) - self.loss(truth, X, weight) for truth in (own, y)]
+            )
         sensitivity, importance = np.array(rises).T
         return np.stack([sensitivity, importance, 100 * sensitivity / sensitivity.sum()])
 
@@ -107,7 +113,9 @@ class Case:
                 curves=False,
                 workers=1,
             ).table.sort_index()
-            low, high = (table[[f"{figure}_{end}" for figure in FIGURES]].to_numpy().T for end in ("low", "high"))
+            low, high = (
+                table[[f"{figure}_{end}" for figure in FIGURES]].to_numpy().T for end in ("low", "high")
+            )
             hits.append((low <= truth) & (truth <= high))
         return np.mean(hits, axis=0)
 
@@ -143,7 +151,10 @@ def main():
         if options.only.lower() in case.name.lower():
             covered = case.coverage(options.trials)
             figures = " | ".join(f"{part:.1%}" for part in covered.mean(axis=1))
-            print(f"| {case.name} | {case.rows:,} | {figures} | {covered.min():.1%}, {covered.max():.1%} |", flush=True)
+            print(
+                f"| {case.name} | {case.rows:,} | {figures} | {covered.min():.1%}, {covered.max():.1%} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
