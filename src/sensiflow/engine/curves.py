@@ -15,6 +15,7 @@ from sensiflow.engine.routes.blackbox import WholeTables
 from sensiflow.engine.routes.seam import Change
 from sensiflow.engine.sample import Sample
 from sensiflow.engine.summary import blurred, shared_values
+from sensiflow.engine.table import factorize
 from sensiflow.result import Curve, Line
 
 CURVES = 10
@@ -57,7 +58,7 @@ def _grid(sample: Sample, feature: Feature) -> _Grid | None:
     """Only values that many rows share, or rounded ones, since curves are stored and shown."""
     table, [column] = sample.table, feature.columns
     values, weight = table.column(column), sample.design.weight
-    shared, _ = shared_values(values, sample.unit)
+    shared, _ = shared_values(values, factorize(values), sample.unit)
     if table.kinds[column] == "category":
         density = np.array([weight[pd.Series(values).isin(values[[row]]).to_numpy()].sum() for row in shared])
         return (

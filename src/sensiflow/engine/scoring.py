@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.design import Design
@@ -49,6 +51,7 @@ class Target:
         self.is_empty = not weight.any()
         self.before = self.loss(unperturbed)
         self._pull_before = None if self.before.pull is None else self.before.pull.mean(axis=1, keepdims=True)
+        self._last_summing: tuple[Positions | None, Any] | None = None
         self._left_out_before: tuple[bytes | None, Floats] | None = None
         # The strata's sizes were set by the whole table, so they are less noisy than the sample's size suggests.
         shape = len(design.drawn), design.blocks
@@ -87,29 +90,34 @@ class Target:
 
     def _project(self, pull: Floats, donors: Sequence[Positions | None]) -> Floats:
         """A row moves the estimate twice: as the row perturbed, and as the donor of other rows' new values."""
-        weight = self.weight / pull.shape[1]
-        pull -= (pull @ weight).sum(axis=1)[:, np.newaxis, np.newaxis]
-        pull *= weight
-        blocks = self._sums(self.design.block, pull, donors)
-        if self._settled.any():
-            blocks -= self._sums(self.design.stratum, pull, donors) @ self._settled
-        twice = np.einsum("crn,crn->c", pull, pull) * [picks is not None for picks in donors]
+        weight = np.tile(self.weight / pull.shape[1], pull.shape[1])
+        pull = pull.reshape(len(pull), -1)
+        pull -= (pull @ weight)[:, np.newaxis]
+        sums, start = [], 0
+        for _, sharing in groupby(donors, id):
+            picks, *others = sharing
+            sums.append((self._summing(picks, weight) @ pull[start : start + 1 + len(others)].T).T)
+            start += 1 + len(others)
+        blocks, strata = np.split(np.concatenate(sums), [self.design.blocks], axis=1)
+        blocks = blocks - strata @ self._settled
+        twice = (np.square(pull, out=pull) @ weight**2) * [picks is not None for picks in donors]
         # Each pair's own noise was counted with its row and again with its donor. In simulations, taking
         # all of the second count back covered too little for small samples, and none of it too much.
         kept = np.maximum(1 - divide(twice / 2, np.square(blocks).sum(axis=1)), 0.75)
         return blocks * np.sqrt(kept * self.design.blocks / max(self.design.blocks - 1, 1))[:, np.newaxis]
 
-    def _sums(self, group: Positions, pull: Floats, donors: Sequence[Positions | None]) -> Floats:
-        """For each change and group of rows: the pull of its rows, and that of the values they gave."""
-        size, own = int(group.max()) + 1, group[self.rows]
-        sums = np.stack([np.bincount(own, rows, size) for rows in pull.sum(axis=1)])
-        shared, lent = None, own
-        for change, picks in enumerate(donors):
-            if picks is not None:
-                lent = lent if picks is shared else group[picks.ravel()]
-                sums[change] += np.bincount(lent, pull[change].ravel(), size)
-                shared = picks
-        return sums
+    def _summing(self, picks: Positions | None, weight: Floats) -> Any:
+        """The matrix that adds each cell to the block and the stratum of its row, and to those of its donor."""
+        known = self._last_summing
+        if known is None or known[0] is not picks or known[1].shape[1] != len(weight):
+            design = self.design
+            groups = [design.block, *[design.blocks + design.stratum] * bool(self._settled.any())]
+            cells = [np.resize(self.rows, len(weight)), *([] if picks is None else [picks.ravel()])]
+            at = np.column_stack([group[rows] for group in groups for rows in cells])
+            parts = weight.repeat(at.shape[1]), at.ravel(), np.arange(len(at) + 1) * at.shape[1]
+            shape = design.blocks + len(design.drawn), len(weight)
+            known = self._last_summing = picks, sparse.csc_array(parts, shape=shape)
+        return known[1]
 
     def _jackknife(
         self, predicted: NDArray[Any], donors: Positions | None, loss: float, paired: bool = True

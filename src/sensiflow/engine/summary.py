@@ -23,11 +23,11 @@ def summarize(table: Table, design: Design, unit: Positions) -> dict[str, Summar
     return {name: replace(each, distinct=summaries[name].distinct) for name, each in weighted.items()}
 
 
-def shared_values(values: Column, unit: Positions) -> tuple[Positions, Floats]:
+def shared_values(values: Column, codes: Positions, unit: Positions) -> tuple[Positions, Floats]:
     """The first row of each value that many units share, commonest first, and the part of the rows with it."""
-    codes = factorize(values)
-    counts = np.bincount(codes)
-    units = np.bincount(pd.unique(unit * len(counts) + codes) % len(counts), minlength=len(counts))
+    units = counts = np.bincount(codes)
+    if np.bincount(unit).max() > 1:
+        units = np.bincount(pd.unique(unit * len(counts) + codes) % len(counts), minlength=len(counts))
     first = np.empty(len(counts), np.intp)
     first[codes[::-1]] = np.arange(len(codes))[::-1]
     shared = np.flatnonzero((units >= max(10, len(values) / 200)) & ~pd.isna(values[first]))
@@ -56,8 +56,9 @@ def _summarize(table: Table, unit: Positions) -> dict[str, Summary]:
             summaries[column] = Summary(table.kinds[column], missing, int(distinct), commonest, *spread)
     for column in set(range(len(table.names))).difference(summaries):
         values = table.column(column)
-        counts = np.bincount(factorize(values))
-        rows, parts = shared_values(values, unit)
+        codes = factorize(values)
+        counts = np.bincount(codes)
+        rows, parts = shared_values(values, codes, unit)
         categories = {str(value): float(part) for value, part in zip(values[rows], parts, strict=True)}
         missing, commonest = float(pd.isna(values).mean()), float(counts.max() / len(values))
         summaries[column] = Summary("category", missing, len(counts), commonest, categories=categories)

@@ -36,6 +36,7 @@ _OUTPUT_LINKS = {
     "logistic": "two_classes",
     "softmax": "softmax",
 }
+_OUTPUTS_WORTH_THREADS = 1_000_000
 _CALL_OUTPUTS = 250_000
 _TILE_BYTES = 500_000
 
@@ -116,7 +117,9 @@ class LinearRoute:
     name, reason = "linear", ""
 
     def __init__(self, model: Model, inputs: _Inputs, terms: Terms, weights: Floats, link: Link) -> None:
-        self.response, self.workers, self.batch_rows = model.response, terms.workers, inputs.matrix.shape[0]
+        self.response, self.batch_rows = model.response, inputs.matrix.shape[0]
+        # The work comes in such short pieces that, on a small job, threads mostly wait for the interpreter.
+        self.workers = terms.workers if terms.cells * weights.shape[1] > _OUTPUTS_WORTH_THREADS else 1
         self._inputs, self._weights, self._link = inputs, weights, link
         self._sums = _product(inputs.matrix, weights)
         self._size = float(np.median(np.abs(self._sums)))
