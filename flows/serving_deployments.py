@@ -76,7 +76,7 @@ def retrain_trigger(name: str) -> DeploymentEventTrigger:
 
 def catch_up(client: SyncPrefectClient, config: MonitorConfig, deployment_id: UUID) -> None:
     """A server plans three runs ahead, so one that was down for longer would leave windows out."""
-    if config.schedule is None:
+    if config.schedule is None or client.read_deployment(deployment_id).paused:
         return
     now = datetime.now(UTC)
     past = client.read_flow_runs(

@@ -90,7 +90,7 @@ class Dispatcher:
             process.kill()
         for process in self.running.values():
             if (state := self._state(process.run)) and not state.is_final():
-                again: State[Any] = AwaitingRetry(message="`sensiflow serve` was stopped.")
+                again = _queued_again(process.run, "`sensiflow serve` was stopped.")
                 self._set(process.run, Cancelled() if state.is_cancelling() else again, force=True)
         self.running.clear()
 
@@ -112,7 +112,7 @@ class Dispatcher:
         elif state.is_completed() or state.is_failed():
             self._tell(f"{config.name}: {state.name}. {state.message or ''}")
         elif process.lost_its_server:
-            self._set(run, AwaitingRetry(message="The Prefect server was out of reach."), force=True)
+            self._set(run, _queued_again(run, "The Prefect server was out of reach."), force=True)
         else:
             self._crashed(config, run, process.crash or state.message or _ABANDONED)
         return True
@@ -145,3 +145,8 @@ def _superseded(config: MonitorConfig, run: FlowRun, later: Iterable[FlowRun]) -
     audits = (each for each in later if each.deployment_id == run.deployment_id and not is_retrain(each))
     window = origin_of(config, run).window
     return not is_retrain(run) and any(origin_of(config, each).window == window for each in audits)
+
+
+def _queued_again(run: FlowRun, why: str) -> State[Any]:
+    """At its own time, so that it keeps its place ahead of later windows and newer models."""
+    return AwaitingRetry(scheduled_time=run.expected_start_time, message=why)

@@ -1,6 +1,9 @@
 """Models from MLflow: by a registry's alias or version, by a run, or from a folder."""
 
+import atexit
 import os
+import shutil
+import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -87,13 +90,22 @@ def _load(mlflow: Any, uri: str) -> Any:
     flavours = mlflow.models.get_model_info(uri).flavors
     flavour = next((name for name in _FLAVOURS if name in flavours), None)
     if flavour is None:
-        return mlflow.pyfunc.load_model(uri)
+        return mlflow.pyfunc.load_model(uri, dst_path=_download_folder(uri))
     current = require(flavour, flavour, f"The model {uri}").__version__
     saved = str(flavours[flavour].get(_FLAVOURS[flavour], current))
     if saved != current:
         library = "scikit-learn" if flavour == "sklearn" else flavour
         warnings.warn(OtherVersion.of(library, saved, current), stacklevel=1)
-    return import_module(f"mlflow.{flavour}").load_model(uri)
+    return import_module(f"mlflow.{flavour}").load_model(uri, dst_path=_download_folder(uri))
+
+
+def _download_folder(uri: str) -> str | None:
+    """MLflow never removes its own. A model may read its artifacts late, so this one lasts until exit."""
+    if not uri.startswith(("models:/", "runs:/")):
+        return None
+    folder = tempfile.mkdtemp(prefix="sensiflow-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 class PythonFunction(Adapter):
@@ -123,7 +135,11 @@ class PythonFunction(Adapter):
             fitting = {
                 name: dtype
                 for name, dtype in self._types.items()
-                if name in X and (dtype.kind == "f" or X[name].dtype.kind in "iu")
+                if name in X and (dtype.kind == "f" or _fits(X[name], dtype))
             }
             X = X.astype(fitting)
         return np.asarray(self.wrapped.predict(X))
+
+
+def _fits(column: pd.Series, dtype: np.dtype[Any]) -> bool:
+    return column.dtype.kind in "iu" and not column.hasnans and bool((column.astype(dtype) == column).all())

@@ -12,7 +12,7 @@ Tone = Literal["success", "warning", "failure"]
 
 class Service:
     def __init__(self, url: str, position: int) -> None:
-        from apprise import Apprise
+        from apprise import Apprise, OverflowMode
 
         self._apprise = Apprise()
         with _silenced():
@@ -21,6 +21,8 @@ class Service:
                     f"Alert URL {position} is not one that Apprise can use. Expected one such as "
                     "slack://TokenA/TokenB/TokenC, mailtos://user:password@host, or jsons://host/path for a webhook."
                 )
+        if "overflow=" not in url:  # by default a long text is sent whole, and a pager refuses it
+            self._apprise[0].overflow_mode = OverflowMode.TRUNCATE
         self.refusal = f"Alert URL {position} ({self._apprise[0].service_name}) did not take an alert."
 
     def send(self, title: str, body: str, tone: Tone) -> bool:
