@@ -29,7 +29,12 @@ def fit_to_log() -> Iterator[None]:
 
     try:
         yield
-    except (InputError, StoreError, RunError) as error:
-        raise error from None
     except Exception as error:
-        raise RunError(describe_error(error)).with_traceback(error.__traceback__) from None
+        ours = isinstance(error, InputError | StoreError | RunError)
+        safe = error if ours else RunError(describe_error(error)).with_traceback(error.__traceback__)
+        passing = may_pass(error)
+        try:
+            raise safe from None
+        finally:
+            # Once Dask is imported, a pickle holds even a hidden cause. This one tells `may_pass` all it needs.
+            safe.__context__ = ConnectionError() if passing else None

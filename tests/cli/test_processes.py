@@ -48,7 +48,7 @@ def test_help_needs_no_pandas_and_measure_no_prefect(start):
         assert main(["measure", "model.joblib", "test.csv"]) == 0
         assert not {"prefect", "sqlalchemy", "altair"} & set(sys.modules)
     """
-    process = start("-c", code, PYTHONIOENCODING="ascii")
+    process = start("-c", code, PYTHONIOENCODING="ascii", COLUMNS="120")
     out, err = process.communicate()
     assert (process.returncode, err) == (0, "")
     assert "#" * 30 in out

@@ -18,7 +18,9 @@ from deploy.served import Site, train, utc
 from monitoring.webhook import TOKEN, listening
 from prefect.blocks.system import Secret
 from prefect.client.schemas.filters import FlowRunFilter
+from prefect.events.worker import EventsWorker
 from prefect.flow_engine import run_flow
+from prefect.logging.handlers import APILogWorker
 from prefect.server.schemas.schedules import CronSchedule
 from prefect.settings import temporary_settings
 from prefect.states import Completed, Running, Scheduled
@@ -54,6 +56,9 @@ def site(tmp_path_factory, eventually):
             eventually(site.serving)
             yield site
         finally:
+            # These send to the first server that they saw, for as long as the process lives.
+            EventsWorker.drain_all(timeout=30)
+            APILogWorker.drain_all(timeout=30)
             site.stop()
 
 

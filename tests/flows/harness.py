@@ -18,6 +18,7 @@ def prefect(monkeypatch, tmp_path):
     """A client of the temporary server that the flows start. Each test has its own history, and no waits."""
     from prefect import get_client
     from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
 
     from sensiflow.flows import server
     from sensiflow.tasks.step import Step
@@ -26,7 +27,8 @@ def prefect(monkeypatch, tmp_path):
     monkeypatch.setattr(Step, "retry_delay_seconds", property(lambda _: 0, lambda *_: None), raising=False)
     with server.connected(), get_client(sync_client=True) as client:
         yield client
-        EventsWorker.drain_all()
+        EventsWorker.drain_all(timeout=30)
+        APILogWorker.drain_all(timeout=30)
 
 
 def customers(rows=600, seed=0):

@@ -33,6 +33,8 @@ def test_a_model_behind_a_network_gets_another_try_and_a_broken_one_does_not(err
 
 @pytest.mark.parametrize("wrapped", [False, True])
 def test_a_logged_error_has_its_place_and_none_of_its_causes_cells(wrapped):
+    import distributed  # noqa: F401  With it, an error's pickle holds its causes.
+
     def parse():
         try:
             float(CELL)
