@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from sensiflow import measure
+from sensiflow import Settings, measure
+from sensiflow.engine.measure import measure_dataset
+from sensiflow.inputs.gate import admit
 
 LEADERS = np.linspace(3, 1, 10)
 
@@ -43,3 +45,14 @@ def test_an_effect_confined_to_a_tail_is_refined(normal):
 
 def test_every_feature_is_refined_where_screening_would_save_nothing(normal):
     assert (measure(lambda X: X["x0"], normal(2000, 22)).table["stage"] == 2).all()
+
+
+def test_what_a_baseline_refined_is_refined_again_and_nothing_more(wide):
+    settings = Settings(top=5, rows=2000, features=range(100), curves=False)
+
+    def refined(keep):
+        table = measure_dataset(*admit(*wide, settings=settings), settings, keep=keep).table
+        return set(table.index[table["stage"] == 2])
+
+    first = refined(())
+    assert refined(first | {"x77"}) == first | {"x77"}

@@ -40,6 +40,8 @@ class Tally:
     """Against the model's own predictions, and then against the labels if there are any."""
     moved: NDArray[np.bool_]
     predicted_rows: int
+    kept: frozenset[tuple[int, ...]] = frozenset()
+    """Of a screen: the features to refine whatever it shows."""
 
     @staticmethod
     def join(tallies: Sequence["Tally"]) -> "Tally":

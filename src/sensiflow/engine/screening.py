@@ -25,11 +25,13 @@ def to_screen(job: Job, keep: Collection[str]) -> list[Feature]:
         commonest = min(sample.summaries[sample.table.names[column]].commonest for column in feature.columns)
         return (1 - commonest) * settings.screen_rows
 
-    unsure = [each for each in sample.features if each.name not in keep]
     unsure = [
-        each for each in unsure if telling_rows(each) >= min(_FEWEST_TELLING_ROWS, settings.screen_rows / 10)
+        each
+        for each in sample.features
+        if telling_rows(each) >= min(_FEWEST_TELLING_ROWS, settings.screen_rows / 10)
     ]
-    screened_cost = len(unsure) * settings.screen_rows + 1.25 * settings.top * len(sample.table)
+    refined = max(1.25 * settings.top, sum(each.name in keep for each in unsure))
+    screened_cost = len(unsure) * settings.screen_rows + refined * len(sample.table)
     return unsure if screened_cost < len(unsure) * len(sample.table) else []
 
 
@@ -47,4 +49,8 @@ def contenders(screened: Tally, top: int) -> list[tuple[int, ...]]:
     negligible = could_lead & (high < _NEGLIGIBLE_SHARE * np.maximum(sensitivity.value, 0).sum())
     could_lead[order[negligible[order]][2 * top :]] = False
     could_lead[np.argsort(-sensitivity.value, kind="stable")[:top]] = True
-    return [feature for feature, chosen in zip(screened.features, could_lead, strict=True) if chosen]
+    return [
+        feature
+        for feature, chosen in zip(screened.features, could_lead, strict=True)
+        if chosen or feature in screened.kept
+    ]

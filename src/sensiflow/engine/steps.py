@@ -36,13 +36,17 @@ class Timings(dict[str, float]):
 def screen(
     job: Job, keep: Collection[str] = (), progress: Progress | None = None, spread: Spread = on_this_machine
 ) -> Tally | None:
-    """Stage 1, on a few rows. `keep` names features that will be refined whatever it shows."""
-    features = [feature.columns for feature in to_screen(job, keep)]
-    return (
-        _tally("screen", job, features, job.sample.settings.screen_rows, progress, spread)
-        if features
-        else None
+    """Stage 1, on a few rows. `keep` names features that will be refined whatever it shows.
+
+    They are screened too. Otherwise as many again would lead, and a monitor would refine more at each baseline.
+    """
+    features = to_screen(job, keep)
+    if not features:
+        return None
+    tally = _tally(
+        "screen", job, [each.columns for each in features], job.sample.settings.screen_rows, progress, spread
     )
+    return replace(tally, kept=frozenset(each.columns for each in features if each.name in keep))
 
 
 def refine(
