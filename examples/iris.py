@@ -1,5 +1,6 @@
 """What a small forest leans on to tell irises apart, on the training set beside the test set."""
 
+import pandas as pd
 from sklearn.datasets import load_iris
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
@@ -16,4 +17,4 @@ result = sensiflow.measure(
 
 print(f"Accuracy: {result.train_scores.score:.1%} on train, {result.scores.score:.1%} on test.")
 print(f"How many times the errors grow when a feature is permuted (route: {result.plan.route}):")
-print(result.train[["ratio"]].join(result.table["ratio"], lsuffix=" on train", rsuffix=" on test").round(1))
+print(pd.DataFrame({"train": result.train["ratio"], "test": result.table["ratio"]}).round(1))

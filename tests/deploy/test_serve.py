@@ -32,7 +32,7 @@ from sensiflow.flows.scheduled import deployed
 from sensiflow.flows.scheduled_lock import turn
 from sensiflow.flows.serving_deployments import catch_up, register
 from sensiflow.flows.serving_local import local_server
-from sensiflow.flows.serving_runs import Dispatcher
+from sensiflow.flows.serving_runs import Dispatcher, _queued_again
 from sensiflow.flows.triggers import FLOW, reaching, retrained
 from sensiflow.monitoring.status import status
 
@@ -223,6 +223,24 @@ def test_windows_that_were_missed_while_the_server_was_down_are_queued(client, u
     catch_up(client, hourly, monitor.id)
     times = [run.expected_start_time for run in monitor.due() if run.idempotency_key]
     assert times[:8] == [last + timedelta(hours=hours) for hours in range(1, 9)]
+
+
+def test_a_paused_monitor_catches_up_on_nothing_at_a_restart(client, unserved):
+    monitor = unserved("paused", HOURS)
+    last = Scheduled(scheduled_time=datetime.now(UTC) - timedelta(hours=8))
+    started = client.create_flow_run_from_deployment(monitor.id, state=last, idempotency_key="scheduled x")
+    client.set_flow_run_state(started.id, Completed(), force=True)
+    client.pause_deployment(monitor.id)
+    register(client, replace(monitor.config, schedule="0 * * * *"))
+    assert not [run for run in monitor.due() if run.idempotency_key]
+
+
+def test_a_run_that_is_queued_again_keeps_its_place(client, unserved):
+    monitor, now = unserved("requeued"), datetime.now(UTC)
+    runs = [monitor.queue(now - timedelta(hours=hours)) for hours in (2, 1)]
+    for state in (Running(), _queued_again(runs[0], "Stopped.")):
+        client.set_flow_run_state(runs[0].id, state, force=True)
+    assert [run.id for run in monitor.due()[:2]] == [run.id for run in runs]
 
 
 def test_a_failing_run_alerts_through_a_secret_block_that_is_stored_nowhere_else(site, client, unserved):

@@ -125,3 +125,8 @@ def test_a_failure_can_be_told_without_a_history_and_its_title_is_one_line(webho
     )
     assert webhook.titles == ["churn Bcc: x"]
     assert [problem[:11] for problem in problems] == ["Alert URL 1"]
+
+
+def test_a_long_alert_is_cut_to_its_services_limit(webhook):
+    assert services.Service(webhook.url, 1).send("Drift", "word " * 20_000, "warning")
+    assert 1000 < len(webhook.received[0]["message"]) < 50_000
