@@ -145,6 +145,17 @@ def test_a_function_may_give_one_probability_or_class_names(classified):
         )
 
 
+def test_a_function_of_few_whole_numbers_is_said_to_be_read_as_classes(normal):
+    X = (normal(400, 2) > 0).astype(int)
+
+    def model(X):
+        return 3 * X["x0"] + X["x1"]
+
+    assert "read as classes" in measure(model, X).notes[0]
+    amounts = measure(model, X, metric="r2")
+    assert (amounts.notes, amounts.table.at["x0", "share"]) == ((), pytest.approx(90, abs=2))
+
+
 def test_several_regression_targets_are_averaged(normal):
     X = normal(200, 3)
     y = np.column_stack([X["x0"] + X["x1"] ** 2, 100 * X["x2"] ** 3])

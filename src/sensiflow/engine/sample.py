@@ -69,7 +69,7 @@ def subsample(
     )
     labels = None if dataset.y is None else read_labels(dataset.y, model)
     metric = _metric(settings, model, labels, weighted=dataset.weight is not None)
-    notes = [*dataset.notes, *_label_notes(labels, model, stands_for)]
+    notes = [*dataset.notes, *_model_notes(model, settings), *_label_notes(labels, model, stands_for)]
     labels = labels if labels and (labels.known & (weight > 0)).any() else None
 
     top_up = model.task == "classification" and metric.takes_weights
@@ -129,6 +129,17 @@ def _metric(settings: Settings, model: Model, labels: Labels | None, weighted: b
             f"There are sample weights, but the metric {metric.name} has no `sample_weight` parameter."
         )
     return metric
+
+
+def _model_notes(model: Model, settings: Settings) -> list[str]:
+    guessed = (
+        model.response == "label" and settings.metric is None and declared_model(model.estimator) is None
+    )
+    if guessed and model.classes is not None and model.classes.dtype.kind in "iuf" and len(model.classes) > 2:
+        return [
+            "The model's whole numbers were read as classes. If they are amounts, name a metric such as r2."
+        ]
+    return []
 
 
 def _label_notes(labels: Labels | None, model: Model, stands_for: Floats) -> list[str]:
