@@ -1,13 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from drift.customers import customers, labelled, run, spend, trained
 from hypothesis import given
 from hypothesis import strategies as st
 from store.results import USUAL, made
 
-from sensiflow import compare
+from sensiflow import compare, measure
 
 weights = st.fixed_dictionaries({name: st.floats(0.01, 100) for name in USUAL})
 
@@ -142,3 +143,14 @@ def test_the_parts_of_a_verdict_agree(one, other, model):
     assert all(f"'{name}'" in reason for name, reason in zip(drift.features, drift.reasons, strict=False))
     assert drift.table["change"].sum() == pytest.approx(0, abs=1e-9)
     assert 0 < drift.ndcg <= 1 + 1e-9
+
+
+def test_a_fault_that_saturates_the_model_blames_no_bystander():
+    def model(X):
+        return np.where(X["distance"] > 50, 0.02 * X["hub"], X["distance"] + X["parcels"] + 0.02 * X["hub"])
+
+    X = pd.DataFrame(
+        np.random.default_rng(0).uniform(1, 5, (2000, 3)), columns=["distance", "parcels", "hub"]
+    )
+    before, after = (measure(model, each, metric="neg_mean_squared_error") for each in (X, X * [1000, 1, 1]))
+    assert compare(before, after).features == ("distance",)

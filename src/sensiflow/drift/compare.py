@@ -7,6 +7,7 @@ import pandas as pd
 
 from sensiflow.drift.changes import Changes
 from sensiflow.drift.comparable import obstacle, require_comparable
+from sensiflow.drift.reliance import LEAST_POINTS
 from sensiflow.drift.variation import Timeline
 from sensiflow.result import Result
 
@@ -75,7 +76,14 @@ def compare(
 
 
 def _at_fault(changes: Changes) -> list[int]:
-    named = changes.shares.causes(changes.moved, changes.judged, changes.broken | changes.swapped)
+    explained = changes.broken | changes.swapped
+    named = changes.shares.causes(changes.moved, changes.judged, explained)
+    if changes.total.moved and changes.broken[named].any():
+        # A fault can saturate the model. What little then moves it has a large share, and gained nothing.
+        shares, total = changes.shares, changes.total
+        gain = shares.after * total.after - shares.before * total.before
+        idle = (shares.after > shares.before) & (gain < LEAST_POINTS * total.before)
+        named = [at for at in named if explained[at] or not idle[at]]
     # A broken feature changes what the others are worth, which is no fault of theirs.
     return named or changes.collapsed()
 
