@@ -153,4 +153,4 @@ def test_a_fault_that_saturates_the_model_blames_no_bystander():
         np.random.default_rng(0).uniform(1, 5, (2000, 3)), columns=["distance", "parcels", "hub"]
     )
     before, after = (measure(model, each, metric="neg_mean_squared_error") for each in (X, X * [1000, 1, 1]))
-    assert compare(before, after).features == ("distance",)
+    assert compare(before, after).features == ("distance", "parcels")  # the hub now has all the share

@@ -14,7 +14,6 @@ import sklearn
 import skops.io
 import xgboost
 from inputs.samples import FEATURES, customers, pipeline, read, said, write
-from skl2onnx import to_onnx
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression
@@ -34,6 +33,11 @@ CODED = TABLE[FEATURES].astype({"city": pd.CategoricalDtype(["Paris", "New York"
 NUMBERS = TABLE[["age", "income"]]
 LEFT = (TABLE.churn == "stayed").astype(int)
 QUICK = {"curves": False, "fast": False, "repeats": 2}
+
+
+def to_onnx(*arguments, **options):
+    # The converter lags behind scikit-learn's releases, and then fails to import.
+    return pytest.importorskip("skl2onnx", exc_type=ImportError).to_onnx(*arguments, **options)
 
 
 def assert_same_from_file(file, model, X, y, tolerance=1e-9, **options):
