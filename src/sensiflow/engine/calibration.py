@@ -21,6 +21,7 @@ from sensiflow.settings import Settings
 
 _FIRST_PROBE = 4
 _LAST_PROBE = 512
+_LAST_UNTRACED_PROBE = 4096
 _PROBE_SECONDS = 3.0
 # Larger batches were no faster, and longer ones make progress jerky.
 _MOST_BATCH_ROWS = 100_000
@@ -59,15 +60,16 @@ def measure_cost(model: Model, table: Table, room: int) -> Cost:
     """Predict growing batches of scattered rows, each only if the last shows that it will fit."""
     rng = np.random.default_rng(0)
     probes = []
-    size, row_bytes = _FIRST_PROBE, 0.0
+    size, trace = _FIRST_PROBE, memory.can_trace()
+    last = _LAST_PROBE if trace else _LAST_UNTRACED_PROBE
     while True:
         rows = np.resize(rng.choice(len(table), min(size, (len(table) + 1) // 2), replace=False), size)
-        given, seconds, peak = metered(lambda: model.call(table.build(rows)))  # noqa: B023
+        given, seconds, peak = metered(lambda: model.call(table.build(rows)), trace)  # noqa: B023
         probes.append((rows, given))
         row_bytes = max(peak / size, 1.0)
         # The first call may be slow for being the first. Later ones tell a slow model, which is probed less.
         in_time = max(_PROBE_SECONDS / seconds, 4) if len(probes) == 1 else _PROBE_SECONDS / seconds / 4
-        grown = int(min(size * in_time, _LAST_PROBE, room / row_bytes / 2))
+        grown = int(min(size * in_time, last, room / row_bytes / 2))
         if grown < 1.5 * size:
             break
         size = grown

@@ -21,7 +21,8 @@ _CGROUP_FILES = {
     "": ("memory.max", "memory.current", "inactive_file"),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 }
-_metering = threading.Lock()
+# What can come and go between two polls, or reuse pages that the process holds already.
+_UNSEEN_BYTES = 8_000_000
 
 
 def room(memory: str | int | None) -> int:
@@ -63,10 +64,15 @@ def container_headroom(root: Path = Path("/")) -> Iterator[int]:
                     yield int((folder / limit).read_text()) - used
 
 
-def metered(call: Callable[[], T]) -> tuple[T, float, int]:
+def can_trace() -> bool:
+    """Stopping tracemalloc can crash another thread that is allocating, as in a NumPy sort."""
+    return threading.active_count() == 1 and not tracemalloc.is_tracing()
+
+
+def metered(call: Callable[[], T], trace: bool) -> tuple[T, float, int]:
     """A call's value, its seconds and its peak bytes.
 
-    tracemalloc sees every NumPy array, however short its life; polling sees native libraries' memory.
+    Polling sees native libraries' memory too. Tracing sees every NumPy array, however short its life.
     """
     process = psutil.Process()
     resident = [process.memory_info().rss]
@@ -77,23 +83,21 @@ def metered(call: Callable[[], T]) -> tuple[T, float, int]:
             resident.append(process.memory_info().rss)
 
     poller = threading.Thread(target=poll)
-    with _metering:
-        was_tracing = tracemalloc.is_tracing()
+    poller.start()
+    if trace:
         tracemalloc.start()
-        tracemalloc.reset_peak()
-        traced = tracemalloc.get_traced_memory()[0]
-        poller.start()
-        try:
-            started = time.perf_counter()
-            value = call()
-            seconds = time.perf_counter() - started
-            traced = tracemalloc.get_traced_memory()[1] - traced
-        finally:
-            done.set()
-            poller.join()
-            if not was_tracing:
-                tracemalloc.stop()
-    return value, seconds, max(traced, max(resident) - resident[0])
+    try:
+        started = time.perf_counter()
+        value = call()
+        seconds = time.perf_counter() - started
+        traced = tracemalloc.get_traced_memory()[1] if trace else 0
+    finally:
+        done.set()
+        poller.join()
+        if trace:
+            tracemalloc.stop()
+    polled = max(resident) - resident[0]
+    return value, seconds, max(traced, polled) if trace else polled + _UNSEEN_BYTES
 
 
 def megabytes(size: float) -> str:

@@ -1,6 +1,7 @@
 """Spread the work over this machine's cores, with one level of parallelism."""
 
 import sys
+import warnings
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -53,6 +54,8 @@ class ThisMachine:
                 job = job.lighter()
 
     def draw_curves(self, job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]:
+        if leaders:
+            job.curve_route  # noqa: B018  It may calibrate, which must happen once and before the workers start.
         parts = [leaders[start :: job.workers] for start in range(min(job.workers, len(leaders)))]
         curves = ChainMap(*_each(draw_curves, job, parts))
         return {each.name: curves[each.name] for each in leaders if each.name in curves}
@@ -87,7 +90,8 @@ def _each(work: Callable[[Job, Any], T], job: Job, parts: Sequence[Any]) -> Iter
             yield from pool(delayed(work)(job, part) for part in parts)
     else:
         pool = Parallel(job.workers, backend=_Threads(), return_as="generator")
-        with _one_thread("blas"):
+        # scikit-learn swaps the warning filters as it predicts, and threads may put back each other's.
+        with _one_thread("blas"), warnings.catch_warnings():
             yield from pool(delayed(_alone)(work, job, part) for part in parts)
 
 
