@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
@@ -98,8 +100,14 @@ print(sensiflow.measure(model, X, rows=None, repeats=2, memory="1GB").table["sha
 """
 
 
-def test_all_processes_together_keep_to_the_budget():
-    process, peak = psutil.Popen([sys.executable, "-c", HUNGRY], stdout=subprocess.PIPE, text=True), 0
+@pytest.mark.parametrize(
+    "beside", ["", "import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()"]
+)
+def test_all_processes_together_keep_to_the_budget(beside):
+    process, peak = (
+        psutil.Popen([sys.executable, "-c", beside + HUNGRY], stdout=subprocess.PIPE, text=True),
+        0,
+    )
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(
@@ -108,6 +116,15 @@ def test_all_processes_together_keep_to_the_budget():
         time.sleep(0.005)
     assert float(process.communicate()[0]) == 100
     assert 2e8 < peak < 1e9
+
+
+def test_memory_is_not_traced_beside_another_thread(normal):
+    tracing = []
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(
+            measure, lambda X: (tracing.append(tracemalloc.is_tracing()), X["x0"])[1], normal(30, 2)
+        ).result()
+    assert set(tracing) == {False}
 
 
 def test_a_budget_too_small_for_one_row_is_refused(normal):

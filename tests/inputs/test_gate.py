@@ -20,6 +20,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 import sensiflow
 from sensiflow import InputError, Settings, limits
 from sensiflow.inputs import gate
+from sensiflow.inputs.xgboost_names import is_garbled
 
 TABLE = customers(200)
 X, Y = TABLE[FEATURES], TABLE.churn
@@ -182,6 +183,8 @@ def xgboost_on(words):
 
 
 def test_categories_that_xgboost_has_lost_are_not_guessed():
+    if not is_garbled(["é".encode()]):
+        pytest.skip("this XGBoost keeps its categories whole")
     frame, model = xgboost_on(["上海", "東京", "北京", "Rio"])
     assert admit(model, frame[1:2]).X.city.dtype == frame.city.dtype
     with pytest.raises(InputError, match="has not kept the last categories of 'city'"):
