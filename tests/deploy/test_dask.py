@@ -102,9 +102,19 @@ def test_no_rows_stay_on_the_cluster(cluster, eventually):
 
 
 def test_memory_is_calibrated_to_the_workers_limit(cluster):
-    """The pages are never touched, so only calibration sees them. A worker may hold 2 GB."""
-    with pytest.raises(sensiflow.InputError, match="memory budget is too small"):
-        on(cluster, watched(lambda rows: np.empty(6 * 10**9, np.uint8)))
+    """The pages are never touched, so only tracing sees them. A worker may hold 2 GB."""
+
+    def trace(on):
+        from sensiflow.engine import memory
+
+        memory.can_trace = lambda: on
+
+    cluster.run(trace, True)
+    try:
+        with pytest.raises(sensiflow.InputError, match="memory budget is too small"):
+            on(cluster, watched(lambda rows: np.empty(6 * 10**9, np.uint8)))
+    finally:
+        cluster.run(trace, False)
 
 
 def test_batches_shrink_after_a_worker_runs_out_of_memory(cluster, expected):

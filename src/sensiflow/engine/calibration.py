@@ -21,7 +21,7 @@ from sensiflow.settings import Settings
 
 _FIRST_PROBE = 4
 _LAST_PROBE = 512
-_LAST_UNTRACED_PROBE = 4096
+_LAST_UNTRACED_PROBE = 1024
 _PROBE_SECONDS = 3.0
 # Larger batches were no faster, and longer ones make progress jerky.
 _MOST_BATCH_ROWS = 100_000

@@ -1,5 +1,6 @@
 """What the machine or container has free, and what a call takes of it."""
 
+import ctypes
 import threading
 import time
 import tracemalloc
@@ -21,7 +22,7 @@ _CGROUP_FILES = {
     "": ("memory.max", "memory.current", "inactive_file"),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 }
-# What can come and go between two polls, or reuse pages that the process holds already.
+# What can come and go between two polls.
 _UNSEEN_BYTES = 8_000_000
 
 
@@ -74,6 +75,9 @@ def metered(call: Callable[[], T], trace: bool) -> tuple[T, float, int]:
 
     Polling sees native libraries' memory too. Tracing sees every NumPy array, however short its life.
     """
+    if not trace:
+        with suppress(AttributeError, TypeError):  # glibc keeps freed pages, and their reuse would not show
+            ctypes.CDLL(None).malloc_trim(0)
     process = psutil.Process()
     resident = [process.memory_info().rss]
     done = threading.Event()
@@ -96,7 +100,7 @@ def metered(call: Callable[[], T], trace: bool) -> tuple[T, float, int]:
         poller.join()
         if trace:
             tracemalloc.stop()
-    polled = max(resident) - resident[0]
+    polled = max(*resident, process.memory_info().rss) - resident[0]
     return value, seconds, max(traced, polled) if trace else polled + _UNSEEN_BYTES
 
 
