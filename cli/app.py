@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from sensiflow.cli.terminal import complain
+from sensiflow.cli.terminal import complain, note
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import describe_error, scrub
+from sensiflow.privacy import describe_error, is_watched, scrub, withheld_text
 
 DONE, FAILED, BAD_INPUT, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
 
@@ -58,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain(scrub(error))
         return BAD_INPUT
     except InputError as error:
-        complain(str(error))
+        _report(str(error))
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -68,5 +68,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return FAILED
     except Exception as error:
         is_ours = type(error).__module__.startswith("sensiflow.")
-        complain(str(error) if is_ours else describe_error(error))
+        _report(str(error) if is_ours else describe_error(error))
         return FAILED
+
+
+def _report(message: str) -> None:
+    complain(message)
+    if is_watched() and (text := withheld_text(message)):
+        for line in text.splitlines():
+            note(line)

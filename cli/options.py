@@ -75,6 +75,7 @@ _FAST = {"yes": True, "no": False, "always": "always"}
 class Measuring(Settings):
     fill: Annotated[_Words, Parameter(metavar="FILL|COLUMN=VALUE")] = None
     metric: str | None = None
+    pos_label: str | None = None
     rows: _CountOrAll = Settings.rows
     top: _CountOrAll = Settings.top
     features: Annotated[_Words, Parameter(metavar="A,B")] = None  # type: ignore[assignment]

@@ -28,3 +28,6 @@ deployments:
           key:
             __prefect_kind: jinja
             template: "{{ event.payload.get('key') | default('', true) | string }}"
+          content:
+            __prefect_kind: jinja
+            template: "{{ event.payload.get('content') | default('', true) | string }}"

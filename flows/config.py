@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, fields
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,11 @@ from sensiflow.errors import InputError
 from sensiflow.flows.config_keys import FILE, MONITOR, TRIGGER, checked
 from sensiflow.flows.config_places import Places
 from sensiflow.inputs.models import pin
-from sensiflow.inputs.secrets import scrub
 from sensiflow.inputs.source import ReadOptions, absolute, locate
 from sensiflow.inputs.window import Period, time_zone
 from sensiflow.monitoring.baselines import Choice
 from sensiflow.monitoring.schedules import as_text
+from sensiflow.privacy import scrub
 from sensiflow.settings import Settings
 from sensiflow.store.location import database_url
 from sensiflow.store.runs import check_name
@@ -149,14 +149,13 @@ def _trigger(monitor: Mapping[str, Any]) -> Trigger:
 
 
 def _schedule(text: str, zone: str) -> str | timedelta:
-    from prefect.client.schemas.schedules import CronSchedule
+    from sensiflow.flows.schedules import prefect_times
 
     if interval := _duration(text):
         return interval
     try:
-        # Prefect starts the runs and the history says when one is overdue, so both must read the line alike.
-        if len(text.split()) == 5:
-            return as_text(CronSchedule(cron=text).cron, zone)
+        if len(text.split()) == 5 and prefect_times(as_text(text, zone), zone, datetime.now(UTC), 1):
+            return text
     except ValueError:
         pass
     raise InputError(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sensiflow.errors import InputError, listed
 from sensiflow.inputs.models import pin
-from sensiflow.inputs.secrets import scrub
+from sensiflow.privacy import scrub
 from sensiflow.tasks.references import is_reference
 
 _REMOTE = re.compile(r"(models|runs):/|.*://")

@@ -2,19 +2,19 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from prefect.context import FlowRunContext
 from prefect.logging import get_logger, get_run_logger
 from prefect.runtime import deployment
 
 from sensiflow.errors import InputError
-from sensiflow.monitoring.services import send_unrecorded
+from sensiflow.monitoring.unrecorded import Unrecorded
 from sensiflow.store.runs import Origin
-from sensiflow.tasks.alerting import announce, emit
+from sensiflow.tasks.alerting import announce_waiting, emit
 from sensiflow.tasks.faults import fit_to_log
 from sensiflow.tasks.history import open_monitor
-from sensiflow.tasks.references import alert_urls
+from sensiflow.tasks.references import known_urls
 from sensiflow.tasks.request import RunOptions
 
 
@@ -31,21 +31,20 @@ def recorded(options: RunOptions, origin: Origin) -> Iterator[None]:
 
 def record_failure(message: str, options: RunOptions, origin: Origin, *, events: bool = True) -> None:
     """Where the history is what failed, the alert goes out without it. This works outside a run too."""
-    urls: list[str] = []
-    for reference in options.alert or ():
-        with suppress(Exception):  # It may be the very thing that failed.
-            urls += alert_urls([reference])
     try:
         with fit_to_log():
-            monitor = open_monitor(options)
-            monitor.record_failure(message, origin)
-            problems = (announce(monitor, urls) if events else monitor.deliver(urls)).problems
+            open_monitor(options).record_failure(message, origin)
     except Exception as error:
-        title = f"{options.name}: the {origin.kind} failed, and could not be recorded"
-        body = "\n".join(dict.fromkeys([message, str(error)]))
-        if events:
-            emit("sensiflow.failure.unrecorded", str(options.name), {"title": title, "body": body})
-        problems = send_unrecorded(urls, title, body)
+        alert = Unrecorded(options.name, options.db).add(
+            origin, message, str(error), known_urls(options.alert)
+        )
+        if alert and events:
+            emit("sensiflow.failure.unrecorded", str(options.name), {"title": alert[0], "body": alert[1]})
+    try:
+        with fit_to_log():
+            problems = announce_waiting(options, events=events).problems
+    except Exception as error:
+        problems = (str(error),)
     logger = get_run_logger() if FlowRunContext.get() else get_logger("sensiflow")
     for problem in problems:
         logger.warning(problem)

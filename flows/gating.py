@@ -19,14 +19,12 @@ from sensiflow.tasks.request import Request, RunOptions
 @monitor_flow
 def gate(request: Request, options: RunOptions, *, baseline_model: Any = None, accept: bool = False) -> Gated:
     """Measure a retrained model and the baseline model on the same rows, and accept the new one or stop it."""
-    if (earlier := Gated.from_earlier_start(options)) is not None:
-        return earlier
     inputs = load(request)
     baseline = require_baseline(options, accept)
     candidate, rows = measure(inputs, request.settings, options, baseline)
     before = _measure_baseline_model(request, options, baseline, baseline_model, rows) if baseline else None
     check = judge(options, candidate, before, accept)
-    outcome = record_verdict(options, inputs, candidate, check)
+    outcome = record_verdict(options, inputs, candidate, check, accept)
     return Gated.after_telling(options, outcome, candidate)
 
 

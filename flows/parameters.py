@@ -11,8 +11,8 @@ from os import PathLike, fspath
 from typing import Any
 
 from sensiflow.errors import InputError, closest
-from sensiflow.inputs.secrets import scrub
 from sensiflow.inputs.source import ReadOptions
+from sensiflow.privacy import scrub
 from sensiflow.settings import Settings
 from sensiflow.tasks.references import is_reference
 from sensiflow.tasks.request import RunOptions, Span

@@ -8,26 +8,30 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import xxhash
 from prefect import Flow, State, flow, get_client
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
-from prefect.states import Completed
+from prefect.states import AwaitingRetry, Completed, Scheduled
 
 from sensiflow.errors import InputError, closest
+from sensiflow.flows.announced import require_unchanged
 from sensiflow.flows.auditing import audit
 from sensiflow.flows.config import MonitorConfig, Rows, read_config
 from sensiflow.flows.failures import record_failure, recorded
 from sensiflow.flows.gating import gate
 from sensiflow.flows.outcomes import Audited
 from sensiflow.flows.scheduled_lock import turn
+from sensiflow.flows.schedules import is_read_alike
 from sensiflow.flows.triggers import FLOW
 from sensiflow.inputs.fingerprint import model_fingerprint
-from sensiflow.inputs.models import load_model
+from sensiflow.inputs.models import LoadedModel, load_model
 from sensiflow.inputs.window import Window
+from sensiflow.passing import is_outage
+from sensiflow.store.database import StoreError
 from sensiflow.store.history import History
 from sensiflow.store.runs import Origin
 from sensiflow.tasks.history import open_monitor
@@ -35,6 +39,10 @@ from sensiflow.tasks.references import resolve
 from sensiflow.tasks.step import step
 
 VERSION_CHARACTERS = 200
+ANNOUNCED = ("model", "version", "key", "content")
+AWAITING_HISTORY = "AwaitingHistory"
+HISTORY_WAIT = timedelta(seconds=30)
+OUTAGE_WAITS = (timedelta(minutes=2), timedelta(minutes=15), timedelta(hours=1), timedelta(hours=6))
 
 
 def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
@@ -45,23 +53,41 @@ def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
         name=FLOW, validate_parameters=False, persist_result=False, log_prints=False, on_crashed=[on_crashed]
     )
     def monitor(
-        model: str | None = None, version: str | int | None = None, key: str | None = None
+        model: str | None = None,
+        version: str | int | None = None,
+        key: str | None = None,
+        content: str | None = None,
     ) -> State[Any]:
         """Audit the monitor's model. Given a retrained model, run the gate on it."""
         context = FlowRunContext.get()
         assert context and context.flow_run
         config, run = find(context.flow_run), context.flow_run
-        with ExitStack() as held:
-            with recorded(config.options, origin_of(config, run)):
-                take_turn(config, held)
-                candidate = identify(config, run.parameters) if is_retrain(run) else None
-            done = _gate(config, run, *candidate) if candidate else _audit(config, run)
+        try:
+            with ExitStack() as held:
+                with recorded(config.options, origin_of(config, run)):
+                    take_turn(config, held)
+                    candidate = identify(config, run) if is_retrain(run) else None
+                done = _gate(config, run, *candidate) if candidate else _audit(config, run)
+        except Exception as error:
+            if is_retrain(run) or not (later := _later_try(error, run)):
+                raise
+            return later
         verdict = done.run.verdict or done.run.status
         return Completed(
             name=verdict.capitalize(), message=f"Run {done.run_id}: {done.run.message or verdict}"
         )
 
     return monitor
+
+
+def _later_try(error: Exception, run: FlowRun) -> State[Any] | None:
+    """A window waits for the history as long as it takes, and for its data or its model for some hours."""
+    now: Any = datetime.now(UTC)
+    if isinstance(error, StoreError):
+        return Scheduled(scheduled_time=now + HISTORY_WAIT, name=AWAITING_HISTORY, message=str(error))
+    if is_outage(error) and run.run_count <= len(OUTAGE_WAITS):
+        return AwaitingRetry(scheduled_time=now + OUTAGE_WAITS[run.run_count - 1], message=str(error))
+    return None
 
 
 def is_retrain(run: FlowRun) -> bool:
@@ -71,13 +97,13 @@ def is_retrain(run: FlowRun) -> bool:
 
 def origin_of(config: MonitorConfig, run: FlowRun) -> Origin:
     """What is known of a run before it has loaded anything."""
-    due = _due(run)
+    due = due_time(run)
     if not is_retrain(run):
         return Origin(
             kind="audit", key=f"scheduled {due.isoformat()}", window=_window(config, config.rows, due)
         )
     # The same failing event on another day is news again.
-    event = _digest(due.date(), *(run.parameters.get(name) for name in ("model", "version", "key")))
+    event = _digest(due.date(), *(run.parameters.get(name) for name in ANNOUNCED))
     return Origin(kind="gate", key=f"announced {event}", version=_version(run.parameters))
 
 
@@ -88,7 +114,9 @@ def record_crash(config: MonitorConfig, run: FlowRun, message: str) -> None:
 def declare(config: MonitorConfig) -> None:
     """From the schedule in the history, the monitor shows as overdue even when nothing runs at all."""
     monitor = open_monitor(config.options)
-    monitor.declare_schedule(config.schedule, config.zone)
+    # Without a schedule, the history goes by the beat of the runs that it has seen.
+    followed = not isinstance(config.schedule, str) or is_read_alike(config.schedule, config.zone)
+    monitor.declare_schedule(config.schedule if followed else None, config.zone)
     monitor.declare_baseline(config.baseline)
 
 
@@ -99,19 +127,23 @@ def take_turn(config: MonitorConfig, held: ExitStack) -> None:
 
 
 @step
-def identify(config: MonitorConfig, event: Mapping[str, Any]) -> tuple[str, str]:
-    """The model to load, and a key that is the same for the same event: a path may hold a new model each day."""
+def identify(config: MonitorConfig, run: FlowRun) -> tuple[LoadedModel, str]:
+    """The announced model, and a key that is the same for the same event: a path may hold a new model each day."""
+    event = run.parameters
     if config.trigger is None:
         raise InputError(
             f"'{config.name}' takes no retrained models. Give it a trigger in the configuration."
         )
     if not isinstance(event.get("model"), str) or not event["model"]:
         raise InputError("The retrain names no model. Give its path or URI as text, under the key 'model'.")
-    loaded = load_model(config.trigger.places.admit(event["model"]))
-    content = model_fingerprint(loaded.model)
-    known = content or loaded.version or _version(event) or event.get("key")
-    identity = _digest(content or loaded.source, loaded.version, _version(event), event.get("key") or None)
-    return loaded.source, f"retrained {identity if known else os.urandom(16).hex()}"
+    place = config.trigger.places.admit(event["model"])
+    loaded = load_model(place)
+    # After loading, so that no write can come between the check and the model that is judged.
+    require_unchanged(
+        loaded.source if place.startswith("models:/") else place, event.get("content") or None, due_time(run)
+    )
+    content = model_fingerprint(loaded.model) or event.get("content") or run.id
+    return loaded, f"retrained {_digest(content, loaded.version, _version(event), event.get('key') or None)}"
 
 
 def _audit(config: MonitorConfig, run: FlowRun) -> Audited:
@@ -124,10 +156,10 @@ def _audit(config: MonitorConfig, run: FlowRun) -> Audited:
     return audit.fn(config.model, **_keywords(config, config.rows, window, origin.key))
 
 
-def _gate(config: MonitorConfig, run: FlowRun, model: str, key: str) -> Audited:
+def _gate(config: MonitorConfig, run: FlowRun, model: LoadedModel, key: str) -> Audited:
     assert config.trigger
     rows = config.trigger.rows
-    keywords = _keywords(config, rows, _window(config, rows, _due(run)), key)
+    keywords = _keywords(config, rows, _window(config, rows, due_time(run)), key)
     return gate.fn(model, **keywords | {"version": _version(run.parameters)})
 
 
@@ -137,7 +169,7 @@ def _keywords(config: MonitorConfig, rows: Rows, window: Window | None, key: str
     return {"data": rows.data, "train": config.train, "zone": config.zone, **span, **options}
 
 
-def _due(run: FlowRun) -> datetime:
+def due_time(run: FlowRun) -> datetime:
     """The time that the run was scheduled for, which stays the same however late or often it starts."""
     assert run.expected_start_time
     return datetime.fromtimestamp(run.expected_start_time.timestamp(), UTC)

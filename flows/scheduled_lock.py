@@ -4,14 +4,16 @@ The lock ends with the process that holds it. A Prefect concurrency slot does no
 as a run dies, its lease is forgotten and the slot stays taken.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import xxhash
 from filelock import FileLock, Timeout
-from sqlalchemy import func, select
 
 from sensiflow.store.database import Database
+
+_POLL_SECONDS = 1
 
 
 @contextmanager
@@ -30,12 +32,9 @@ def turn(database: Database, monitor: str, *, wait: bool = True) -> Iterator[boo
         finally:
             lock.release()
     else:
-        with database.reading() as connection:
-            # With no transaction open, the session holds up no vacuum and meets no idle limit.
-            connection.execution_options(isolation_level="AUTOCOMMIT")
-            if wait:
-                connection.execute(select(func.pg_advisory_lock(key)))
-            try:
-                yield wait or bool(connection.scalar(select(func.pg_try_advisory_lock(key))))
-            finally:
-                connection.invalidate()  # Closes without a word to a server that may have restarted.
+        while True:
+            with database.holding(key) as taken:
+                if taken or not wait:
+                    yield taken
+                    return
+            time.sleep(_POLL_SECONDS)  # To wait in the server would tie up one of a pooler's few connections.

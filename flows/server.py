@@ -10,18 +10,21 @@ import subprocess
 import sys
 import tempfile
 import time
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from threading import Lock, Timer
+from urllib.parse import urlsplit
+from urllib.request import getproxies_environment
 
 import httpx
 from prefect.context import FlowRunContext, TaskRunContext
 from prefect.settings import get_current_settings, temporary_settings
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import scrub
+from sensiflow.privacy import scrub
 from sensiflow.tasks.faults import RunError
 from sensiflow.tasks.progress import tell
 
@@ -43,6 +46,8 @@ class TemporaryServer:
 
     def __init__(self, port: int | None = None, defaults: Mapping[str, str] = _FOR_RECORDS) -> None:
         settings = get_current_settings()
+        reach_directly("http://127.0.0.1")
+        self._auth = settings.server.api.auth_string
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         # In a session of its own it survives Ctrl-C, and can still be told that the run was cut short.
@@ -99,7 +104,12 @@ class TemporaryServer:
     def _await_records(self) -> None:
         """The server records tasks in their order, a little after they ran."""
         deadline = time.monotonic() + _SETTLE_SECONDS
-        with suppress(httpx.HTTPError), httpx.Client(trust_env=False, verify=False) as client:
+        token = self._auth and b64encode(self._auth.get_secret_value().encode()).decode()
+        headers = {"Authorization": f"Basic {token}"} if token else {}
+        with (
+            suppress(httpx.HTTPError),
+            httpx.Client(trust_env=False, verify=False, headers=headers) as client,
+        ):
             while time.monotonic() < deadline:
                 answer = client.get(f"{self.url}/task_runs/{self.last_task}")
                 if answer.status_code != 404 and not (
@@ -109,9 +119,18 @@ class TemporaryServer:
                 time.sleep(0.05)
 
 
+def reach_directly(url: str) -> None:
+    """A proxy cannot reach this machine's loopback. Prefect's clients take their proxies from the environment alone."""
+    host, proxies = urlsplit(url).hostname, getproxies_environment()
+    exempt = [each for each in proxies.pop("no", "").split(",") if each]
+    if proxies and host in ("127.0.0.1", "localhost") and not {host, "*"} & set(exempt):
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join([*exempt, host])
+
+
 def start() -> TemporaryServer | None:
     """Set a temporary server going where one is needed, without waiting for it."""
     settings = get_current_settings()
+    reach_directly(settings.api.url or "")
     if settings.api.url or _inside_a_run():
         return None
     ephemeral = settings.server.ephemeral

@@ -1,11 +1,10 @@
 """`sensiflow serve`: register the monitors, and run them until told to stop."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from threading import Event
 
-import httpx
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.settings import get_current_settings
 
@@ -14,12 +13,10 @@ from sensiflow.flows.config import MonitorConfig
 from sensiflow.flows.serving_deployments import catch_up, register
 from sensiflow.flows.serving_local import LocalServer, local_server
 from sensiflow.flows.serving_runs import Dispatcher
-from sensiflow.flows.triggers import reaching, trouble
-from sensiflow.inputs.secrets import scrub
+from sensiflow.flows.serving_troubles import Troubles
+from sensiflow.flows.triggers import reaching
 from sensiflow.monitoring.services import check_urls
-from sensiflow.tasks.alerting import announce
-from sensiflow.tasks.faults import fit_to_log
-from sensiflow.tasks.history import open_monitor
+from sensiflow.privacy import scrub
 from sensiflow.tasks.references import alert_urls, resolve
 
 POLL_SECONDS = 2
@@ -52,7 +49,7 @@ def serve(monitors: Collection[MonitorConfig], *, port: int, limit: int, stop: E
 def _keep_going(
     client: SyncPrefectClient, dispatcher: Dispatcher, local: LocalServer | None, stop: Event, tell: Tell
 ) -> None:
-    troubles = _Troubles(tell)
+    troubles = Troubles(tell)
     next_sweep = 0.0
     while not stop.is_set():
         with troubles.outlasted("Prefect"):
@@ -64,36 +61,12 @@ def _keep_going(
             dispatcher.poll()
         if time.monotonic() >= next_sweep:
             for deployment_id, config in dispatcher.monitors.items():
+                # An alert that a service refused must not wait for next week's run.
+                dispatcher.courier.wake(config)
                 with troubles.outlasted(config.name):
-                    # An alert that a service refused must not wait for next week's run.
-                    announce(open_monitor(config.options), alert_urls(config.options.alert))
                     dispatcher.sweep(deployment_id)
             next_sweep = time.monotonic() + SWEEP_SECONDS
         stop.wait(POLL_SECONDS)
-
-
-class _Troubles:
-    """What goes wrong at night is told once, and tried again until it passes."""
-
-    def __init__(self, tell: Tell) -> None:
-        self._tell = tell
-        self.lasting: dict[str, str] = {}
-
-    @contextmanager
-    def outlasted(self, subject: str) -> Iterator[None]:
-        try:
-            with fit_to_log():
-                try:
-                    yield
-                except httpx.HTTPError as error:
-                    raise InputError(f"The server {trouble(error)}.") from None
-        except Exception as error:
-            if self.lasting.get(subject) != str(error):
-                self._tell(f"{subject}: {error} Trying again.")
-            self.lasting[subject] = str(error)
-        else:
-            if self.lasting.pop(subject, None):
-                self._tell(f"{subject}: working again.")
 
 
 def _check_secrets(config: MonitorConfig) -> None:

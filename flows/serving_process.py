@@ -16,6 +16,7 @@ from prefect.settings import get_current_settings, temporary_settings
 
 from sensiflow.flows.config import MonitorConfig
 from sensiflow.flows.scheduled import deployed
+from sensiflow.tasks.alerting import sent_by_another
 
 _SERVER_LOST = 75
 
@@ -39,6 +40,11 @@ class RunProcess:
     @property
     def lost_its_server(self) -> bool:
         return self._process.exitcode == _SERVER_LOST
+
+    @property
+    def died(self) -> bool:
+        """Whether it has ended badly by itself. A service manager that stops `serve` may signal all processes."""
+        return self.ended() and self._process.exitcode not in (0, _SERVER_LOST, -signal.SIGTERM)
 
     @property
     def crash(self) -> str | None:
@@ -66,7 +72,7 @@ def _main(config: MonitorConfig, run_json: str, url: str) -> None:
     run = FlowRun.model_validate_json(run_json)
     # The flow reads the run's own parameters. A stranger among them would fail the call, unrecorded.
     parameters = {"model": None}
-    with temporary_settings({"api.url": url}):
+    with temporary_settings({"api.url": url}), sent_by_another():
         try:
             run_flow(deployed(lambda _: config), flow_run=run, parameters=parameters, return_type="state")
         except Exception as error:

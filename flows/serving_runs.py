@@ -17,13 +17,22 @@ from prefect.exceptions import ObjectNotFound
 from prefect.states import AwaitingRetry, Cancelled, Crashed, Pending, State
 
 from sensiflow.flows.config import MonitorConfig
-from sensiflow.flows.scheduled import is_retrain, origin_of, record_crash
+from sensiflow.flows.paging import all_pages
+from sensiflow.flows.scheduled import AWAITING_HISTORY, HISTORY_WAIT, is_retrain, origin_of, record_crash
 from sensiflow.flows.scheduled_lock import turn
+from sensiflow.flows.serving_alerts import Courier
 from sensiflow.flows.serving_process import RunProcess
 from sensiflow.store.history import History
+from sensiflow.tasks.alerting import sent_by_another
 from sensiflow.tasks.references import resolve
 
 _UNFINISHED = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
+_MOST_INTERRUPTIONS = 3
+_LAST_ALERTS_SECONDS = 30
+_STOPPED = "`sensiflow serve` was stopped."
+_INTERRUPTED = (
+    "`sensiflow serve` was stopped again and again during this run. If memory ran out, set `memory`."
+)
 _ABANDONED = (
     "The run never ended: the `sensiflow serve` that started it was killed, or its machine went down."
 )
@@ -40,6 +49,9 @@ class Dispatcher:
         self.monitors = monitors
         """By their deployments' ids."""
         self.running: dict[UUID, RunProcess] = {}
+        self.courier = Courier(tell)
+        self._resting: dict[UUID, datetime] = {}
+        """Until when a monitor waits for its history, with all its runs in their order."""
         self._client, self._limit, self._tell = client, limit, tell
         self._suspects: set[UUID] = set()
 
@@ -47,9 +59,11 @@ class Dispatcher:
         for deployment_id, process in list(self.running.items()):
             if self._settled(process):
                 del self.running[deployment_id]
-        if self.running:
-            self._due(self.running, limit=1)  # Asking is what shows Prefect that someone listens.
-        idle = [each for each in self.monitors if each not in self.running]
+                self.courier.wake(process.config)
+        self._resting = {each: until for each, until in self._resting.items() if until > datetime.now(UTC)}
+        if busy := {*self.running, *self._resting}:
+            self._due(busy, limit=1)  # Asking is what shows Prefect that someone listens.
+        idle = [each for each in self.monitors if each not in busy]
         due = self._due(idle) if idle else []
         for position, run in enumerate(due):
             assert run.deployment_id
@@ -66,13 +80,14 @@ class Dispatcher:
     def sweep(self, deployment_id: UUID) -> None:
         """Record the runs that nobody is running. One that is only starting or ending is not seen twice."""
         config, own = self.monitors[deployment_id], self.running.get(deployment_id)
-        unfinished = self._client.read_flow_runs(
+        pages = all_pages(
+            self._client.read_flow_runs,
             deployment_filter=filters.DeploymentFilter(id=filters.DeploymentFilterId(any_=[deployment_id])),
             flow_run_filter=filters.FlowRunFilter(
                 state=filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=_UNFINISHED))
             ),
         )
-        if own or not unfinished:
+        if own or not (unfinished := list(pages)):
             return
         with turn(History(resolve(config.options.db)).database, config.name, wait=False) as free:
             for run in unfinished:
@@ -85,14 +100,28 @@ class Dispatcher:
                     self._suspects.add(run.id)
 
     def stop(self) -> None:
-        """The runs in hand go back in the queue. Their finished stages are kept."""
+        """The runs in hand go back in the queue, with their finished stages, unless they caused the stop.
+
+        systemd stops a whole unit when one of its processes is killed for memory.
+        """
+        died = {process.run.id: process.crash for process in self.running.values() if process.died}
         for process in self.running.values():
             process.kill()
         for process in self.running.values():
-            if (state := self._state(process.run)) and not state.is_final():
-                again = _queued_again(process.run, "`sensiflow serve` was stopped.")
-                self._set(process.run, Cancelled() if state.is_cancelling() else again, force=True)
+            config, run = process.config, process.run
+            if (state := self._state(run)) is None or state.is_final():
+                self.courier.wake(config)
+            elif state.is_cancelling():
+                self._set(run, Cancelled(), force=True)
+            elif run.id in died or self._interruptions(run) + 1 >= _MOST_INTERRUPTIONS:
+                self._crashed(config, run, died.get(run.id) or _INTERRUPTED)
+            else:
+                self._set(run, _queued_again(run, _STOPPED), force=True)
         self.running.clear()
+        self.courier.finish(_LAST_ALERTS_SECONDS)
+
+    def _interruptions(self, run: FlowRun) -> int:
+        return sum(state.message == _STOPPED for state in self._client.read_flow_run_states(run.id))
 
     def _start(self, config: MonitorConfig, run: FlowRun) -> None:
         assert run.deployment_id
@@ -111,6 +140,11 @@ class Dispatcher:
             return False
         elif state.is_completed() or state.is_failed():
             self._tell(f"{config.name}: {state.name}. {state.message or ''}")
+        elif state.is_scheduled():
+            self._tell(f"{config.name}: {state.message} The window will be tried again.")
+            if state.name == AWAITING_HISTORY and run.deployment_id:
+                self._resting[run.deployment_id] = datetime.now(UTC) + HISTORY_WAIT
+                self._set(run, _queued_again(run, state.message or ""), force=True)
         elif process.lost_its_server:
             self._set(run, _queued_again(run, "The Prefect server was out of reach."), force=True)
         else:
@@ -118,7 +152,9 @@ class Dispatcher:
         return True
 
     def _crashed(self, config: MonitorConfig, run: FlowRun, message: str) -> None:
-        record_crash(config, run, message)
+        with sent_by_another():
+            record_crash(config, run, message)
+        self.courier.wake(config)
         self._set(run, Crashed(message=message), force=True)
         self._tell(f"{config.name}: Crashed. {message}")
 

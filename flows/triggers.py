@@ -20,8 +20,11 @@ from prefect.exceptions import ObjectNotFound
 from prefect.settings import get_current_settings, temporary_settings
 
 from sensiflow.errors import InputError, closest, listed
+from sensiflow.flows.announced import content_of
+from sensiflow.flows.paging import all_pages
+from sensiflow.flows.server import reach_directly
 from sensiflow.flows.serving_local import local_address
-from sensiflow.inputs.secrets import scrub
+from sensiflow.privacy import scrub
 from sensiflow.tasks.faults import RunError
 
 FLOW = "sensiflow-monitor"
@@ -58,10 +61,12 @@ def retrained(
 ) -> Receipt:
     """Start the gate of a served monitor. With `wait`, wait up to so many seconds for its verdict.
 
-    The same model, version and key record one run, however often they are announced.
+    The same model, version and key, on the same rows, record one run however often they are announced.
     """
+    reference = _reference(model)
     parameters = {
-        "model": _reference(model),
+        "model": reference,
+        "content": content_of(reference),
         "version": None if version is None else str(version),
         "key": key,
     }
@@ -93,6 +98,7 @@ def reaching() -> Iterator[SyncPrefectClient]:
             "No Prefect server is known. Start `sensiflow serve` with this SENSIFLOW_HOME, "
             "or set PREFECT_API_URL to the server that it uses."
         )
+    reach_directly(url)
     try:
         with temporary_settings({"api.url": url}), get_client(sync_client=True) as client:
             yield client
@@ -122,10 +128,8 @@ def _deployment(client: SyncPrefectClient, name: str) -> DeploymentResponse:
     try:
         deployment = client.read_deployment_by_name(f"{FLOW}/{name}")
     except (ObjectNotFound, ValueError):
-        known = [
-            each.name
-            for each in client.read_deployments(flow_filter=FlowFilter(name=FlowFilterName(any_=[FLOW])))
-        ]
+        ours = FlowFilter(name=FlowFilterName(any_=[FLOW]))
+        known = [each.name for each in all_pages(client.read_deployments, flow_filter=ours)]
         has = f" It has {listed(known)}." if known else " `sensiflow serve` registers them."
         raise InputError(
             f"The Prefect server has no monitor '{name}'.{closest(name, known) or has}"

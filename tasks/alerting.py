@@ -1,17 +1,19 @@
 """Send a monitor's alerts, to their URLs and as Prefect events."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import xxhash
 from prefect.events import emit_event
 from prefect.logging import get_run_logger
 
 from sensiflow.monitoring.delivery import Delivery
-from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.services import check_urls
+from sensiflow.monitoring.unrecorded import Unrecorded
 from sensiflow.tasks.history import open_monitor
-from sensiflow.tasks.references import alert_urls
+from sensiflow.tasks.references import alert_urls, known_urls
 from sensiflow.tasks.request import RunOptions
 from sensiflow.tasks.step import step
 
@@ -26,9 +28,30 @@ def slug(monitor: str) -> str:
     )
 
 
-def announce(monitor: Monitor, urls: Sequence[str]) -> Delivery:
-    delivery = monitor.deliver(urls)
-    for each in delivery.alerts:
+_sends = ContextVar("sends", default=True)
+
+
+@contextmanager
+def sent_by_another() -> Iterator[None]:
+    """Runs inside leave their alerts in the outbox, as `serve` sends them without holding a run up."""
+    token = _sends.set(False)
+    try:
+        yield
+    finally:
+        _sends.reset(token)
+
+
+def announce_waiting(options: RunOptions, *, events: bool = True) -> Delivery:
+    """Whatever waits for the monitor: in the history's outbox, or beside it while the history is down."""
+    urls, unrecorded = known_urls(options.alert), Unrecorded(options.name, options.db)
+    try:
+        monitor = open_monitor(options)
+        delivery = monitor.deliver(urls) if _sends.get() else Delivery(monitor.hand_over())
+    except Exception:
+        if not unrecorded:
+            raise
+        return Delivery(problems=unrecorded.tell(urls) if _sends.get() else ())
+    for each in delivery.alerts if events else ():
         payload = {"run_id": each.run_id, "title": each.title, "body": each.body, "features": each.features}
         emit(each.event, monitor.name, payload, id=each.uuid)
     return delivery
@@ -47,7 +70,7 @@ def check_alerts(options: RunOptions) -> None:
 
 @step
 def alert(options: RunOptions) -> Delivery:
-    delivery = announce(open_monitor(options), alert_urls(options.alert))
+    delivery = announce_waiting(options)
     for problem in delivery.problems:
         get_run_logger().warning(problem)
     return delivery

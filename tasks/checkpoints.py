@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import joblib
 
 from sensiflow.engine.job import Job
-from sensiflow.inputs.fingerprint import model_fingerprint
 from sensiflow.store.location import home
 from sensiflow.tasks.request import RunOptions
 from sensiflow.tasks.step import Step
@@ -25,14 +24,10 @@ class Checkpoints:
 
     def __init__(self, options: RunOptions, job: Job, *more: object) -> None:
         self._folder, self._key = _folder(options), None
-        sample = job.sample
-        # A metric or an imputer of the user's own may not be hashable, and a home may be read-only.
-        with suppress(Exception):
-            if model := model_fingerprint(sample.model.estimator):
+        if job.identity:
+            with suppress(OSError):  # A home may be read-only.
                 self._folder.mkdir(parents=True, exist_ok=True)
-                self._key = joblib.hash(
-                    (version("sensiflow"), model, sample.fingerprint, sample.drawn, sample.settings, more)
-                )
+                self._key = joblib.hash((version("sensiflow"), job.identity, job.sample.drawn, more))
 
     def of(self, stage: AnyStep) -> AnyStep:
         if self._key is None:

@@ -22,8 +22,9 @@ from sensiflow.engine.features import Feature
 from sensiflow.engine.job import Job, Tally
 from sensiflow.engine.sample import Sample
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import describe_error, scrub
-from sensiflow.inputs.source import Unreachable, require
+from sensiflow.inputs.extras import require
+from sensiflow.passing import Unreachable
+from sensiflow.privacy import describe_error, quote_error, scrub
 from sensiflow.result import Curve
 from sensiflow.tasks.faults import RunError
 
@@ -151,7 +152,7 @@ class Cluster:
                 raise Unreachable(f"No Dask scheduler answers at {scrub(self._address)}.") from None
             except (ValueError, TypeError, RuntimeError) as error:
                 raise InputError(
-                    f"dask must be a scheduler's address, such as tcp://host:8786 ({describe_error(error)})."
+                    f"dask must be a scheduler's address, such as tcp://host:8786 ({quote_error(error)})."
                 ) from None
 
     def _threads(self) -> int:

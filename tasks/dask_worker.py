@@ -12,7 +12,7 @@ from distributed import get_worker
 from sensiflow.engine.job import Job, calibrate
 from sensiflow.engine.routes.blackbox import BlackBox
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import describe_error
+from sensiflow.privacy import describe_error
 from sensiflow.tasks.faults import fit_to_log
 
 # Past this part of its limit, Dask has a worker spill to disk, and soon after pause.

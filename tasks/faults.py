@@ -4,22 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import describe_error
-from sensiflow.inputs.source import Unreachable
+from sensiflow.passing import is_outage
+from sensiflow.privacy import describe_error
 
 
 class RunError(RuntimeError):
-    """Another library's error, worded without the passwords and cell values that it may have quoted."""
+    """Another library's error, without the text in which it may have quoted passwords and cells."""
 
 
 def may_pass(error: BaseException) -> bool:
     """Bad input stays bad, unless a server was at its root, as with a model that is called over a network."""
-    if isinstance(error, Unreachable | ConnectionError | TimeoutError) or not isinstance(error, InputError):
-        return True
-    cause = error.__context__
-    while cause and not isinstance(cause, ConnectionError | TimeoutError):
-        cause = cause.__context__
-    return cause is not None
+    return not isinstance(error, InputError) or is_outage(error)
 
 
 @contextmanager
@@ -32,9 +27,9 @@ def fit_to_log() -> Iterator[None]:
     except Exception as error:
         ours = isinstance(error, InputError | StoreError | RunError)
         safe = error if ours else RunError(describe_error(error)).with_traceback(error.__traceback__)
-        passing = may_pass(error)
+        outage = is_outage(error)
         try:
             raise safe from None
         finally:
-            # Once Dask is imported, a pickle holds even a hidden cause. This one tells `may_pass` all it needs.
-            safe.__context__ = ConnectionError() if passing else None
+            # Once Dask is imported, a pickle holds even a hidden cause. This one tells `is_outage` all it needs.
+            safe.__context__ = ConnectionError() if outage else None

@@ -78,6 +78,9 @@ def judge(options: RunOptions, candidate: Result, before: Result | Gone | None, 
 
 
 @step
-def record_verdict(options: RunOptions, inputs: Inputs, candidate: Result, check: Check) -> Outcome:
+def record_verdict(
+    options: RunOptions, inputs: Inputs, candidate: Result, check: Check, accept: bool
+) -> Outcome:
     """Accepting the model moves the baseline, and stopping it raises an alert."""
+    options = replace(options, key=f"{options.key} by hand") if accept else options
     return open_monitor(options).record_gate(candidate, check, origin_of("gate", options, inputs))

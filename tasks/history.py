@@ -2,17 +2,22 @@
 
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.monitoring.monitor import Monitor, Outcome
+from sensiflow.monitoring.unrecorded import Unrecorded
 from sensiflow.result import Result
 from sensiflow.store.history import History
 from sensiflow.store.runs import Kind, Origin
 from sensiflow.tasks.reading import Inputs
-from sensiflow.tasks.references import resolve
+from sensiflow.tasks.references import known_urls, resolve
 from sensiflow.tasks.request import RunOptions
 from sensiflow.tasks.step import step
 
 
 def open_monitor(options: RunOptions) -> Monitor:
-    return Monitor(History(resolve(options.db)), options.name)
+    """With the failures recorded that came while its history was down, ahead of any later run."""
+    monitor = Monitor(History(resolve(options.db)), options.name)
+    if unrecorded := Unrecorded(options.name, options.db):
+        unrecorded.record(monitor, known_urls(options.alert))
+    return monitor
 
 
 def origin_of(kind: Kind, options: RunOptions, inputs: Inputs) -> Origin:

@@ -8,8 +8,8 @@ from prefect.artifacts import create_image_artifact, create_markdown_artifact, c
 from prefect.logging import get_run_logger
 
 import sensiflow.report.charts  # noqa: F401  Slow, so it is done while a temporary server starts.
-from sensiflow.inputs.secrets import describe_error
 from sensiflow.monitoring.monitor import Outcome
+from sensiflow.privacy import describe_error
 from sensiflow.report.markdown import chart_uri, escape, summary
 from sensiflow.result import Result
 from sensiflow.tasks.alerting import slug

@@ -9,12 +9,14 @@ import pandas as pd
 
 from sensiflow.errors import InputError
 from sensiflow.inputs.dataset import Dataset
+from sensiflow.inputs.frame_reader import FrameReader
 from sensiflow.inputs.gate import admit
-from sensiflow.inputs.models import load_model
+from sensiflow.inputs.models import LoadedModel, load_model
+from sensiflow.inputs.pairing import order_by_index
 from sensiflow.inputs.read import read_dataset, read_windows
-from sensiflow.inputs.secrets import scrub
 from sensiflow.inputs.source import ReadOptions, absolute
 from sensiflow.inputs.window import EmptyWindow, Period, Window
+from sensiflow.privacy import scrub
 from sensiflow.tasks.references import is_reference, resolve
 from sensiflow.tasks.request import Request
 
@@ -64,7 +66,7 @@ def read_by_window(request: Request, every: Period) -> Iterator[Inputs]:
         raise InputError("A backfill measures no training set. Leave out train, or give it to an audit.")
     start, end = request.span.bounds
     inputs, notes = _with_model(request)
-    table, reading = _as_one_table(request)
+    table, reading = _as_one_table(inputs.estimator, request)
     for each in read_windows(table, inputs.estimator, reading, request.settings, every, request.span.clock):
         first, after = each.window.utc
         if (start is None or start <= first) and (end is None or after <= end):
@@ -76,13 +78,22 @@ def _with_model(request: Request) -> tuple[Inputs, tuple[str, ...]]:
     data = request.data
     source = (data if is_reference(data) else scrub(absolute(data))) if _is_location(data) else None
     inputs = Inputs(request.model, None, data_source=source)
-    if not _is_location(request.model):
+    loaded = _loaded(request.model) if _is_location(request.model) else request.model
+    if not isinstance(loaded, LoadedModel):
         return inputs, ()
-    location = fspath(resolve(request.model))
+    inputs = replace(inputs, estimator=loaded.model, version=loaded.version, model_source=loaded.source)
+    return inputs, loaded.notes
+
+
+def _loaded(reference: Any) -> LoadedModel:
+    location = fspath(resolve(reference))
     loaded = load_model(location)
     # Only by its name can a location with a password be loaded again.
-    source = request.model if is_reference(request.model) and scrub(location) != location else loaded.source
-    return replace(inputs, estimator=loaded.model, version=loaded.version, model_source=source), loaded.notes
+    return (
+        replace(loaded, source=reference)
+        if is_reference(reference) and scrub(location) != location
+        else loaded
+    )
 
 
 def _rows(model: Any, request: Request, window: Window | None) -> tuple[Any, Dataset]:
@@ -95,11 +106,11 @@ def _rows(model: Any, request: Request, window: Window | None) -> tuple[Any, Dat
             unit=request.unit,
             settings=request.settings,
         )
-    table, reading = _as_one_table(request)
+    table, reading = _as_one_table(model, request)
     return read_dataset(table, model, reading, request.settings, window)
 
 
-def _as_one_table(request: Request) -> tuple[Any, ReadOptions]:
+def _as_one_table(model: Any, request: Request) -> tuple[Any, ReadOptions]:
     """Values that were given beside a frame become its columns, so that they follow their rows into a window."""
     table, reading = resolve(request.data), request.reading
     for role, name in {"target": "y", "weight": "sample_weight", "unit": "unit"}.items():
@@ -121,6 +132,8 @@ def _as_one_table(request: Request) -> tuple[Any, ReadOptions]:
             )
         table = table.assign(**{f"({name})": column.iloc[:, 0].array})
         reading = replace(reading, **{role: f"({name})"})  # type: ignore[arg-type]
+    if order_by_index(table, request.y) is not None:
+        FrameReader(table, model, reading, request.settings).check_pairing(request.y, table.index)
     return table, reading
 
 

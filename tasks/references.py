@@ -28,6 +28,17 @@ def alert_urls(given: Sequence[str] | None) -> list[str]:
     return [url for each in named for url in (resolve(each).split() if is_reference(each) else [each])]
 
 
+def known_urls(given: Sequence[str] | None) -> list[str]:
+    """One that cannot be looked up may be the very failure to tell of. It stays a name, so its alerts wait."""
+    urls = []
+    for reference in given or ():
+        try:
+            urls += alert_urls([reference])
+        except Exception:
+            urls.append(reference)
+    return urls
+
+
 def _variable(name: str) -> str:
     if value := os.environ.get(name, "").strip():
         return value

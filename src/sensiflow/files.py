@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Paths as users give them, and writing a file whole or not at all."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +7,15 @@ from typing import TextIO
 from uuid import uuid4
 
 from sensiflow.errors import InputError
+
+
+def absolute_path(given: str) -> Path:
+    if "\0" in given:
+        raise InputError(f"The path {given!r} holds a NUL character.")
+    try:
+        return Path(given).expanduser().absolute()
+    except RuntimeError:
+        raise InputError(f"The path {given} begins with the home of a user who is unknown here.") from None
 
 
 @contextmanager

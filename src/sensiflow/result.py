@@ -127,6 +127,9 @@ class Result:
     model_fingerprint: str | None
     """None for a model that cannot be told from another."""
     data_fingerprint: str
+    """Of the rows alone, so that it outlasts the late arrival of their labels."""
+    identity: str | None = None
+    """The same for the same model, rows, labels, weights, units and settings. None where that cannot be told."""
 
     def plot(self) -> "TopLevelMixin":
         """The leading shares as an Altair chart; `.save("shares.png")` writes PNG or SVG."""

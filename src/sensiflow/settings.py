@@ -27,6 +27,9 @@ class Settings:
     metric: str | Callable[..., float] | None = None
     """A scikit-learn scorer name. By default brier for probabilities, else accuracy or r2."""
 
+    pos_label: str | int | float | bool | None = None
+    """The positive class, for metrics such as recall and f1. By default 1 or true, or else the later class."""
+
     repeats: int = 5
     """How many times each feature is perturbed."""
 

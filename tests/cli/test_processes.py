@@ -104,3 +104,27 @@ def test_the_demo_tells_its_story_apart_from_the_users_history_and_server(start,
     report = tmp_path / "home/demo/report.html"
     assert out.endswith(f"Report: {report}\n") and "exit_survey" in report.read_text()
     assert not (tmp_path / "real.db").exists() and not (tmp_path / "prefect/prefect.db").exists()
+
+
+def test_an_audit_works_behind_a_proxy_and_a_password_and_its_last_task_is_recorded(tmp_path):
+    env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")} | {
+        "HTTP_PROXY": "http://127.0.0.1:1",
+        "PREFECT_HOME": str(tmp_path / "prefect"),
+        "SENSIFLOW_HOME": str(tmp_path / "home"),
+        "PREFECT_SERVER_API_AUTH_STRING": "ann:word",
+        "PREFECT_API_AUTH_STRING": "ann:word",
+    }
+    script = """if True:
+        import httpx, numpy as np
+        from sensiflow.flows import audit, server
+
+        answers, get = [], httpx.Client.get
+        httpx.Client.get = lambda *given, **more: answers.append(get(*given, **more)) or answers[-1]
+        audit(lambda X: X[:, 0], np.arange(100.0).reshape(50, 2), name="churn", curves=False)
+        server.start().stop()
+        print(answers[-1].json()["state_type"])
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=env, capture_output=True, text=True, check=False
+    )
+    assert done.stdout.strip() == "COMPLETED", done.stderr

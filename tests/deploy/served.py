@@ -13,6 +13,7 @@ import psutil
 from sklearn.linear_model import LinearRegression
 
 import sensiflow
+from sensiflow.flows.triggers import retrained
 
 FEATURES = ["age", "income", "visits"]
 
@@ -107,6 +108,14 @@ class Site:
     @property
     def url(self):
         return (self.folder / "home/serve.url").read_text()
+
+    def held_run(self, eventually, version):
+        """A gate that stays in its first step, and its process."""
+        (self.folder / "pid").unlink(missing_ok=True)
+        (self.folder / "hold").touch()
+        receipt = retrained("spend", "slow.py:load", version=version)
+        eventually((self.folder / "pid").exists)
+        return receipt.flow_run_id, psutil.Process(int((self.folder / "pid").read_text()))
 
     def runs(self, monitor, **columns):
         found = self.history.runs(monitor).to_dict("records")

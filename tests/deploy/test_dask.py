@@ -16,7 +16,7 @@ from sensiflow.engine import steps
 from sensiflow.engine.curves import draw_curves
 from sensiflow.engine.measure import measure_dataset
 from sensiflow.inputs.gate import admit
-from sensiflow.inputs.source import Unreachable
+from sensiflow.passing import Unreachable
 from sensiflow.tasks import dask_spread
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 30))).add_prefix("x")
@@ -129,7 +129,7 @@ def test_a_models_error_on_a_worker_quotes_no_cell(cluster):
     def refuse(rows):
         raise ValueError("cannot read 'marked-" + "cell'")
 
-    with pytest.raises(sensiflow.InputError, match="cannot read") as caught:
+    with pytest.raises(sensiflow.InputError, match="ValueError at") as caught:
         on(cluster, watched(refuse))
     assert "marked-cell" not in f"{caught.value}{cluster.get_worker_logs()}"
 

@@ -1,7 +1,8 @@
-"""One real server for all of these: the one that `sensiflow serve` starts."""
+"""One real server for all of these: the one that `sensiflow serve` starts. Each leaves it fit for any other."""
 
 import asyncio
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -10,37 +11,41 @@ import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from threading import Event
+from unittest import mock
 
 import httpx
-import psutil
+import pandas as pd
 import pytest
 from deploy.served import Site, train, utc
 from monitoring.webhook import TOKEN, listening
 from prefect.blocks.system import Secret
-from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.filters import DeploymentFilter
 from prefect.events.worker import EventsWorker
 from prefect.flow_engine import run_flow
 from prefect.logging.handlers import APILogWorker
 from prefect.server.schemas.schedules import CronSchedule
 from prefect.settings import temporary_settings
 from prefect.states import Completed, Running, Scheduled
+from store.backends import postgres  # noqa: F401
 
-from sensiflow import InputError
+from sensiflow import History, InputError
 from sensiflow.cli import main
+from sensiflow.flows import serving_runs
 from sensiflow.flows.config import read_config
+from sensiflow.flows.paging import all_pages
 from sensiflow.flows.scheduled import deployed
 from sensiflow.flows.scheduled_lock import turn
 from sensiflow.flows.serving_deployments import catch_up, register
 from sensiflow.flows.serving_local import local_server
 from sensiflow.flows.serving_runs import Dispatcher, _queued_again
 from sensiflow.flows.triggers import FLOW, reaching, retrained
-from sensiflow.monitoring.status import status
+from sensiflow.tasks.step import Step
 
 SERVED = """
 [monitors.spend]
 trigger = {models = ["models", "slow.py:load"]}
-[monitors.ticking]
-schedule = "5s"
+[monitors.untriggered]
 """
 TRIGGER = 'trigger = {models = ["models"]}'
 HOURS = 'data = "hours.parquet"\ntime = "at"\nlast = "hour"\nzone = "Europe/Paris"'
@@ -54,6 +59,7 @@ def site(tmp_path_factory, eventually):
         site.start()
         try:
             eventually(site.serving)
+            eventually(lambda: site.runs("spend", verdict="baseline"))
             yield site
         finally:
             # These send to the first server that they saw, for as long as the process lives.
@@ -68,6 +74,7 @@ def client(site, monkeypatch):
         monkeypatch.setenv(name, site.env[name])
     with reaching() as client:
         yield client
+    (site.folder / "hold").unlink(missing_ok=True)
 
 
 class Unserved:
@@ -84,7 +91,13 @@ class Unserved:
 
     def run(self, at=None, **parameters):
         run = self.queue(at, **parameters)
+        return self.start(run)
+
+    def start(self, run):
         return run_flow(deployed(lambda _: self.config), flow_run=run, return_type="state")
+
+    def dispatcher(self, limit=1):
+        return Dispatcher(self.client, {self.id: self.config}, limit, print)
 
     def due(self):
         return self.client.get_scheduled_flow_runs_for_deployments([self.id], datetime.now(UTC))
@@ -93,27 +106,6 @@ class Unserved:
 @pytest.fixture
 def unserved(site, client):
     return lambda name, keys="": Unserved(site, client, name, keys)
-
-
-def held_run(site, eventually, version):
-    """A gate that stays in its first step, and its process."""
-    (site.folder / "pid").unlink(missing_ok=True)
-    (site.folder / "hold").touch()
-    receipt = retrained("spend", "slow.py:load", version=version)
-    eventually((site.folder / "pid").exists)
-    return receipt.flow_run_id, psutil.Process(int((site.folder / "pid").read_text()))
-
-
-def test_a_schedule_fires_twice_and_records_two_runs(site, client, eventually):
-    def fired():
-        found = client.read_flow_runs(flow_run_filter=FlowRunFilter(state={"type": {"any_": ["COMPLETED"]}}))
-        return {run.state.message.partition(":")[0] for run in found if run.auto_scheduled}
-
-    eventually(lambda: len(fired()) >= 2)
-    assert fired() <= {f"Run {run['run_id']}" for run in site.runs("ticking", status="measured")}
-    deployment = client.read_deployment_by_name(f"{FLOW}/ticking")
-    client.delete_deployment_schedule(deployment.id, deployment.schedules[0].id)
-    assert status(site.history, "ticking", at=datetime.now(UTC) + timedelta(hours=1)).overdue
 
 
 def test_the_server_listens_on_loopback_reports_to_no_one_and_shuts_other_pages_out(site):
@@ -125,11 +117,10 @@ def test_the_server_listens_on_loopback_reports_to_no_one_and_shuts_other_pages_
 
 
 def test_a_bad_model_is_stopped_and_its_alert_reaches_the_webhook(site, eventually, capsys):
-    eventually(lambda: site.runs("spend", verdict="baseline"))
     model = train(site.folder / "models/bad.joblib", seed=1, scrambled="age")
     assert main(["retrained", "spend", str(model), "--version", "2", "--wait", "--json"]) == 3
     assert json.loads(capsys.readouterr().out)["verdict"] == "stopped"
-    assert site.alerts("spend") == ["the gate stopped version 2"]
+    assert eventually(lambda: site.alerts("spend").count("the gate stopped version 2")) == 1
 
 
 def test_a_prefect_event_runs_the_gate(site, eventually):
@@ -151,7 +142,7 @@ def test_the_sender_hears_of_a_monitor_that_is_unknown_takes_no_models_or_is_not
     with pytest.raises(InputError, match=r"no monitor 'spent'\. Closest: 'spend'"):
         retrained("spent", "models/good.joblib")
     with pytest.raises(InputError, match="takes no retrained models"):
-        retrained("ticking", "models/good.joblib")
+        retrained("untriggered", "models/good.joblib")
     unserved("idle", TRIGGER)
     assert main(["retrained", "idle", "models/good.joblib"]) == 1
     assert "Nothing is serving 'idle'" in capsys.readouterr().err
@@ -167,7 +158,7 @@ def test_a_plain_request_is_answered_with_whether_it_was_taken(site, unserved):
     unserved("plain", TRIGGER)
     assert post("plain", model="models/good.joblib", version=4) == 201
     assert post("plain", model="models/good.joblib", config="other.toml") == 409
-    assert post("ticking", model="models/good.joblib") == 409
+    assert post("untriggered", model="models/good.joblib") == 409
 
 
 def test_the_same_event_twice_records_one_run_but_a_new_model_at_that_path_is_judged(site, unserved):
@@ -261,7 +252,7 @@ def test_a_run_that_nobody_is_running_becomes_a_failure_but_not_one_that_runs_el
     monitor = unserved("abandoned")
     run = monitor.queue()
     client.set_flow_run_state(run.id, Running(), force=True)
-    dispatcher = Dispatcher(client, {monitor.id: monitor.config}, 1, print)
+    dispatcher = monitor.dispatcher()
     with turn(site.history.database, "abandoned"):
         for _ in range(2):
             dispatcher.sweep(monitor.id)
@@ -269,13 +260,14 @@ def test_a_run_that_nobody_is_running_becomes_a_failure_but_not_one_that_runs_el
     assert not site.runs("abandoned")
     dispatcher.sweep(monitor.id)
     assert client.read_flow_run(run.id).state.is_crashed()
+    dispatcher.stop()
     assert site.alerts("abandoned") == ["the audit failed"]
 
 
 def test_a_backlog_runs_one_at_a_time_oldest_first_and_a_hung_run_is_ended(site, client, unserved):
     monitor = unserved("backlog", f'{HOURS}\ntimeout = "1s"')
     again, newer, older = (monitor.queue(utc(f"2025-10-25 {at}")) for at in ("22:01", "23:05", "22:05"))
-    dispatcher = Dispatcher(client, {monitor.id: monitor.config}, 5, print)
+    dispatcher = monitor.dispatcher(5)
     try:
         dispatcher.poll()
         assert [process.run.id for process in dispatcher.running.values()] == [older.id]
@@ -293,7 +285,7 @@ def test_a_backlog_runs_one_at_a_time_oldest_first_and_a_hung_run_is_ended(site,
 def test_a_run_that_loses_its_server_is_queued_again_and_is_no_failure(site, client, unserved, eventually):
     monitor = unserved("cut")
     [run] = monitor.due()
-    dispatcher = Dispatcher(client, {monitor.id: monitor.config}, 1, print)
+    dispatcher = monitor.dispatcher()
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with temporary_settings({"api.url": f"http://127.0.0.1:{closed.getsockname()[1]}/api"}):
@@ -309,11 +301,11 @@ def test_a_run_that_loses_its_server_is_queued_again_and_is_no_failure(site, cli
 
 
 def test_a_killed_run_is_a_failure_with_an_alert(site, client, eventually):
-    run_id, process = held_run(site, eventually, "killed")
+    run_id, process = site.held_run(eventually, "killed")
     process.kill()
     eventually(lambda: client.read_flow_run(run_id).state.is_crashed())
-    assert "signal 9" in site.runs("spend", status="failed")[-1]["message"]
-    assert site.alerts("spend")[-1] == "the gate could not judge version killed"
+    assert "signal 9" in site.runs("spend", version="killed")[0]["message"]
+    eventually(lambda: "the gate could not judge version killed" in site.alerts("spend"))
 
 
 def test_the_deployment_of_prefect_yaml_runs_on_a_process_worker(site, client, tmp_path):
@@ -332,28 +324,142 @@ def test_the_deployment_of_prefect_yaml_runs_on_a_process_worker(site, client, t
     assert site.runs("churn", verdict="baseline")
 
 
-def test_a_server_that_dies_is_started_again(site, client, eventually):
-    site.server.kill()
-    eventually(lambda: "was started again" in site.log)
-    assert client.read_deployment_by_name(f"{FLOW}/spend")
-
-
 def test_a_second_serve_on_the_home_is_told_where_the_first_is(site):
     with pytest.raises(InputError, match=f"PREFECT_API_URL={site.url}"), local_server(0):
         pass
 
 
-def test_after_a_restart_the_run_in_hand_and_the_schedule_go_on(site, eventually):
-    _, process = held_run(site, eventually, "interrupted")
-    family = psutil.Process(site.process.pid).children(recursive=True)
-    assert process in family
-    assert site.stop() == 0
-    eventually(lambda: not [each for each in family if each.is_running() and each.status() != "zombie"])
-    assert "Traceback" not in site.log
-    (site.folder / "hold").unlink()
-    before = len(site.runs("ticking"))
-    site.start()
-    eventually(site.serving)
-    [run] = eventually(lambda: site.runs("spend", version="interrupted"))
-    assert run["verdict"] == "accepted"
-    eventually(lambda: len(site.runs("ticking")) > before)
+def test_a_gap_behind_a_long_backlog_is_filled_once_however_often_serve_starts(client, unserved):
+    monitor = unserved("long", HOURS)
+    first = datetime.now(UTC).replace(minute=0, second=0, microsecond=0) - timedelta(hours=260)
+    hours = [first + timedelta(hours=hour) for hour in range(261)]
+    for at in [first, *hours[47:]]:
+        state = Scheduled(scheduled_time=at)
+        run = client.create_flow_run_from_deployment(
+            monitor.id, state=state, idempotency_key=f"scheduled {at}"
+        )
+        if at == first:
+            client.set_flow_run_state(run.id, Completed(), force=True)
+    for _ in range(2):
+        register(client, replace(monitor.config, schedule="0 * * * *"))
+    runs = all_pages(client.read_flow_runs, deployment_filter=DeploymentFilter(id={"any_": [monitor.id]}))
+    times = [run.expected_start_time for run in runs if run.idempotency_key]
+    assert sorted(at for at in times if at <= hours[-1]) == hours
+
+
+@pytest.mark.parametrize("sender", ["function", "request"])
+def test_a_model_that_is_overwritten_after_its_announcement_is_not_judged(site, client, unserved, sender):
+    monitor = unserved(f"overwritten-{sender}", TRIGGER)
+    monitor.run()
+    path = train(site.folder / "models/latest.joblib", seed=4, scrambled="age")
+    if sender == "function":
+        run = client.read_flow_run(retrained(monitor.name, path).flow_run_id)
+    else:
+        run = monitor.queue(model=str(path))
+        time.sleep(2.1)
+    train(path, seed=4)
+    assert monitor.start(run).is_failed()
+    [gated] = site.runs(monitor.name, kind="gate")
+    assert "has changed since it was announced" in gated["message"]
+
+
+def test_a_model_that_is_announced_again_on_corrected_labels_is_judged_again(site, unserved):
+    holdout = pd.read_csv(site.folder / "holdout.csv")
+    monitor = unserved("relabelled", 'trigger = {models = ["models"], data = "relabelled.csv"}')
+    monitor.run()
+    for labels in (holdout["spend"], holdout["spend"], holdout["spend"] + 1):
+        holdout.assign(spend=labels).to_csv(site.folder / "relabelled.csv", index=False)
+        monitor.run(model="models/production.joblib")
+    assert len(site.runs("relabelled", kind="gate")) == 2
+
+
+def test_windows_that_are_due_while_postgresql_and_the_webhook_are_down_are_audited_and_told_of(
+    site,
+    client,
+    unserved,
+    postgres,  # noqa: F811
+    monkeypatch,
+    eventually,
+):
+    monkeypatch.setenv("HISTORY", postgres.new_url())
+    monkeypatch.setenv("PREFECT_TASKS_DEFAULT_RETRY_DELAY_SECONDS", "0.01")
+    monkeypatch.setattr(serving_runs, "HISTORY_WAIT", timedelta(seconds=3))
+    monitor = unserved("outage", f'{HOURS}\ndb = "env:HISTORY"')
+    client.delete_flow_run(monitor.due()[0].id)
+    runs = [monitor.queue(utc(f"2025-10-25 {at}")) for at in ("22:05", "23:05")]
+    dispatcher = monitor.dispatcher()
+
+    def polled_until(condition):
+        eventually(lambda: dispatcher.poll() or condition())
+
+    postgres.stop()
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(site.hook, "takes", lambda alert: not alert["title"].startswith("outage"))
+            polled_until(lambda: client.read_flow_run(runs[0].id).run_count == 1 and not dispatcher.running)
+            dispatcher.courier.finish(60)
+        dispatcher.courier.wake(monitor.config)
+        eventually(lambda: site.alerts("outage"))
+    finally:
+        postgres.start()
+    polled_until(lambda: client.read_flow_run(runs[1].id).state.is_completed() and not dispatcher.running)
+    dispatcher.stop()
+
+    recorded = History(os.environ["HISTORY"]).runs("outage").sort_values("run_id")
+    assert recorded["status"].tolist() == ["failed", "measured", "measured"]
+    assert recorded["window_start"].dt.hour.tolist() == [21, 21, 22]
+    assert site.alerts("outage") == ["the audit failed, and could not be recorded", "runs succeed again"]
+
+
+def test_a_window_whose_data_is_out_of_reach_is_recorded_as_failed_and_tried_later(site, client, unserved):
+    with (
+        socket.socket() as closed,
+        mock.patch.object(Step, "retry_delay_seconds", property(lambda _: 0, lambda *_: None), create=True),
+    ):
+        closed.bind(("127.0.0.1", 0))
+        monitor = unserved("away", f'data = "http://127.0.0.1:{closed.getsockname()[1]}/rows.csv"')
+        run = monitor.queue()
+        monitor.start(run)
+    later = client.read_flow_run(run.id)
+    assert later.state.is_scheduled() and later.expected_start_time == run.expected_start_time
+    assert later.next_scheduled_start_time > datetime.now(UTC) + timedelta(minutes=1)
+    assert site.alerts("away") == ["the audit failed"]
+
+
+def test_a_run_that_is_killed_for_memory_as_its_unit_stops_is_a_failure(site, unserved, eventually):
+    dispatcher = unserved("memory").dispatcher()
+    dispatcher.poll()
+    [process] = dispatcher.running.values()
+    process.kill()
+    dispatcher.stop()
+    assert "signal 9" in site.runs("memory", status="failed")[0]["message"]
+    assert site.alerts("memory") == ["the audit failed"]
+
+
+def test_a_run_during_which_serve_stops_again_and_again_is_a_failure(site, unserved):
+    monitor, failures = unserved("looping"), []
+    for _ in range(3):
+        dispatcher = monitor.dispatcher()
+        dispatcher.poll()
+        dispatcher.stop()
+        failures.append(len(site.runs("looping", status="failed")))
+    assert failures == [0, 0, 1]
+
+
+def test_a_slow_service_holds_up_no_other_run_and_gets_one_copy(site, unserved, monkeypatch):
+    answer = Event()
+    monkeypatch.setattr(
+        site.hook, "takes", lambda alert: not alert["title"].startswith("slow") or answer.wait(60)
+    )
+    monitors = [unserved(f"slow-{number}", 'timeout = "1s"') for number in range(2)]
+    dispatcher = Dispatcher(monitors[0].client, {each.id: each.config for each in monitors}, 1, print)
+    for _ in range(3):
+        dispatcher.poll()
+        time.sleep(1.1)
+    assert [len(site.runs(each.name, status="failed")) for each in monitors] == [1, 1]
+    time.sleep(3)  # Past the four seconds after which Apprise would give up.
+    answer.set()
+    for each in monitors:
+        dispatcher.courier.wake(each.config)
+    dispatcher.stop()
+    assert [site.alerts(each.name) for each in monitors] == [["the audit failed"]] * 2

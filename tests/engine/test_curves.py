@@ -20,7 +20,8 @@ def test_curves_are_scikit_learns_brute_force_partial_dependence(options):
         )
         assert [line.output for line in curve.lines] == ["0", "1", "2"]
         assert np.array([line.mean for line in curve.lines]) == pytest.approx(peer["average"])
-        spread = np.quantile(peer["individual"], 0.9, axis=1, method="inverted_cdf")
+        rank = int(np.ceil(0.9 * len(X))) - 1
+        spread = np.sort(peer["individual"], axis=1)[:, rank - 5 : rank + 5].mean(axis=1)
         assert np.array([line.high for line in curve.lines]) == pytest.approx(spread)
         assert sum(curve.density) == pytest.approx(1)
 

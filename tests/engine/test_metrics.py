@@ -27,12 +27,12 @@ def problem(name, seed=0, rows=120):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.UndefinedMetricWarning")
-@pytest.mark.parametrize("name", [*NAMES, "roc_auc_ovo", "neg_median_absolute_error", "adjusted_rand_score"])
+@pytest.mark.parametrize("name", [*NAMES, "neg_median_absolute_error", "adjusted_rand_score"])
 def test_scores_and_importances_are_the_scorers_own(name, rng):
     model, X, y = problem(name)
     weight = (
         {}
-        if name in ("roc_auc_ovo", "adjusted_rand_score")
+        if name.startswith(("roc_auc_ovo", "adjusted_rand_score"))
         else {"sample_weight": rng.uniform(0.5, 2, len(y))}
     )
     result = measure(model, X, y, metric=name, perturbation="missing", fill="zero", curves=False, **weight)
@@ -111,5 +111,13 @@ def test_an_undefined_metric_is_missing_with_the_reason(name):
     ("name", "message"), [("acuracy", "Closest: 'accuracy'"), ("r2", "is for regression"), ("f1", "f1_macro")]
 )
 def test_a_metric_that_does_not_fit_is_refused(name, message):
+    _, X, y = problem("accuracy")
+    named = np.array(["low", "mid", "high"])[y]
     with pytest.raises(InputError, match=message):
-        measure(*problem("accuracy"), metric=name)
+        measure(LogisticRegression().fit(X, named), X, named, metric=name)
+
+
+@pytest.mark.parametrize("name", ["accuracy", "roc_auc", "brier"])
+def test_a_metric_of_classes_is_refused_for_a_regressors_amounts(name):
+    with pytest.raises(InputError, match=name):
+        measure(*problem("r2"), metric=name)

@@ -1,9 +1,12 @@
+from unittest import mock
+
 import pytest
 from flows.harness import FEATURES, QUICK, customers, task_states, trained
 from monitoring.webhook import listening
+from pandas.testing import assert_frame_equal
 from prefect.settings import temporary_settings
 
-from sensiflow import History, InputError
+from sensiflow import History, InputError, measure
 from sensiflow.engine import steps
 from sensiflow.flows import audit
 from sensiflow.monitoring.monitor import Monitor
@@ -14,6 +17,7 @@ from sensiflow.tasks.faults import RunError
 
 pytestmark = pytest.mark.usefixtures("prefect")
 MODEL, X = trained(), customers()[FEATURES]
+LABELS = customers()["left"]
 
 
 @pytest.fixture
@@ -67,16 +71,25 @@ def test_a_retried_flow_run_keeps_its_finished_stages_until_it_is_recorded(count
     assert not list((tmp_path / "home/checkpoints").iterdir())
 
 
-def test_finished_stages_are_not_reused_for_other_rows(counted):
-    refined = counted(steps, "refine")
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"data": X.assign(fee=0.0)},
+        {"y": 1 - LABELS},
+        {"y": None},
+        {"sample_weight": 1 + LABELS},
+        {"unit": X.index // 5},
+    ],
+)
+def test_finished_stages_are_not_reused_for_other_rows_labels_weights_or_units(counted, other):
     counted(steps, "explain", OSError("lost"), times=4)
     with pytest.raises(RunError):
-        audit(MODEL, X, name="churn", key="night", **QUICK)
+        audit(MODEL, X, LABELS, name="churn", key="night", **QUICK)
+    given = {"data": X, "y": LABELS} | other
 
-    done = audit(MODEL, X.assign(fee=0.0), name="churn", key="night", **QUICK)
+    done = audit(MODEL, name="churn", key="night", **given, **QUICK)
 
-    assert len(refined) == 2
-    assert done.result.table.at["fee", "share"] == 0
+    assert_frame_equal(done.result.table, measure(MODEL, given.pop("data"), **given, **QUICK).table)
 
 
 def test_a_second_start_with_the_same_key_loads_and_records_nothing(counted):
@@ -115,9 +128,25 @@ def test_a_prefect_server_that_is_down_is_a_failed_run_and_alerts():
     assert hook.titles == ["churn: the audit failed"]
 
 
-def test_a_history_that_is_down_still_alerts(counted):
-    counted(database.Database, "_connection", StoreError("The history is down."), times=100)
-    with listening() as hook, pytest.raises(StoreError):
+def test_a_history_that_is_down_alerts_once_and_records_the_failures_when_it_is_back():
+    with listening() as hook:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(
+                database.Database, "_connection", mock.Mock(side_effect=StoreError("The history is down."))
+            )
+            for _ in range(2):
+                with pytest.raises(StoreError):
+                    audit(MODEL, X, name="churn", alert=hook.url)
+        assert hook.titles == ["churn: the audit failed, and could not be recorded"]
+        audit(MODEL, X, name="churn", alert=hook.url, **QUICK)
+
+    assert History().runs("churn")["status"].tolist() == ["failed", "failed", "measured"]
+    assert hook.titles[1:] == ["churn: runs succeed again"]
+
+
+def test_a_home_that_cannot_be_written_still_alerts(tmp_path):
+    (tmp_path / "home").touch()
+    with listening() as hook, pytest.raises(InputError):
         audit(MODEL, X, name="churn", alert=hook.url)
 
     assert hook.titles == ["churn: the audit failed, and could not be recorded"]

@@ -2,6 +2,7 @@
 
 import tracemalloc
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from sensiflow import measure
+from sensiflow.engine import calibration
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.normal(size=(2000, 3)), columns=["a", "b", "c"])
@@ -28,7 +30,15 @@ def test_nan_is_a_value_like_any_other():
     assert table.sensitivity["a"] == pytest.approx(2, abs=0.1)
 
 
-def test_read_only_rows_work_with_several_workers_and_a_model_that_locks_its_input():
+@pytest.fixture
+def processes(monkeypatch):
+    """Worker processes even for a small job."""
+    if joblib.cpu_count() < 2:
+        pytest.skip("needs two cores")
+    monkeypatch.setattr(calibration, "_SECONDS_WORTH_PROCESSES", 0)
+
+
+def test_read_only_rows_work_with_several_workers_and_a_model_that_locks_its_input(processes):
     rows = X.to_numpy(copy=True)
     rows.setflags(write=False)
 
@@ -36,16 +46,29 @@ def test_read_only_rows_work_with_several_workers_and_a_model_that_locks_its_inp
         given.setflags(write=False)
         return 2 * given[:, 0] + given[:, 1]
 
-    assert measure(locking, rows, workers=2).table.share.tolist() == pytest.approx([80, 20, 0], abs=3)
+    result = measure(locking, rows, workers=2)
+    assert result.plan.workers == 2
+    assert result.table.share.tolist() == pytest.approx([80, 20, 0], abs=3)
     np.testing.assert_array_equal(rows, X)
 
 
-def test_a_model_with_its_own_threads_keeps_them_and_leaves_no_files(tmp_path, monkeypatch):
-    monkeypatch.setenv("JOBLIB_TEMP_FOLDER", str(tmp_path))
+def test_a_model_with_its_own_threads_keeps_them_and_gets_no_more():
     model = RandomForestClassifier(5, n_jobs=-1, random_state=0).fit(X, X.a > 0)
-    assert measure(model, X, fast=False, workers=2).table.share["a"] > 95
-    assert model.n_jobs == -1
-    assert not list(tmp_path.iterdir())
+    result = measure(model, X, fast=False, workers=2)
+    assert (result.plan.workers, model.n_jobs) == (1, -1)
+    assert result.table.share["a"] > 95
+
+
+def test_worker_processes_leave_no_files_and_make_none(processes, tmp_path, monkeypatch):
+    monkeypatch.setenv("JOBLIB_TEMP_FOLDER", str(tmp_path))
+    rows = np.tile(X.to_numpy(), 30)  # Past a megabyte, joblib would hand them over in a file.
+
+    def model(given):
+        assert not [each for each in tmp_path.rglob("*") if each.is_file()]
+        return 2 * given[:, 0] + given[:, 1]
+
+    assert measure(model, rows, workers=2, features=[0, 1, 2]).plan.workers == 2
+    assert not [each for each in tmp_path.rglob("*") if each.is_file()]
 
 
 def test_a_sparse_matrix_is_never_made_dense():

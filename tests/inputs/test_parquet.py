@@ -1,15 +1,19 @@
 import threading
+from datetime import datetime
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import fsspec
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from inputs.samples import FEATURES, customers, pipeline, read
 from pandas.testing import assert_frame_equal
 
 from sensiflow import InputError
-from sensiflow.inputs.source import Unreachable
+from sensiflow.inputs.window import Window
+from sensiflow.passing import Unreachable
 
 TABLE = customers(400)
 MODEL = pipeline(TABLE)
@@ -84,3 +88,21 @@ def test_urls_are_read_and_their_passwords_never_shown(tmp_path, suffix):
     with pytest.raises(Unreachable) as down:
         read(f"{address}/{name}")
     assert "SECRET" not in f"{missing.value}{down.value}"
+
+
+def test_sparks_times_are_instants_in_utc(tmp_path):
+    times = pd.date_range("2025-03-01", "2025-03-03 01:00", freq="min", tz="UTC", inclusive="left")
+    table = pa.table({"at": times[times >= "2025-03-01 07:00"], "n": range(len(times) - 420)})
+    pq.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    day = Window.containing(datetime(2025, 3, 1), "day", "America/Los_Angeles")
+    assert read(tmp_path / "t.parquet", window=day, time="at").X["n"].tolist() == list(range(60, 1500))
+
+
+@pytest.mark.parametrize("log", ["_delta_log/00000000000000000000.json", "metadata/v1.metadata.json"])
+@pytest.mark.parametrize("part", ["lake/table", "lake/table/day=1", "lake"])
+def test_a_table_whose_log_says_which_files_count_is_refused(tmp_path, log, part):
+    for file in (tmp_path / "lake/table" / name for name in (log, "day=1/old.parquet", "day=1/new.parquet")):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(TABLE.to_parquet() if file.suffix == ".parquet" else b"{}")
+    with pytest.raises(InputError, match="removed rows lie beside the live ones"):
+        read(tmp_path / part, MODEL)

@@ -2,16 +2,20 @@ import socket
 from datetime import datetime
 
 import pandas as pd
+import psycopg
 import pytest
 import sqlalchemy as sa
 from inputs.samples import FEATURES, anything, customers, pipeline, read
 from pandas.testing import assert_frame_equal
+from store.backends import postgres  # noqa: F401
 from store.postgres import find_binaries, running
 
 from sensiflow import InputError, Settings
 from sensiflow.inputs.read import read_windows
-from sensiflow.inputs.source import ReadOptions, Unreachable
+from sensiflow.inputs.source import ReadOptions
 from sensiflow.inputs.window import EmptyWindow, Window
+from sensiflow.passing import Unreachable
+from sensiflow.tasks.faults import may_pass
 
 TABLE = customers(72).assign(at=pd.date_range("2025-01-01", periods=72, freq="h"), n=range(72))
 MODEL = pipeline(TABLE)
@@ -88,3 +92,26 @@ def test_a_missing_sqlite_file_is_not_created(tmp_path):
     with pytest.raises(InputError, match="no SQLite database"):
         read(f"sqlite:///{tmp_path}/shop.db", query="SELECT 1")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("state", "passes"), [("40001", True), ("40P01", True), ("53300", True), ("22012", False)]
+)
+def test_an_error_that_passes_is_worth_another_try_and_no_errors_text_is_kept(postgres, state, passes):  # noqa: F811
+    address = postgres.create(f"state_{state}")
+    with psycopg.connect(address) as connection:
+        body = f"BEGIN RAISE 'a marked cell' USING ERRCODE = '{state}'; END"
+        connection.execute(f"CREATE FUNCTION scored() RETURNS int AS $$ {body} $$ LANGUAGE plpgsql")
+    with pytest.raises(InputError, match=f"SQLSTATE {state}") as caught:
+        read(address, query="SELECT scored()")
+    assert may_pass(caught.value) is passes
+    assert "marked" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "package"),
+    [("mysql", "mysqlclient"), ("duckdb", "duckdb-engine"), ("snowflake", "snowflake-sqlalchemy")],
+)
+def test_a_missing_driver_is_named_by_its_package(scheme, package):
+    with pytest.raises(InputError, match=f"pip install {package}$"):
+        read(f"{scheme}://ann@127.0.0.1:1/shop", query="SELECT 1")

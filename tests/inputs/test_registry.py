@@ -7,7 +7,8 @@ from pandas.testing import assert_frame_equal
 
 from sensiflow import InputError, measure
 from sensiflow.inputs.models import load_model
-from sensiflow.inputs.source import Unreachable
+from sensiflow.inputs.registry import pin_registered
+from sensiflow.passing import Unreachable
 
 mlflow = pytest.importorskip("mlflow")
 TABLE = customers()
@@ -71,3 +72,11 @@ def test_a_server_that_is_down_is_named_without_its_password(monkeypatch):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://ann:SECRET@127.0.0.1:{unused.getsockname()[1]}")
         load_model("models:/churn@champion")
     assert "SECRET" not in str(caught.value)
+
+
+@pytest.mark.parametrize("model", ["churn/1", "churn@champion"])
+def test_a_databricks_profile_is_not_taken_for_an_alias(logged, monkeypatch, model):
+    local, asked = mlflow.MlflowClient(), []
+    monkeypatch.setattr(mlflow, "MlflowClient", lambda registry_uri: asked.append(registry_uri) or local)
+    assert pin_registered(f"models://team@databricks/{model}") == ("models://team@databricks/churn/1", "1")
+    assert asked == (["databricks://team"] if "@" in model else [])

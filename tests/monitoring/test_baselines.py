@@ -148,3 +148,23 @@ def test_a_retrain_accepted_on_faulty_rows_does_not_make_the_fault_normal(audit,
     assert told() == ["drift.started"]
     assert audit(3, model="model-3").verdict == "ok"
     assert told() == ["drift.started", "drift.ended"]
+
+
+def test_a_model_accepted_on_holdout_rows_does_not_end_a_fault_in_production(audit, monitor, history, told):
+    audit(0), audit(1, stuck=["income"])
+    candidate = made(model="model-2", data="holdout")
+    assert monitor.record_gate(candidate, monitor.judge(candidate, made(data="holdout"))).check.passed
+    assert (told(), status(history, "churn").state) == (["drift.started"], "drifted")
+    audit(2, stuck=["income"], model="model-2")
+    assert (told(), history.episodes("churn")["runs"].tolist()) == (["drift.started"], [2])
+    audit(3, model="model-2")
+    assert told() == ["drift.started", "drift.ended"]
+
+
+def test_only_a_pin_from_within_an_episode_closes_it_and_that_is_not_called_its_end(audit, monitor, told):
+    audit(0)
+    healthy, drifted = audit(1), audit(2, stuck=["income"])
+    monitor.set_baseline(healthy.run_id)
+    assert told() == ["drift.started"]
+    monitor.set_baseline(drifted.run_id)
+    assert monitor.alerts()[-1].title == "churn: the change in 'income' was accepted as the new normal"

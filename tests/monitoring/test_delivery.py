@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from apprise.plugins import pagerduty
 from monitoring.webhook import TOKEN, listening
 from sqlalchemy import select
 
@@ -113,20 +114,48 @@ def test_names_arrive_as_typed_and_are_escaped_where_the_service_shows_html(hist
     monitor = Monitor(history, name)
     monitor.record_failure(name)
     monitor.deliver([webhook.url, f"{webhook.url}?format=html"])
-    plain, html = webhook.received
+    plain, html = sorted(webhook.received, key=lambda alert: "<br/>" in alert["message"])
     assert plain["title"] == f"{name}: the audit failed"
     assert plain["message"].startswith(name)
     assert "<b>" not in html["message"]
 
 
-def test_a_failure_can_be_told_without_a_history_and_its_title_is_one_line(webhook):
-    problems = services.send_unrecorded(
-        ["nonsense://", webhook.url], "churn\r\nBcc: x", "The history is down."
-    )
+def test_a_title_is_one_line(webhook):
+    assert services.Service(webhook.url, 1).send("churn\r\nBcc: x", "Down.", "failure", "churn", "failure")
     assert webhook.titles == ["churn Bcc: x"]
-    assert [problem[:11] for problem in problems] == ["Alert URL 1"]
 
 
 def test_a_long_alert_is_cut_to_its_services_limit(webhook):
-    assert services.Service(webhook.url, 1).send("Drift", "word " * 20_000, "warning")
+    assert services.Service(webhook.url, 1).send("Drift", "word " * 20_000, "warning", "churn", "drift")
     assert 1000 < len(webhook.received[0]["message"]) < 50_000
+
+
+@pytest.mark.parametrize("url", ["sqlite"], indirect=True)
+def test_a_service_that_answers_late_gets_one_copy_and_keeps_no_other_waiting(monitor, webhook):
+    with listening() as quick:
+        webhook.takes = lambda alert: time.sleep(6) or bool(quick.received)
+        monitor.record_failure("Down.")
+        deliveries = [monitor.deliver([webhook.url, quick.url]) for _ in range(2)]
+    assert [(each.sent, each.problems) for each in deliveries] == [(2, ()), (0, ())]
+    assert len(webhook.received) == 1
+
+
+@pytest.mark.parametrize("options", ["action=map&dedup=churn", "action=map&dedup=team", "action=map"])
+def test_the_end_of_a_failure_does_not_resolve_the_drifts_incident(
+    audit, monitor, webhook, monkeypatch, options
+):
+    monkeypatch.setitem(pagerduty.PAGERDUTY_API_LOOKUP, "us", f"http://127.0.0.1:{webhook.server_port}/")
+
+    def open_incidents():
+        monitor.deliver([f"pagerduty://routing@key/?{options}"])
+        last = {event["dedup_key"]: event["event_action"] for event in webhook.received}
+        return [key for key, action in last.items() if action == "trigger"]
+
+    audit(0), audit(1, stuck=["income"])
+    drift = open_incidents()
+    monitor.record_failure("Down.")
+    assert len(open_incidents()) == 2
+    audit(2, stuck=["income"])
+    assert open_incidents() == drift
+    audit(3)
+    assert open_incidents() == []

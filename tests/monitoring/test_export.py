@@ -66,7 +66,7 @@ def test_the_views_show_the_same_history_in_plain_sql(filled):
         ],
         "SELECT round(share) FROM sensiflow_features WHERE feature = 'income' ORDER BY time": [40, 0],
         "SELECT features FROM sensiflow_episodes WHERE ended IS NULL": ['["income"]'],
-        "SELECT kind FROM sensiflow_alerts WHERE delivered_at IS NULL": ["started"],
+        "SELECT kind FROM sensiflow_alerts WHERE delivered_at IS NULL": ["started", "started"],
     }
     with filled.database.reading() as connection:
         assert {query: connection.scalars(text(query)).all() for query in queries} == queries

@@ -104,6 +104,15 @@ def test_a_monitors_report_draws_every_chart_offline(visit, recorded, tmp_path):
     assert page.evaluate(CLASHES) == []
 
 
+def test_a_click_on_a_chart_over_time_stays_in_the_report(visit, recorded, tmp_path):
+    address = write_report(tmp_path / "r.html", history=recorded, monitor="churn").as_uri()
+    page = visit(address)
+    for kind in ("trend", "lanes"):
+        page.locator(f"[data-chart={kind}]").first.locator(".mark-rect path").last.click()
+        page.wait_for_timeout(300)
+        assert page.url == address
+
+
 def test_the_dashboard_leads_from_the_list_to_a_drifted_feature_and_its_run(visit, dashboard):
     page = visit(dashboard())
     follow(page, page.get_by_role("link", name="churn", exact=True))

@@ -48,3 +48,12 @@ def test_curves_draw_one_of_two_classes_and_of_many_those_that_move_most(classes
         replace(made(), curves={"age": Curve("age", "number", (1, 2), (0.5, 0.5), lines)})
     )
     assert [line.output for line in panel.lines.values()] == drawn
+
+
+@pytest.mark.parametrize("start", ["", "x"])
+def test_a_long_name_is_never_cut_through_an_emoji(tmp_path, start):
+    name = start + "\N{ROCKET}" * 90 + start
+    made({name: 2, "plain": 1}).plot().save(tmp_path / "shares.svg")
+    texts = ElementTree.parse(tmp_path / "shares.svg").getroot().itertext()
+    [cut] = [text for text in texts if "\N{ROCKET}" in text]
+    assert set(cut) == {"\N{ROCKET}", "\N{HORIZONTAL ELLIPSIS}", *start}

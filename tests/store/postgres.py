@@ -10,6 +10,7 @@ import tempfile
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from threading import Thread
 
 import psycopg
 
@@ -30,10 +31,10 @@ class Server:
             self.port = probe.getsockname()[1]
         (folder / "password").write_text(self.password)
         # PostgreSQL refuses to run as root.
-        self._user = {}
+        self.user = {}
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
-            self._user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            self.user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
         self._run("initdb", "-U", "tester", "-A", "password", "--pwfile=password", "-E", "UTF8", "--no-sync")
 
@@ -66,7 +67,32 @@ class Server:
 
     def _run(self, program, *arguments):
         command = [self._binaries / program, *arguments, "-D", "data"]
-        subprocess.run(command, cwd=self._folder, check=True, stdout=subprocess.DEVNULL, **self._user)
+        subprocess.run(command, cwd=self._folder, check=True, stdout=subprocess.DEVNULL, **self.user)
+
+
+@contextmanager
+def pooled(pgbouncer, server):
+    """The port of a PgBouncer in transaction mode before the server."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory(prefix="sensiflow-pgbouncer-") as folder:
+        Path(folder).chmod(0o755)
+        Path(folder, "users").write_text(f'"tester" "{server.password}"\n')
+        Path(folder, "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={server.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+            f"listen_port = {port}\nunix_socket_dir =\nauth_type = plain\nauth_file = users\n"
+            "pool_mode = transaction\ndefault_pool_size = 3\n"
+        )
+        command = [pgbouncer, "pgbouncer.ini"]
+        with subprocess.Popen(
+            command, cwd=folder, stderr=subprocess.PIPE, text=True, **server.user
+        ) as process:
+            try:
+                assert any("process up" in line for line in process.stderr), "PgBouncer did not start"
+                Thread(target=process.stderr.read, daemon=True).start()
+                yield port
+            finally:
+                process.kill()
 
 
 @contextmanager

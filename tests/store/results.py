@@ -47,6 +47,7 @@ def made(weights=USUAL, *, stuck=(), labels=False, rows=2000, model="model-1", d
         timings={"refine": 0.5},
         model_fingerprint=model,
         data_fingerprint=data,
+        identity=model and repr((model, data, labels, settings)),
     )
 
 

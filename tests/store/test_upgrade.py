@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ def test_a_frozen_database_of_each_revision_is_read_and_written(url, revision):
     history = History(url)
     monitor = Monitor(history, "churn")
     assert history.runs("churn")["verdict"].tolist() == ["baseline", "drifted", None, None]
-    assert_same(history.load(history.latest("everything").run_id), full())
+    assert_same(history.load(history.latest("everything").run_id), replace(full(), identity=None))
     assert monitor.check(2).features == ("income",)
     assert monitor.record(made(), Origin(window=day(5))).run.verdict == "ok"
     events = [alert.event.removeprefix("sensiflow.") for alert in monitor.alerts()]

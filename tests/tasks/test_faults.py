@@ -6,7 +6,7 @@ import pytest
 
 import sensiflow
 from sensiflow import InputError
-from sensiflow.inputs.source import Unreachable
+from sensiflow.passing import Unreachable
 from sensiflow.store.database import StoreError
 from sensiflow.tasks.faults import RunError, fit_to_log, may_pass
 

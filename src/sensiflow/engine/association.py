@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from sensiflow import limits
+from sensiflow.engine import memory
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.table import Table, factorize
 
@@ -23,7 +25,7 @@ _FEWEST_IN_ALL = 30
 class Coded:
     """A column made comparable with any other."""
 
-    bins: Positions
+    bins: NDArray[np.uint8]
     """A quantile bin, or one of the commonest categories."""
     axes: Floats
     """Shaped (axes, rows) with a total variance of 1, or 0: the rank, or an indicator for each bin."""
@@ -36,12 +38,18 @@ def coded(table: Table, column: int, rows: Positions) -> Coded:
         counts = np.bincount(codes)
         rest = min(most - 1, int(np.count_nonzero(counts >= _FEWEST_ROWS)))
         bins = np.minimum(np.argsort(np.argsort(-counts, kind="stable"))[codes], rest)
-        return Coded(bins, standardized(np.arange(bins.max() + 1)[:, np.newaxis] == bins))
+        return Coded(bins.astype(np.uint8), standardized(np.arange(bins.max() + 1)[:, np.newaxis] == bins))
     _, level, counts = np.unique(table.numbers(column)[rows], return_inverse=True, return_counts=True)
     rank = ((np.cumsum(counts) - counts / 2) / len(rows))[level]
     return Coded(
-        level if len(counts) <= most else (rank * most).astype(np.intp), standardized(rank[np.newaxis])
+        (level if len(counts) <= most else rank * most).astype(np.uint8), standardized(rank[np.newaxis])
     )
+
+
+def axis_counts(table: Table, columns: Sequence[int], rows: Positions) -> list[int]:
+    return [
+        len(coded(table, column, rows).axes) if table.kinds[column] == "category" else 1 for column in columns
+    ]
 
 
 def standardized(axes: np.ndarray) -> Floats:
@@ -50,26 +58,32 @@ def standardized(axes: np.ndarray) -> Floats:
     return (centred / spread if (axes != axes[:, :1]).any() else centred * 0).astype(np.float32)
 
 
-def association(columns: Sequence[Coded]) -> Floats:
+def association(table: Table, columns: Sequence[int], rows: Positions) -> Floats:
     """For each pair, the most that either's bins explain of the other's variance, less what chance would."""
-    rows = len(columns[0].bins)
-    axes = np.ascontiguousarray(np.concatenate([each.axes for each in columns]).T)
-    starts = np.cumsum([0, *(len(each.axes) for each in columns[:-1])])
+    size, ends = len(rows), np.cumsum(axis_counts(table, columns, rows))
+    starts = np.concatenate([[0], ends[:-1]])
+    axes, bins = np.empty((size, ends[-1]), np.float32), np.empty((len(columns), size), np.uint8)
+    for position, column in enumerate(columns):
+        each = coded(table, column, rows)
+        axes[:, starts[position] : ends[position]], bins[position] = each.axes.T, each.bins
     explained = np.empty((len(columns), len(columns)), np.float32)
     telling = np.empty(len(columns), bool)
-    for position, each in enumerate(columns):
-        counts = np.bincount(each.bins)
-        members = sparse.csc_array((np.ones(rows, np.float32), each.bins, np.arange(rows + 1)))
-        between = (1 / np.maximum(counts, 1) / rows) @ np.square(members @ axes)
-        freedom = max(rows - np.count_nonzero(counts), 1)
-        explained[position] = 1 - (1 - np.add.reduceat(between, starts)) * (rows - 1) / freedom
-        telling[position] = rows >= _FEWEST_IN_ALL and rows - counts.max() >= _FEWEST_ROWS
-    return np.clip(np.maximum(explained, explained.T), 0, 1) * np.outer(telling, telling)
+    for position, own in enumerate(bins):
+        counts = np.bincount(own)
+        members = sparse.csc_array((np.ones(size, np.float32), own.astype(np.intp), np.arange(size + 1)))
+        between = (1 / np.maximum(counts, 1) / size) @ np.square(members @ axes)
+        freedom = max(size - np.count_nonzero(counts), 1)
+        explained[position] = 1 - (1 - np.add.reduceat(between, starts)) * (size - 1) / freedom
+        telling[position] = size >= _FEWEST_IN_ALL and size - counts.max() >= _FEWEST_ROWS
+    del axes
+    strength = np.maximum(explained, explained.T)
+    strength[~telling] = strength[:, ~telling] = 0
+    return strength.clip(0, 1, out=strength)
 
 
 def clusters(strength: Floats) -> list[list[int]]:
     """Sets whose members are, on average, close to each other. Joining by the average stops long chains."""
-    close = np.flatnonzero((np.triu(strength, 1) + np.tril(strength, -1) >= CLOSE).any(axis=1))
+    close = np.flatnonzero(np.count_nonzero(strength >= CLOSE, axis=1) > (strength.diagonal() >= CLOSE))
     members = [[int(position)] for position in close]
     link = strength[np.ix_(close, close)].astype(np.float64)
     np.fill_diagonal(link, -np.inf)
@@ -82,12 +96,16 @@ def clusters(strength: Floats) -> list[list[int]]:
     return [sorted(each) for each in members if len(each) > 1]
 
 
-def find_groups(table: Table, rows: Positions) -> list[list[int]]:
+def find_groups(table: Table, rows: Positions, budget: str | int | None) -> list[list[int]]:
     """One-hot blocks, and clusters among the other columns."""
     limits.refuse_past(MOST_COLUMNS, len(table.names), "columns for groups='auto'")
+    width = len(table.names)
+    axes = sum(axis_counts(table, range(width), rows))
+    needed = max(len(rows) * (4 * axes + width) + 4 * width**2, 16 * width**2, len(table) * width // 2)
+    memory.require(needed, budget, f"Finding groups among {width:,} columns", "name the groups")
     blocks = list(_one_hot_blocks(table))
     others = sorted(set(range(len(table.names))).difference(*blocks))
-    found = clusters(association([coded(table, column, rows) for column in others])) if others else []
+    found = clusters(association(table, others, rows)) if others else []
     return sorted([*blocks, *([others[position] for position in each] for each in found)])
 
 
@@ -95,7 +113,7 @@ def _one_hot_blocks(table: Table) -> Iterator[list[int]]:
     """Sets of flags that are never set together, where chance would often have set two."""
     numeric = [column for column, dtype in enumerate(table.dtypes) if dtype.kind in "iufb"]
     flags = {
-        column: values > 0
+        column: np.packbits(values > 0)
         for some, slab in table.slabs(numeric)
         for column, values in zip(some, slab, strict=True)
         if ((values == 0) | (values == 1)).all() and not values.all()
@@ -103,22 +121,25 @@ def _one_hot_blocks(table: Table) -> Iterator[list[int]]:
     if not flags:
         return
     columns = list(flags)
-    matrix = sparse.csr_array(np.stack(list(flags.values())), dtype=np.int32)
-    clash = (matrix @ matrix.T).toarray() > 0
-    counts = matrix.sum(axis=1)
+    bits = np.stack(list(flags.values()))
+    counts = np.bitwise_count(bits).sum(axis=1, dtype=np.intp)
+
+    def clash(position: int) -> NDArray[np.bool_]:
+        return (bits & bits[position]).any(axis=1)
+
     free = np.ones(len(columns), bool)
     for first in np.flatnonzero(counts).tolist():
         if not free[first]:
             continue
         block, covered, expected = [first], counts[first], 0.0
-        barred = ~free | clash[first]
+        barred = ~free | clash(first)
         for other in range(first + 1, len(columns)):
             by_chance = counts[other] * covered / len(table)
             beside = columns[other] == columns[block[-1]] + 1
             if covered < len(table) and not barred[other] and (beside or by_chance >= _FEWEST_ROWS):
                 block.append(other)
                 covered, expected = covered + counts[other], expected + by_chance
-                barred |= clash[other]
+                barred |= clash(other)
         if expected >= _FEWEST_ROWS or covered == len(table):
             free[block] = False
             yield [columns[position] for position in block]

@@ -2,7 +2,7 @@
 
 import pickle
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -10,12 +10,12 @@ import psutil
 from joblib import cpu_count
 from numpy.typing import NDArray
 
-from sensiflow.engine import memory
+from sensiflow.engine import memory, parts
 from sensiflow.engine.arrays import Positions
 from sensiflow.engine.memory import megabytes, metered
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.seam import Terms
-from sensiflow.engine.table import Table
+from sensiflow.engine.table import Edit, Table
 from sensiflow.errors import InputError
 from sensiflow.settings import Settings
 
@@ -29,8 +29,6 @@ _MOST_BATCH_BYTES = 128e6
 _MOST_BATCH_SECONDS = 3.0
 # Starting worker processes takes a second or two.
 _SECONDS_WORTH_PROCESSES = 6.0
-_THREAD_SAFE = {"sklearn", "lightgbm", "xgboost", "catboost", "numpy", "builtins"}
-_SELF_THREADED = {"lightgbm", "xgboost", "catboost", "onnxruntime"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +62,7 @@ def measure_cost(model: Model, table: Table, room: int) -> Cost:
     last = _LAST_PROBE if trace else _LAST_UNTRACED_PROBE
     while True:
         rows = np.resize(rng.choice(len(table), min(size, (len(table) + 1) // 2), replace=False), size)
-        given, seconds, peak = metered(lambda: model.call(table.build(rows)), trace)  # noqa: B023
+        given, seconds, peak = metered(lambda: model.call(_batch(table, rows)), trace)  # noqa: B023
         probes.append((rows, given))
         row_bytes = max(peak / size, 1.0)
         # The first call may be slow for being the first. Later ones tell a slow model, which is probed less.
@@ -81,6 +79,12 @@ def measure_cost(model: Model, table: Table, room: int) -> Cost:
     return Cost(row_bytes, seconds / size, tuple(probes))
 
 
+def _batch(table: Table, rows: Positions) -> Any:
+    """With a column written anew, as in a real batch: that splits a frame, which a model must then join."""
+    column = len(table.names) // 2
+    return table.build(rows, [Edit(column, slice(0, len(rows)), table.column(column)[rows])])
+
+
 def set_pace(model: Model, cost: Cost, cells: int, room: int, workers: int, least_rows: int = 1) -> Pace:
     """Batches large enough to hide a call's fixed cost, on as many workers as the room holds."""
     if least_rows * cost.row_bytes > room:
@@ -88,7 +92,7 @@ def set_pace(model: Model, cost: Cost, cells: int, room: int, workers: int, leas
             f"The model must predict all {least_rows:,} rows at once, since its predictions depend on the other "
             f"rows or vary. That takes {megabytes(least_rows * cost.row_bytes)}. Raise `memory` or lower `rows`."
         )
-    sharing = _sharing(model.estimator)
+    sharing = parts.sharing(model.estimator)
     worker_bytes = max(least_rows, 16) * cost.row_bytes
     process_bytes = 0
     if sharing == "processes" and workers > 1:
@@ -103,23 +107,6 @@ def set_pace(model: Model, cost: Cost, cells: int, room: int, workers: int, leas
         _MOST_BATCH_ROWS, max(_MOST_BATCH_BYTES / cost.row_bytes, 256), _MOST_BATCH_SECONDS / cost.row_seconds
     )
     return Pace(max(least_rows, int(min(fits, wanted))), workers, processes)
-
-
-def _sharing(estimator: Any) -> Literal["threads", "processes", "none"]:
-    """How a model can use more cores. Threads share it, which is safe only for libraries that we know."""
-    estimator = getattr(estimator, "wrapped", estimator)
-    known = _library(estimator) in _THREAD_SAFE and hasattr(estimator, "get_params")
-    settings = estimator.get_params() if known else {}
-    parts = [estimator, *(part for part in settings.values() if callable(part) or hasattr(part, "fit"))]
-    libraries = {_library(part) for part in parts}
-    jobs = {value for name, value in settings.items() if name.endswith("n_jobs")}
-    if jobs - {None, 1} or (libraries & _SELF_THREADED and 1 not in jobs):
-        return "none"
-    return "threads" if libraries <= _THREAD_SAFE else "processes"
-
-
-def _library(part: Any) -> str:
-    return str(getattr(part, "__module__", None) or type(part).__module__).partition(".")[0]
 
 
 def _travels(model: Model) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensiflow.engine.association import association, clusters, coded
+from sensiflow.engine.association import association, clusters
 from sensiflow.engine.features import Feature
 from sensiflow.engine.job import Chunk, Job
 from sensiflow.engine.routes.blackbox import WholeTables
@@ -29,7 +29,7 @@ def measure_jointly(job: Job, leaders: Sequence[Feature]) -> list[Joint]:
     if len(single) < 2:
         return []
     rows = sample.design.subset(_ROWS)
-    found = clusters(association([coded(sample.table, feature.columns[0], rows) for feature in single]))
+    found = clusters(association(sample.table, [feature.columns[0] for feature in single], rows))
     sets = {
         tuple(sorted(single[at].columns[0] for at in each)): tuple(single[at].name for at in each)
         for each in sorted(found)[:_SETS]

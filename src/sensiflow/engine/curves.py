@@ -7,14 +7,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from sensiflow.engine.arrays import Column, Floats
+from sensiflow.engine.arrays import Column, Floats, Positions
+from sensiflow.engine.disclosure import LEAST_UNITS, Numbers, blurred, shared_values
 from sensiflow.engine.features import Feature
 from sensiflow.engine.fills import fitted
 from sensiflow.engine.job import Job
 from sensiflow.engine.routes.blackbox import WholeTables
 from sensiflow.engine.routes.seam import Change
 from sensiflow.engine.sample import Sample
-from sensiflow.engine.summary import blurred, shared_values
 from sensiflow.engine.table import factorize
 from sensiflow.result import Curve, Line
 
@@ -55,11 +55,11 @@ def draw_curves(job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]:
 
 
 def _grid(sample: Sample, feature: Feature) -> _Grid | None:
-    """Only values that many rows share, or rounded ones, since curves are stored and shown."""
+    """Curves are stored and shown, so no point may be a cell that few units hold."""
     table, [column] = sample.table, feature.columns
     values, weight = table.column(column), sample.design.weight
-    shared, _ = shared_values(values, factorize(values), sample.unit)
     if table.kinds[column] == "category":
+        shared, _ = shared_values(values, factorize(values), sample.unit)
         density = np.array([weight[pd.Series(values).isin(values[[row]]).to_numpy()].sum() for row in shared])
         return (
             _Grid(feature, values[shared], tuple(map(str, values[shared])), density)
@@ -67,25 +67,30 @@ def _grid(sample: Sample, feature: Feature) -> _Grid | None:
             else None
         )
     numbers = table.numbers(column)
-    known = np.isfinite(numbers)
-    points = np.unique(numbers[known])
-    if len(points) > _POINTS:
-        fractions = np.linspace(0.025, 0.975, _POINTS)
-        inner = np.unique(
-            np.quantile(numbers[known], fractions, weights=weight[known], method="inverted_cdf")
-        )
-        points = (
-            inner if len(inner) > 1 else np.unique(np.quantile(points, [0, *fractions[1:]], method="lower"))
-        )
+    known, rows = np.isfinite(numbers), sample.design.representative()
+    points = _points(numbers[rows], sample.unit[rows])
     if len(points) < 2:
         return None
-    points = np.unique(np.where(np.isin(points, numbers[shared]), points, blurred(points)))
     nearest = np.searchsorted((points[1:] + points[:-1]) / 2, numbers[known])
     density = np.bincount(nearest, weight[known], len(points))
     if table.kinds[column] == "number":
         return _Grid(feature, fitted(points, values.dtype), tuple(points.tolist()), density)
     times = pd.to_datetime(points.round(), unit="s", utc=True).tz_convert(pd.Series(values).dt.tz)
     return _Grid(feature, fitted(times, values.dtype), tuple(time.isoformat() for time in times), density)
+
+
+def _points(numbers: Floats, unit: Positions) -> Floats:
+    """The shared values where there are few and no others, and else quantiles."""
+    safe = Numbers.of(numbers[np.newaxis], np.sort(numbers)[np.newaxis], unit)
+    cells, shared = safe.cells[0, : safe.count[0]], np.unique(safe.cells[safe.shared])
+    if len(shared) <= _POINTS and safe.shared.sum() == len(cells):
+        return shared
+    points = np.unique(safe.quantiles(np.linspace(0.025, 0.975, _POINTS)))
+    if len(points) == 1:  # Nearly all rows hold one value, so the curve runs over the others.
+        others = numbers != points[0]
+        points = np.union1d(points, _points(numbers[others], unit[others])[1 - _POINTS :])
+    points = np.where(np.isin(points, shared), points, blurred(points))
+    return np.unique(points if (cells % 1).any() else points.round())
 
 
 def _lines(sample: Sample, outputs: Floats, weight: Floats, ordered: bool) -> tuple[Line, ...]:
@@ -103,10 +108,16 @@ def _lines(sample: Sample, outputs: Floats, weight: Floats, ordered: bool) -> tu
         order = np.argsort(outputs[at], axis=1)
         reach = np.cumsum(weight[order], axis=1)
         ranked = np.take_along_axis(outputs[at], order, axis=1)
-        low, high = (ranked[np.arange(len(ranked)), (reach < part - 1e-9).sum(axis=1)] for part in (0.1, 0.9))
-        mean, low, high = (tuple(each.tolist()) for each in (means[at], low, high))
-        lines.append(Line(names[at], mean, low, high, _shape(means[at], ordered)))
+        low, high = (_around(ranked, (reach < part - 1e-9).sum(axis=1)) for part in (0.1, 0.9))
+        mean, lows, highs = (tuple(each.tolist()) for each in (means[at], low, high))
+        lines.append(Line(names[at], mean, lows, highs, _shape(means[at], ordered)))
     return tuple(lines)
+
+
+def _around(ranked: Floats, at: Positions) -> Floats:
+    """The mean of the ten predictions around a rank, since one alone may be as telling as its row's cells."""
+    start = np.clip(at - LEAST_UNITS // 2, 0, ranked.shape[1] - LEAST_UNITS)
+    return np.take_along_axis(ranked, start[:, np.newaxis] + np.arange(LEAST_UNITS), axis=1).mean(axis=1)
 
 
 def _shape(mean: Floats, ordered: bool) -> Literal["rises", "falls", "mixed", "flat"]:

@@ -40,8 +40,15 @@ class Design:
             self.order[(2 * np.arange(size) + 1) * rows // (2 * size)] if size < rows else self.order
         )
 
-    def typical(self, size: int) -> Positions:
-        """Rows drawn by their weights, some perhaps twice, for statistics that take no weights."""
+    @property
+    def is_even(self) -> bool:
+        return bool(self.weight.max() < 1.05 * self.weight.min())
+
+    def representative(self) -> Positions:
+        """As many rows as there are, drawn by their weights, for statistics that take none. Some may come twice."""
+        size = len(self.weight)
+        if self.is_even:
+            return np.arange(size)
         return np.sort(self.order[_at_fractions(self.weight[self.order], (np.arange(size) + 0.5) / size)])
 
     def donors(self, seed: int, repeats: int) -> Positions:

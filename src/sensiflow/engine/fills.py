@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sensiflow.engine.arrays import Column, Floats
+from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.features import find_column
 from sensiflow.engine.table import Edit, Table, factorize, values_of
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import describe_error
+from sensiflow.privacy import describe_error
 from sensiflow.settings import FILLS
 
 NEW_CATEGORY = "(new)"
+_IMPUTED_CELLS = 1_000_000
 
 
 def fill_values(table: Table, weight: Floats, fill: Any, columns: Sequence[int]) -> dict[int, Column]:
@@ -26,27 +27,37 @@ def fill_values(table: Table, weight: Floats, fill: Any, columns: Sequence[int])
     return {column: _fill(table, column, weight, chosen.get(column)) for column in columns}
 
 
-def imputed(table: Table, imputer: Any, columns: tuple[int, ...]) -> tuple[Column, ...]:
+def imputed(table: Table, rows: Positions, imputer: Any, columns: tuple[int, ...]) -> tuple[Column, ...]:
     """What a fitted imputer puts into each row when these columns are missing."""
-    everything = slice(0, len(table))
+    batches = np.array_split(rows, min(len(rows), 1 + len(rows) * len(table.names) // _IMPUTED_CELLS))
+    by_column = zip(*(_imputed(table, batch, imputer, columns) for batch in batches), strict=True)
+    return tuple(
+        fitted(pd.concat(parts), table.dtypes[column])
+        for column, parts in zip(columns, by_column, strict=True)
+    )
+
+
+def _imputed(table: Table, rows: Positions, imputer: Any, columns: tuple[int, ...]) -> list[pd.Series]:
+    everything = slice(0, len(rows))
     blanks = [
         Edit(
             column,
             everything,
-            _one(np.nan, table.dtypes[column], table.names[column])[np.zeros(len(table), int)],
+            _one(np.nan, table.dtypes[column], table.names[column])[np.zeros(len(rows), int)],
         )
         for column in columns
     ]
-    blanked = table.build(np.arange(len(table)), blanks)
+    blanked = table.build(rows, blanks)
     known = getattr(imputer, "feature_names_in_", None)
     try:
         filled = imputer.transform(blanked[known] if known is not None and table.is_frame else blanked)
         names = table.names
         if hasattr(imputer, "get_feature_names_out"):
             given = imputer.get_feature_names_out(names if known is None else known)
-            names = tuple(name if name in names else name.partition("__")[2] for name in given)
+            own = set(names)
+            names = tuple(name if name in own else name.partition("__")[2] for name in given)
     except Exception as error:
-        raise InputError(f"The imputer given as fill failed: {describe_error(error)}") from None
+        raise InputError(f"The imputer given as fill failed: {describe_error(error)}.") from None
     output = Table(filled, names)
     position = {name: column for column, name in enumerate(names)}
     for column in columns:
@@ -54,9 +65,7 @@ def imputed(table: Table, imputer: Any, columns: tuple[int, ...]) -> tuple[Colum
             raise InputError(
                 f"The imputer does not fill '{table.names[column]}'. Leave it out of `features`."
             )
-    return tuple(
-        fitted(output.column(position[table.names[column]]), table.dtypes[column]) for column in columns
-    )
+    return [pd.Series(output.column(position[table.names[column]]), copy=True) for column in columns]
 
 
 def fitted(values: Any, dtype: Any) -> Column:

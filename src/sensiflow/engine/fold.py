@@ -25,6 +25,7 @@ class Fold:
     """The standard error of the model's lead over a constant guess."""
     predicted_rows: int
     notes: tuple[str, ...]
+    identity: str | None
 
     @property
     def refined(self) -> list[str]:
@@ -63,7 +64,8 @@ def normalize(job: Job, screened: Tally | None, refined: Tally) -> Fold:
     )
     scores, lead_error = _scores(job, sensitivity)
     notes = _notes(job, scores)
-    return Fold(table, scores, frozenset(names[~tally.moved[at]]), lead_error, tally.predicted_rows, notes)
+    still = frozenset(names[~tally.moved[at]])
+    return Fold(table, scores, still, lead_error, tally.predicted_rows, notes, job.identity)
 
 
 def _columns(name: str, estimate: Estimate, least: Any = -np.inf, most: float = np.inf) -> dict[str, Floats]:

@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Positions
 from sensiflow.engine.calibration import terms_for
-from sensiflow.engine.model import decide
+from sensiflow.engine.metrics.called import Called
+from sensiflow.engine.model import Model, are_probabilities, decide
 from sensiflow.engine.routes.blackbox import BlackBox, WholeTables, black_box
 from sensiflow.engine.routes.choice import fast_route
 from sensiflow.engine.routes.seam import Change, Route, Terms, Unsupported
 from sensiflow.engine.sample import Sample
 from sensiflow.engine.scoring import Rise, Target, readable
 from sensiflow.errors import InputError
+from sensiflow.inputs.fingerprint import digest
 
 # Of the room, for the outputs and their scoring; the route has the rest.
 _SCORING_PART = 0.25
@@ -71,10 +73,13 @@ class Job:
             rows = np.arange(len(sample.table))
             self.unperturbed = route.predict(rows, [Change((0,), np.tile(rows, (self.draws, 1)))]).outputs
 
-    @property
+    @cached_property
     def cells_that_fit(self) -> int:
         """How many predictions may be held and scored at once, by all workers together."""
-        return int(self.terms.room * _SCORING_PART / (8 * (3 * len(self.route.baseline) + 8)))
+        floats = 3 * len(self.route.baseline) + 8
+        if self.sample.perturbation.makes_values:
+            floats += 4 * (max(len(feature.columns) for feature in self.sample.features) - 1)
+        return int(self.terms.room * _SCORING_PART / (8 * floats))
 
     @property
     def workers(self) -> int:
@@ -86,7 +91,19 @@ class Job:
         """Curves show probabilities, even where the metric asked the model for classes only."""
         if self.route.response == self.sample.model.response:
             return self.route
-        return black_box(self.sample.model, self.sample.table, replace(self.terms, room=self.terms.room // 2))
+        return _route(self.sample, self.sample.model, replace(self.terms, room=self.terms.room // 2))
+
+    @cached_property
+    def identity(self) -> str | None:
+        """The same for the same model, rows, labels, weights, units and settings; None where that cannot be told.
+
+        A model of the user's own may read files that no fingerprint sees, so its predictions count too.
+        """
+        sample = self.sample
+        predicted = self.route.baseline.astype(np.float32) if sample.witnesses and not self.varies else None
+        if sample.inputs_digest is None or (sample.model_fingerprint is None and predicted is None):
+            return None
+        return digest((sample.model_fingerprint, predicted, sample.inputs_digest))
 
     def chunks(self, features: Sequence[tuple[int, ...]], rows: int, workers: int = 1) -> list[Chunk]:
         """Chunks of the size that the route likes, and as many for each worker."""
@@ -107,6 +124,8 @@ class Job:
             for change in changes
         ]
         answer = self.route.predict(targets[0].rows, changes)
+        if self.route.reason:  # The model itself was called, and perhaps a worker's own copy of it.
+            self.sample.confirm_model()
         predicted = readable(self.sample.metric, answer.outputs, self.route.response)
         donors = [change.picks if change.values is None else None for change in changes]
         rises = tuple(target.rise(predicted, donors) for target in targets)
@@ -122,9 +141,10 @@ class Job:
             rows = sample.design.subset(size)
             unperturbed = readable(metric, self.unperturbed.take(rows, axis=-1), self.route.response)
             own: NDArray[Any] = self.route.baseline.take(rows, axis=1)
-            if sample.model.classes is not None and not metric.soft:
+            moves = metric.moves or metric
+            if sample.model.classes is not None and not moves.soft:
                 own = decide(own[:, np.newaxis], self.route.response)[0]
-            targets = [Target(metric, sample.design, rows, own, unperturbed)]
+            targets = [Target(moves, sample.design, rows, own, unperturbed)]
             if sample.labels:
                 targets.append(
                     Target(
@@ -153,28 +173,39 @@ class Job:
 
 def calibrate(sample: Sample, cores: int | None = None, room: int | None = None) -> Job:
     """`cores` and `room` bound a job that shares its machine with others, as on a cluster's worker."""
-    table, model = sample.table, sample.model
+    table, metric = sample.table, sample.metric
     terms = terms_for(sample.settings, len(sample.features) * sample.perturbation.draws * len(table))
     terms = replace(
         terms, workers=min(terms.workers, cores or terms.workers), room=min(terms.room, room or terms.room)
     )
-    for_route = replace(
-        terms, room=int(terms.room * (1 - _SCORING_PART)), labels=sample.metric.reads == "label"
+    for_route = replace(terms, room=int(terms.room * (1 - _SCORING_PART)), labels=metric.reads == "label")
+    route = _route(
+        sample, sample.model.for_decisions() if metric.prefers_decisions else sample.model, for_route
     )
+    if metric.reads == "probability" and not are_probabilities(route.baseline):
+        raise InputError(
+            f"The metric {metric.name} needs probabilities, but some of the model's lie outside 0 to 1. "
+            "Choose one that reads scores or classes, such as roc_auc or accuracy."
+        )
+    job = Job(sample, route, terms)
+    if job.cells_that_fit < job.draws * len(table):
+        raise InputError(
+            f"The memory budget is too small to score {len(table):,} rows {job.draws} times. "
+            "Raise `memory`, lower `rows` or `repeats`, or make the groups smaller."
+        )
+    unproven = isinstance(metric, Called) and metric.refusal
+    if unproven and sample.labels and np.isnan(job.targets(len(table))[1].before.value).all():
+        raise InputError(unproven)
+    return job
 
+
+def _route(sample: Sample, model: Model, terms: Terms) -> Route:
     def probe(rows: Positions, features: Sequence[tuple[int, ...]]) -> list[Change]:
         return sample.perturbation.changes(features, rows)
 
     try:
         if not sample.settings.fast:
             raise Unsupported("fast routes are turned off")
-        route = fast_route(model, table, for_route, [each.columns for each in sample.features], probe)
+        return fast_route(model, sample.table, terms, [each.columns for each in sample.features], probe)
     except Unsupported as refusal:
-        route = black_box(model.for_labels() if for_route.labels else model, table, for_route, str(refusal))
-    job = Job(sample, route, terms)
-    if job.cells_that_fit < job.draws * len(table):
-        raise InputError(
-            f"The memory budget is too small to score {len(table):,} rows {job.draws} times. "
-            "Raise `memory`, or lower `rows` or `repeats`."
-        )
-    return job
+        return black_box(model.for_labels() if terms.labels else model, sample.table, terms, str(refusal))

@@ -1,5 +1,6 @@
 """The whole measurement in one call."""
 
+import sys
 from collections.abc import Collection
 from typing import Any, Literal
 
@@ -11,6 +12,7 @@ from sensiflow.engine.steps import Timings, calibrate, explain, normalize, refin
 from sensiflow.errors import InputError
 from sensiflow.inputs.dataset import Dataset
 from sensiflow.inputs.gate import admit
+from sensiflow.privacy import is_watched, withheld_text
 from sensiflow.result import Result
 from sensiflow.settings import Perturbation, Settings
 
@@ -23,6 +25,7 @@ def measure(
     perturbation: Perturbation = Settings.perturbation,
     fill: Any = Settings.fill,
     metric: Any = Settings.metric,
+    pos_label: Any = Settings.pos_label,
     repeats: int = Settings.repeats,
     seed: int = Settings.seed,
     rows: int | None = Settings.rows,
@@ -60,7 +63,13 @@ def measure(
         raise InputError(f"train must be the pair (X, y), but it is a {type(train).__name__}.")
     estimator, dataset = admit(model, X, y, sample_weight=sample_weight, unit=unit, settings=settings)
     training = None if train is None else admit(model, *train, settings=settings)[1]
-    return measure_dataset(estimator, dataset, settings, training)
+    try:
+        return measure_dataset(estimator, dataset, settings, training)
+    except InputError as error:
+        # Around a flow of the user's own, Prefect would store the note.
+        if is_watched() and "prefect" not in sys.modules and (text := withheld_text(str(error))):
+            error.add_note(text)
+        raise
 
 
 def measure_dataset(

@@ -22,6 +22,8 @@ _CGROUP_FILES = {
     "": ("memory.max", "memory.current", "inactive_file"),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 }
+# Less than this is within the part that is kept back.
+_SMALL_BYTES = 10_000_000
 # What can come and go between two polls.
 _UNSEEN_BYTES = 8_000_000
 
@@ -38,6 +40,15 @@ def room(memory: str | int | None) -> int:
             )
         free = min(free, size_in_bytes(memory) - held)
     return int(free * _SPENDABLE)
+
+
+def require(size: float, memory: str | int | None, purpose: str, remedy: str) -> None:
+    """Refuse a step that would not fit, before it starts."""
+    if size > _SMALL_BYTES and size > (left := room(memory)):
+        budget = "Free some memory" if memory is None else "Raise `memory`"
+        raise InputError(
+            f"{purpose} takes {megabytes(size)}, and {megabytes(left)} is left. {budget}, or {remedy}."
+        )
 
 
 def held_bytes() -> int:

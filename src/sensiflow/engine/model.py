@@ -7,11 +7,13 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from sensiflow import limits
 from sensiflow.engine.arrays import Floats
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import describe_error
+from sensiflow.inputs.predictions import predictions
+from sensiflow.privacy import describe_error
 from sensiflow.result import Task
 
 Response = Literal["value", "probability", "decision", "label"]
@@ -35,6 +37,12 @@ class Model:
     """None for a function."""
     response: Response = "value"
     classes: NDArray[Any] | None = None
+    log_odds: bool = False
+    """What it calls the second class's probability is that class's log-odds."""
+    mirrored: bool = False
+    """Of two classes, each one's decision value stands in the other's place."""
+    decides: bool = True
+    """Its `predict`, if it has one, gives classes."""
 
     @property
     def task(self) -> Task:
@@ -42,21 +50,29 @@ class Model:
 
     def for_labels(self) -> "Model":
         """The same model asked for its classes, which need not be its likeliest ones."""
-        decides = self.method and self.classes is not None and hasattr(self.estimator, "classes_")
-        decides = decides and hasattr(self.estimator, "predict")
-        return replace(self, method="predict", response="label") if decides else self
+        return self._asked_for("label") if self.decides else self
+
+    def for_decisions(self) -> "Model":
+        """The same model asked for its decision values, where it has any."""
+        return self._asked_for("decision")
+
+    def _asked_for(self, response: Response) -> "Model":
+        declared = self.method and self.classes is not None and hasattr(self.estimator, "classes_")
+        if declared and hasattr(self.estimator, _METHODS[response]):
+            return replace(self, method=_METHODS[response], response=response, log_odds=False, mirrored=False)
+        return self
 
     def call(self, X: Any) -> NDArray[Any]:
         """The predictions as the model gives them, a row for each row."""
-        rows = X.shape[0]
+        rows, columns = X.shape[0], getattr(X, "columns", ())
         function: Callable[..., Any] = getattr(self.estimator, self.method) if self.method else self.estimator
         try:
-            given = np.asarray(function(X))
+            given = predictions(function, X, self.classes)
         except (InputError, MemoryError, ConnectionError, TimeoutError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             # Unchained, since a library's own message may quote cells.
-            raise InputError(f"The model failed to predict: {describe_error(error, X)}") from None
+            raise InputError(f"The model failed to predict: {describe_error(error, columns)}.") from None
         if given.ndim not in (1, 2) or len(given) != rows:
             raise InputError(
                 f"The model gave an array of shape {given.shape} for {rows:,} rows. "
@@ -72,6 +88,10 @@ class Model:
             return np.where(pd.isna(given), np.nan, np.where(at < 0, len(self.classes), at))[np.newaxis]
         if given.dtype.kind != "f":
             given = pd.DataFrame(given).to_numpy(dtype=np.float64, na_value=np.nan).reshape(given.shape)
+        if self.log_odds:
+            given = expit(given[:, 1])
+        elif self.mirrored:
+            given = -given
         if self.response == "probability" and given.ndim == 1 and self.classes is not None:
             return np.stack([1 - given, given]) if len(self.classes) == 2 else given[np.newaxis]
         return np.atleast_2d(given.T)
@@ -160,6 +180,24 @@ def decide(outputs: Floats, response: Response) -> NDArray[np.int16]:
             best = np.maximum(best, outputs[..., position - 1, :, :])
         np.maximum(label, (outputs[..., position, :, :] - best > _TIE) * np.int16(position), out=label)
     return label
+
+
+def are_probabilities(outputs: Floats) -> bool:
+    return not ((outputs < -1e-5) | (outputs > 1 + 1e-5)).any()
+
+
+def rounding_of(outputs: Floats) -> Floats:
+    """For each of the outputs, shaped (outputs, rows), the largest difference that may be rounding alone."""
+    # A float32 network's rounding shows through whatever float64 arithmetic follows it.
+    return np.maximum(256 * last_digit(outputs), 1e-5 * outputs.std(axis=1, keepdims=True))
+
+
+def last_digit(outputs: Floats) -> Floats:
+    """The spacing of floats at each output's usual size."""
+    size = np.abs(outputs).mean(axis=1, keepdims=True, dtype=np.float64)
+    # A float32 model is often wrapped in a function that widens its output. Round numbers prove nothing.
+    narrow = (outputs.astype(np.float32) == outputs).all() and (outputs * 256 % 1).any()
+    return size * np.finfo(np.float32 if narrow else outputs.dtype).eps
 
 
 def _distinct(values: NDArray[Any]) -> NDArray[Any]:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from sensiflow import limits
+from sensiflow.engine import memory
 from sensiflow.engine.arrays import Floats, Positions
-from sensiflow.engine.association import MOST_COLUMNS, association, coded, standardized
+from sensiflow.engine.association import MOST_COLUMNS, association, axis_counts, coded, standardized
 from sensiflow.engine.design import Design, stream
 from sensiflow.engine.table import Table
 
@@ -19,20 +20,26 @@ class Neighbours:
     how much it tells, to about one unit for the feature's remaining spread.
     """
 
-    def __init__(self, table: Table, design: Design, seed: int, repeats: int) -> None:
+    def __init__(
+        self, table: Table, design: Design, seed: int, repeats: int, budget: str | int | None
+    ) -> None:
         limits.refuse_past(MOST_COLUMNS, len(table.names), "columns for the conditional perturbation")
         rows, columns = np.arange(len(table)), range(len(table.names))
+        axes = sum(axis_counts(table, columns, rows))
+        needed = 4 * len(columns) ** 2 + 12 * axes * (len(rows) + axes) + 8 * repeats * len(rows)
+        purpose = f"The conditional perturbation of {len(columns):,} columns"
+        memory.require(needed, budget, purpose, "lower `rows`")
         self.weight, self.seed = design.weight, seed
         self.luck = np.stack(
             [stream(seed, "neighbours", 1, repeat).random(len(rows)) for repeat in range(repeats)]
         )
-        self.strength = association([coded(table, column, design.subset(2000)) for column in columns])
+        self.strength = association(table, columns, design.subset(2000))
         self.ranks = [coded(table, column, rows).axes for column in columns]
         linear = [_linear(table, column, self.ranks[column]) for column in columns]
         self.owner = np.repeat(columns, [len(axes) for axes in linear])
         self.linear = np.concatenate(linear)
-        moments = (self.linear @ self.linear.T).astype(np.float64) / len(rows)
-        self.precision = np.linalg.inv(moments + _RIDGE * np.eye(len(moments))).astype(np.float32)
+        del linear
+        self.precision = _precision(self.linear)
         self.whitened = self.precision @ self.linear
         self.leverage = np.einsum("an,an->n", self.whitened, self.linear) / len(rows)
 
@@ -67,6 +74,15 @@ class Neighbours:
         residual /= np.maximum(1 - leverage, 1e-4)
         explained = 1 - np.square(residual).sum() / max(np.square(values).sum(), 1e-9)
         return np.concatenate([(values - residual) * _sharpness(explained), *axes])
+
+
+def _precision(linear: Floats) -> Floats:
+    from scipy.linalg import inv  # unlike NumPy's, it works in place
+
+    moments = (linear @ linear.T).astype(np.float64, order="F")
+    moments /= linear.shape[1]
+    moments[np.diag_indices_from(moments)] += _RIDGE
+    return inv(moments, overwrite_a=True, check_finite=False).astype(np.float32)
 
 
 def _linear(table: Table, column: int, ranks: Floats) -> Floats:

@@ -33,6 +33,8 @@ class Ground:
 
 class Perturbation(Protocol):
     draws: int
+    makes_values: bool
+    """Whether a change holds a new value for each of its cells, and not just a pick among values at hand."""
 
     def changes(self, features: Columns, rows: Positions) -> list[Change]:
         """A row gets the same new values whichever other rows and features are asked about."""
@@ -40,6 +42,8 @@ class Perturbation(Protocol):
 
 
 class Permute:
+    makes_values = False
+
     def __init__(self, ground: Ground) -> None:
         self.draws = ground.settings.repeats
         self.donors = ground.design.donors(ground.settings.seed, self.draws)
@@ -50,9 +54,13 @@ class Permute:
 
 
 class Conditional:
+    makes_values = False
+
     def __init__(self, ground: Ground) -> None:
         self.draws = ground.settings.repeats
-        self.neighbours = Neighbours(ground.table, ground.design, ground.settings.seed, self.draws)
+        self.neighbours = Neighbours(
+            ground.table, ground.design, ground.settings.seed, self.draws, ground.settings.memory
+        )
 
     def changes(self, features: Columns, rows: Positions) -> list[Change]:
         return [Change(columns, self.neighbours.donors(columns, rows)) for columns in features]
@@ -82,6 +90,8 @@ class _Possible:
 
 
 class Uniform:
+    makes_values = True
+
     def __init__(self, ground: Ground) -> None:
         self.draws, self.seed, self.rows = ground.settings.repeats, ground.settings.seed, len(ground.table)
         self.possible = [_possible(ground.pool, column) for column in range(len(ground.pool.names))]
@@ -114,6 +124,7 @@ class Missing:
     def __init__(self, ground: Ground) -> None:
         self.table, fill = ground.table, ground.settings.fill
         self.imputer = fill if hasattr(fill, "transform") else None
+        self.makes_values = self.imputer is not None
         if self.imputer is None:
             if not (fill is None or np.isscalar(fill) or isinstance(fill, Mapping)):
                 raise InputError(f"fill must be one of {', '.join(FILLS)}, a mapping or a fitted imputer.")
@@ -121,8 +132,11 @@ class Missing:
 
     def changes(self, features: Columns, rows: Positions) -> list[Change]:
         if self.imputer is not None:
-            table, picks = self.table.take(rows), np.arange(len(rows))[np.newaxis]
-            return [Change(columns, picks, imputed(table, self.imputer, columns)) for columns in features]
+            picks = np.arange(len(rows))[np.newaxis]
+            return [
+                Change(columns, picks, imputed(self.table, rows, self.imputer, columns))
+                for columns in features
+            ]
         picks = np.zeros((1, len(rows)), np.intp)
         return [
             Change(columns, picks, tuple(self.fills[column] for column in columns)) for columns in features

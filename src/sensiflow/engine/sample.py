@@ -4,25 +4,26 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sensiflow.engine import memory
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.association import find_groups
-from sensiflow.engine.calibration import measure_cost
 from sensiflow.engine.design import Design, by_stratum, in_blocks
 from sensiflow.engine.features import Feature, choose_features, group_name
 from sensiflow.engine.labels import Labels, read_labels
 from sensiflow.engine.metrics.base import Metric
-from sensiflow.engine.metrics.choice import choose_metric, metric_task
-from sensiflow.engine.model import Model, declared_model, inferred_model, undeclared_model
+from sensiflow.engine.metrics.called import Called
+from sensiflow.engine.metrics.choice import choose_metric, positive_note
+from sensiflow.engine.model import Model, declared_model
 from sensiflow.engine.perturbations import PERTURBATIONS, Ground, Perturbation
+from sensiflow.engine.probing import understand
 from sensiflow.engine.strata import Drawn, draw
 from sensiflow.engine.summary import summarize
 from sensiflow.engine.table import Table, factorize
+from sensiflow.engine.witness import Witness
 from sensiflow.errors import InputError
 from sensiflow.inputs.dataset import Dataset
-from sensiflow.inputs.fingerprint import data_fingerprint
+from sensiflow.inputs.fingerprint import data_fingerprint, digest, model_fingerprint
 from sensiflow.result import Summary
 from sensiflow.settings import Settings
 
@@ -35,6 +36,7 @@ class Sample:
     """All that a worker needs. It holds rows, so it is never stored."""
 
     model: Model
+    witnesses: tuple[Witness, ...]
     metric: Metric
     settings: Settings
     drawn: Drawn
@@ -46,8 +48,16 @@ class Sample:
     perturbation: Perturbation
     summaries: dict[str, Summary]
     table_rows: int
-    fingerprint: str
+    model_fingerprint: str | None
+    data_fingerprint: str
+    inputs_digest: str | None
+    """Of all that the figures come from but the model. None if a metric or an imputer hides its state."""
     notes: tuple[str, ...]
+
+    def confirm_model(self) -> None:
+        """Refuse to go on with a model that has changed since its first call."""
+        for witness in self.witnesses:
+            witness.confirm()
 
 
 def subsample(
@@ -64,12 +74,19 @@ def subsample(
     pool = Table(dataset.X, dataset.names)
     stands_for = np.ones(len(pool)) if dataset.stands_for is None else dataset.stands_for
     weight = np.ones(len(pool)) if dataset.weight is None else dataset.weight
-    model = (
-        like.model if like else declared_model(estimator) or _inferred(estimator, pool, dataset.y, settings)
+    # Taken before the first call, since a model's state may change with its use.
+    fingerprint = like.model_fingerprint if like else model_fingerprint(estimator)
+    model, witnesses = (
+        (like.model, like.witnesses) if like else understand(estimator, pool, dataset.y, settings)
     )
     labels = None if dataset.y is None else read_labels(dataset.y, model)
     metric = _metric(settings, model, labels, weighted=dataset.weight is not None)
-    notes = [*dataset.notes, *_model_notes(model, settings), *_label_notes(labels, model, stands_for)]
+    notes = [
+        *dataset.notes,
+        *_model_notes(model, settings),
+        *_metric_notes(metric, model),
+        *_label_notes(labels, model, stands_for),
+    ]
     labels = labels if labels and (labels.known & (weight > 0)).any() else None
 
     top_up = model.task == "classification" and metric.takes_weights
@@ -78,6 +95,8 @@ def subsample(
     else:
         drawn = draw(model, pool, labels, stands_for, np.flatnonzero(weight), top_up, settings)
     rows, stratum, stands = drawn.rows, drawn.stratum, drawn.stands_for
+    if len(rows) < len(pool) and not pool.is_sparse:
+        memory.require(8 * len(rows) * len(pool.names), settings.memory, "The subsample", "lower `rows`")
     table = pool.take(rows)
     unit = np.arange(len(rows)) if dataset.unit is None else factorize(dataset.unit[rows])
     weights = weight[rows] * stands if metric.takes_weights else np.ones(len(rows))
@@ -90,9 +109,13 @@ def subsample(
     )
     if design.blocks < 2:
         notes.append("The rows hold one unit only, so there are no intervals.")
+    features = like.features if like else _features(table, design, settings)
+    named = [(feature.name, feature.columns) for feature in features]
+    rows_fingerprint = data_fingerprint(dataset)
     ground = Ground(table, design, settings, pool, weight * stands_for)
     return Sample(
         model=model,
+        witnesses=witnesses,
         metric=metric,
         settings=settings,
         drawn=drawn,
@@ -100,34 +123,33 @@ def subsample(
         labels=labels and labels.take(rows),
         unit=unit,
         design=design,
-        features=like.features if like else _features(table, design, settings),
+        features=features,
         perturbation=PERTURBATIONS[settings.perturbation](ground),
         summaries=summarize(table, design, unit),
         table_rows=round(stands_for.sum()),
-        fingerprint=data_fingerprint(dataset),
+        model_fingerprint=fingerprint,
+        data_fingerprint=rows_fingerprint,
+        inputs_digest=digest(
+            (rows_fingerprint, dataset.y, dataset.weight, dataset.stands_for, unit, named, _shaping(settings))
+        ),
         notes=tuple(notes),
     )
 
 
-def _inferred(estimator: Any, pool: Table, y: NDArray[Any] | None, settings: Settings) -> Model:
-    model = undeclared_model(estimator)
-    _, given = measure_cost(model, pool, memory.room(settings.memory)).probes[-1]
-    model = inferred_model(model, given, y, metric_task(settings.metric))
-    if model.response == "value" and given.dtype.kind not in "iufb":
-        raise InputError(
-            f"The metric {settings.metric} is for numbers, but the model does not predict numbers."
-        )
-    return model
+def _shaping(settings: Settings) -> dict[str, Any]:
+    """The settings that shape the figures. Features and groups count as they were found, not as asked for."""
+    idle = ("memory", "workers", "fast", "features", "groups")
+    return {name: value for name, value in vars(settings).items() if name not in idle}
 
 
 def _metric(settings: Settings, model: Model, labels: Labels | None, weighted: bool) -> Metric:
     classes = labels.classes if labels else model.classes
     targets = len(labels.truth) if labels and classes is None else 1
-    metric = choose_metric(settings.metric, model, classes, targets)
+    metric = choose_metric(settings.metric, model, classes, targets, settings.pos_label)
     if weighted and not metric.takes_weights:
-        raise InputError(
-            f"There are sample weights, but the metric {metric.name} has no `sample_weight` parameter."
-        )
+        raise InputError(f"There are sample weights, but the metric {metric.name} takes no `sample_weight`.")
+    if labels is None and isinstance(metric, Called) and metric.refusal:
+        raise InputError(metric.refusal)
     return metric
 
 
@@ -140,6 +162,16 @@ def _model_notes(model: Model, settings: Settings) -> list[str]:
             "The model's whole numbers were read as classes. If they are amounts, name a metric such as r2."
         ]
     return []
+
+
+def _metric_notes(metric: Metric, model: Model) -> list[str]:
+    notes = positive_note(metric, model)
+    if metric.moves:
+        notes.append(
+            f"The metric {metric.name} is not at its best where predictions equal labels. So sensitivities are "
+            f"by {metric.moves.name}, and ratios are rough. Importances are by {metric.name}."
+        )
+    return notes
 
 
 def _label_notes(labels: Labels | None, model: Model, stands_for: Floats) -> list[str]:
@@ -157,6 +189,9 @@ def _label_notes(labels: Labels | None, model: Model, stands_for: Floats) -> lis
 def _features(table: Table, design: Design, settings: Settings) -> tuple[Feature, ...]:
     groups: Any = settings.groups or {}
     if groups == "auto":
-        found = [[table.names[column] for column in each] for each in find_groups(table, design.subset(5000))]
+        found = [
+            [table.names[column] for column in each]
+            for each in find_groups(table, design.subset(5000), settings.memory)
+        ]
         groups = {group_name(names): names for names in found}
     return choose_features(table.names, settings.features, groups)

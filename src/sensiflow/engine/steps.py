@@ -16,7 +16,7 @@ from sensiflow.engine.job import Job, Tally, calibrate
 from sensiflow.engine.parallel import Progress, Spread, on_this_machine
 from sensiflow.engine.sample import Sample, subsample
 from sensiflow.engine.screening import contenders, to_screen
-from sensiflow.inputs.fingerprint import model_fingerprint
+from sensiflow.inputs.fingerprint import digest
 from sensiflow.result import Plan, Result
 from sensiflow.settings import Settings
 
@@ -73,6 +73,8 @@ def explain(
     with timings.of("findings"):
         evidence = Evidence(sample, test, train, measure_jointly(job, leaders[:LEADERS]))
         findings = tuple(finding for find in FINDINGS for finding in find(evidence))
+    sample.confirm_model()
+    identities = [fold.identity for fold in (test, train) if fold]
     names = sample.table.names
     on_train = (f"Training set: {note}" for note in train.notes) if train else ()
     return Result(
@@ -93,8 +95,9 @@ def explain(
         settings=_plain_settings(sample),
         plan=Plan(route.name, route.reason, job.workers, route.batch_rows, test.predicted_rows),
         timings=dict(timings),
-        model_fingerprint=model_fingerprint(sample.model.estimator),
-        data_fingerprint=sample.fingerprint,
+        model_fingerprint=sample.model_fingerprint,
+        data_fingerprint=sample.data_fingerprint,
+        identity=digest(identities) if all(identities) else None,
     )
 
 
@@ -129,7 +132,10 @@ def _plain_settings(sample: Sample) -> Settings:
     if isinstance(groups, dict):
         groups = {name: [_plain(column) for column in columns] for name, columns in groups.items()}
     features = settings.features and [_plain(feature) for feature in settings.features]
-    return replace(settings, metric=sample.metric.name, fill=fill, groups=groups, features=features)
+    pos_label = None if settings.pos_label is None else _plain(settings.pos_label)
+    return replace(
+        settings, metric=sample.metric.name, pos_label=pos_label, fill=fill, groups=groups, features=features
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -1,100 +1,58 @@
-"""Each column in brief. Nothing here may give away a single row."""
+"""Each column in brief. Nothing here may give away a cell."""
 
-from dataclasses import replace
+import math
 
 import numpy as np
 import pandas as pd
 
-from sensiflow.engine.arrays import Column, Floats, Positions
+from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.design import Design
+from sensiflow.engine.disclosure import Numbers, blurred, shared_values
 from sensiflow.engine.table import Table, factorize
 from sensiflow.result import Summary
 
-MOST_CATEGORIES = 20
 _QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 
 
 def summarize(table: Table, design: Design, unit: Positions) -> dict[str, Summary]:
-    summaries = _summarize(table, unit)
-    if design.weight.max() < 1.05 * design.weight.min():
-        return summaries
-    rows = design.typical(len(table))
-    weighted = _summarize(Table(table.build(rows), table.names), unit[rows])
-    return {name: replace(each, distinct=summaries[name].distinct) for name, each in weighted.items()}
-
-
-def shared_values(values: Column, codes: Positions, unit: Positions) -> tuple[Positions, Floats]:
-    """The first row of each value that many units share, commonest first, and the part of the rows with it."""
-    units = counts = np.bincount(codes)
-    if np.bincount(unit).max() > 1:
-        units = np.bincount(pd.unique(unit * len(counts) + codes) % len(counts), minlength=len(counts))
-    first = np.empty(len(counts), np.intp)
-    first[codes[::-1]] = np.arange(len(codes))[::-1]
-    shared = np.flatnonzero((units >= max(10, len(values) / 200)) & ~pd.isna(values[first]))
-    shared = shared[np.argsort(-counts[shared], kind="stable")[:MOST_CATEGORIES]]
-    return first[shared], counts[shared] / len(values)
-
-
-def blurred(values: Floats) -> Floats:
-    """Ascending values along the last axis, rounded to about a thousandth of their spread."""
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        spread = values[..., -1:] - values[..., :1]
-        coarsest = np.maximum(spread / 100, np.abs(values).max(axis=-1, keepdims=True) / 1e6)
-        digits = np.floor(np.log10(coarsest))
-        up, down = 10 ** np.maximum(-digits, 0), 10 ** np.maximum(digits, 0)
-        rounded = np.round(values * up / down) * down / up
-    return np.where(np.isfinite(rounded), rounded, values)
-
-
-def _summarize(table: Table, unit: Positions) -> dict[str, Summary]:
-    summaries = {}
+    rows = design.representative()
+    unit, summaries = unit[rows], {}
     for some, slab in table.slabs([column for column, kind in enumerate(table.kinds) if kind != "category"]):
-        for column, (missing, distinct, commonest, mean, std, *quantiles) in zip(
-            some, _figures(slab), strict=True
-        ):
-            spread = (mean, std, tuple(quantiles)) if np.isfinite(mean + std) else ()
-            summaries[column] = Summary(table.kinds[column], missing, int(distinct), commonest, *spread)
+        drawn = slab if design.is_even else slab[:, rows]
+        ordered = np.sort(drawn, axis=1)
+        missing, distinct, commonest = _counts(ordered)
+        if not design.is_even:
+            distinct = _counts(np.sort(slab, axis=1))[1]
+        numbers = Numbers.of(drawn, ordered, unit)
+        figures = np.column_stack([*numbers.moments(), blurred(numbers.quantiles(_QUANTILES))]).tolist()
+        for at, (column, (mean, std, *quantiles)) in enumerate(zip(some, figures, strict=True)):
+            spread = (mean, std, tuple(quantiles)) if math.isfinite(mean + std) else ()
+            summaries[column] = Summary(
+                table.kinds[column], missing[at], distinct[at], commonest[at], *spread
+            )
     for column in set(range(len(table.names))).difference(summaries):
-        values = table.column(column)
-        codes = factorize(values)
-        counts = np.bincount(codes)
-        rows, parts = shared_values(values, codes, unit)
-        categories = {str(value): float(part) for value, part in zip(values[rows], parts, strict=True)}
-        missing, commonest = float(pd.isna(values).mean()), float(counts.max() / len(values))
-        summaries[column] = Summary("category", missing, len(counts), commonest, categories=categories)
+        whole = factorize(table.column(column))
+        values = table.column(column)[rows]
+        codes = whole if design.is_even else factorize(whole[rows])
+        first, parts = shared_values(values, codes, unit)
+        summaries[column] = Summary(
+            "category",
+            missing=float(pd.isna(values).mean()),
+            distinct=int(whole.max()) + 1,
+            commonest=float(np.bincount(codes).max() / len(values)),
+            categories={str(value): float(part) for value, part in zip(values[first], parts, strict=True)},
+        )
     return {name: summaries[column] for column, name in enumerate(table.names)}
 
 
-def _figures(slab: Floats) -> list[list[float]]:
-    """For each column of a slab, which is sorted in place: the figures in `Summary`'s order."""
-    columns, rows = slab.shape
-    slab.sort(axis=1)
-    starts = np.ones(slab.shape, bool)
-    np.not_equal(slab[:, 1:], slab[:, :-1], out=starts[:, 1:])
-    first, known = np.zeros(columns, np.intp), np.full(columns, rows)
-    missing, mean, std = np.zeros((3, columns))
-    with np.errstate(invalid="ignore", over="ignore"):
-        mean[:] = slab.mean(axis=1)
-        centred = slab - mean[:, np.newaxis]
-        std[:] = np.sqrt(np.einsum("cn,cn->c", centred, centred) / rows)
-        for column in np.flatnonzero(~np.isfinite(mean)):
-            values = slab[column]
-            first[column], last, gaps = np.searchsorted(values, [-np.finfo(np.float64).max, np.inf, np.nan])
-            starts[column, gaps + 1 :] = False
-            known[column], missing[column] = last - first[column], 1 - gaps / rows
-            if known[column]:
-                mean[column], std[column] = (
-                    values[first[column] : last].mean(),
-                    values[first[column] : last].std(),
-                )
-    distinct = np.count_nonzero(starts, axis=1)
-    commonest = np.ones(columns)
+def _counts(ordered: Floats) -> tuple[list[float], list[int], list[float]]:
+    """For each sorted column: the part that is missing, the number of values, and the commonest one's part."""
+    columns, rows = ordered.shape
+    gaps = np.isnan(ordered)
+    starts = np.ones(ordered.shape, bool)
+    starts[:, 1:] = (ordered[:, 1:] != ordered[:, :-1]) & ~gaps[:, :-1]
+    distinct, commonest = np.count_nonzero(starts, axis=1), np.ones(columns)
     for column in np.flatnonzero(distinct < rows):
         at = np.flatnonzero(starts[column])
         commonest[column] = (at[1:] - at[:-1]).max(initial=rows - at[-1])
-    at = np.minimum(first[:, np.newaxis] + (_QUANTILES * known[:, np.newaxis]).astype(np.intp), rows - 1)
-    quantiles = np.take_along_axis(slab, at, axis=1)
-    # The mean of a column with one known row is that row's value.
-    mean = np.where(known < 10, blurred(mean[:, np.newaxis])[:, 0], mean)
-    std[slab[:, 0] == slab[:, -1]] = 0
-    return np.column_stack([missing, distinct, commonest / rows, mean, std, blurred(quantiles)]).tolist()
+    return (np.count_nonzero(gaps, axis=1) / rows).tolist(), distinct.tolist(), (commonest / rows).tolist()

@@ -1,8 +1,8 @@
 """Gives scikit-learn's interface to models that lack it. Each adapter keeps the original in `wrapped`."""
 
 import json
-import warnings
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,27 @@ from sensiflow.errors import InputError, listed
 from sensiflow.inputs.schema import Schema, library_of, schema_of
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Signed:
+    """A model with the columns that its registry's signature names."""
+
+    wrapped: Any
+    names: tuple[str, ...]
+
+
+def with_schema(model: Any) -> tuple[Any, Schema]:
+    """What the engine calls, and the table that it expects."""
+    estimator = adapt(model)
+    schema = schema_of(estimator)
+    if isinstance(model, Signed) and schema.names is None and schema.width == len(model.names):
+        schema = replace(schema, names=model.names, by_position=True)
+    return estimator, schema
+
+
 def adapt(model: Any) -> Any:
     """The model itself if the engine can call it, or else an adapter."""
+    if isinstance(model, Signed):
+        return adapt(model.wrapped)
     library, kind = library_of(model), type(model).__name__
     if library in ("onnx", "onnxruntime"):
         from sensiflow.inputs.onnx_model import adapt_onnx
@@ -182,11 +201,3 @@ class Converting:
 class ConvertingFunction(Converting):
     def __call__(self, X: pd.DataFrame) -> NDArray[Any]:
         return np.asarray(self.wrapped(self.convert(X)))
-
-
-def try_predicting(estimator: Any, X: Any) -> NDArray[Any] | None:
-    """The model's finest output for a few rows, or None if it fails on them, which the engine will report."""
-    method = getattr(estimator, "predict_proba", None) or getattr(estimator, "predict", estimator)
-    with warnings.catch_warnings(action="ignore"), suppress(Exception):
-        return np.asarray(method(X.copy() if hasattr(X, "copy") else X))
-    return None

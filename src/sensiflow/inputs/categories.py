@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.adapters import try_predicting
+from sensiflow.inputs.predictions import try_predicting
 from sensiflow.inputs.schema import Schema, behind_own_steps
 from sensiflow.inputs.xgboost_names import recover
 

@@ -9,9 +9,9 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.adapters import try_predicting
 from sensiflow.inputs.categories import known_values
 from sensiflow.inputs.numerals import as_numbers
+from sensiflow.inputs.predictions import try_predicting
 from sensiflow.inputs.table import Table
 from sensiflow.inputs.times import TimeReader
 from sensiflow.inputs.words import NO_VALUE, by_meaning, meaning, plain

@@ -2,8 +2,6 @@
 
 import copyreg
 import functools
-import sys
-import sysconfig
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,36 +12,40 @@ import xxhash
 from scipy import sparse
 
 from sensiflow.inputs.dataset import Dataset
+from sensiflow.installed import is_installed
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, type(Ellipsis)})
 # Settings and bookkeeping that no prediction depends on.
 _IDLE = frozenset({"n_jobs", "verbose", "verbosity", "_sklearn_version", "_metadata_request"})
 # A function may reach a whole application through its globals.
 _MOST_OBJECTS = 500_000
-_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+_COPIED_CELLS = 1_000_000
 
 
 def model_fingerprint(estimator: Any) -> str | None:
     """The same for one fitted model wherever it is loaded. None if part of its state is out of reach."""
-    digest = _Digest()
+    return digest(getattr(estimator, "wrapped", estimator) if _is_ours(estimator) else estimator)
+
+
+def digest(value: Any) -> str | None:
+    """The same for values with the same state. None if some of it is out of reach."""
     try:
-        digest.add(getattr(estimator, "wrapped", estimator) if _is_ours(estimator) else estimator)
+        return _digest_of(value)
     except Exception:
         return None
-    return digest.hexdigest()
 
 
 def data_fingerprint(dataset: Dataset) -> str:
     """The same for the same rows. Labels are left out, so that it outlasts their late arrival."""
-    digest = _Digest()
-    digest.add((dataset.names, dataset.X.shape))
+    state = _Digest()
+    state.add((dataset.names, dataset.X.shape))
     if isinstance(dataset.X, pd.DataFrame):
-        digest.add_table(dataset.X)
+        state.add_table(dataset.X)
     elif sparse.issparse(dataset.X):
-        digest.add((dataset.X.indptr, dataset.X.indices, dataset.X.data))
+        state.add((dataset.X.indptr, dataset.X.indices, dataset.X.data))
     else:
-        digest.add(dataset.X)
-    return digest.hexdigest()
+        state.add(dataset.X)
+    return state.hexdigest()
 
 
 class _Digest:
@@ -76,7 +78,9 @@ class _Digest:
     def add_table(self, frame: pd.DataFrame) -> None:
         dtypes = set(frame.dtypes)
         if len(dtypes) == 1 and _is_plain(dtypes.pop()):
-            self._hash.update(np.ascontiguousarray(frame.to_numpy().T))
+            step = 1 + _COPIED_CELLS // max(len(frame), 1)
+            for start in range(0, frame.shape[1], step):
+                self._hash.update(np.ascontiguousarray(frame.iloc[:, start : start + step].to_numpy().T))
             return
         for _, column in frame.items():
             if _is_plain(column.dtype):
@@ -117,13 +121,15 @@ class _Digest:
             self.add(array.ravel().tolist())
         else:
             self.add(array.dtype.str)
-            self._hash.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
+            parts = 1 + array.size // _COPIED_CELLS
+            for part in np.array_split(array, parts) if parts > 1 else [array]:
+                self._hash.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8))
 
 
 def _digest_of(value: Any) -> str:
-    digest = _Digest()
-    digest.add(value)
-    return digest.hexdigest()
+    state = _Digest()
+    state.add(value)
+    return state.hexdigest()
 
 
 def _is_plain(dtype: Any) -> bool:
@@ -143,15 +149,6 @@ def _reader(kind: type) -> Callable[[Any], Any]:
                 return reader
             return lambda value: (kind, reader(value))
     return _reduced
-
-
-def is_installed(module_name: str | None) -> bool:
-    """Whether a module is a library's, as against the user's own code, which changes with the model."""
-    name = module_name or ""
-    if name in sys.builtin_module_names or name.startswith("sensiflow."):
-        return True
-    file = getattr(sys.modules.get(name), "__file__", None) or ""
-    return name != "__main__" and (file.startswith(_LIBRARIES) or "-packages" in file)
 
 
 def _attributes(value: Any) -> Any:

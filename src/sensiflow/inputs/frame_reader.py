@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.adapters import adapt
+from sensiflow.inputs.adapters import with_schema
 from sensiflow.inputs.columns import Header
 from sensiflow.inputs.dataset import Dataset
 from sensiflow.inputs.frames import fit_to_library, is_arrow_like, to_arrow
@@ -16,7 +16,7 @@ from sensiflow.inputs.gate import admit
 from sensiflow.inputs.label_file import read_labels
 from sensiflow.inputs.labels import classes_of, label_array, respell
 from sensiflow.inputs.roles import assign_roles
-from sensiflow.inputs.schema import library_of, schema_of
+from sensiflow.inputs.schema import library_of
 from sensiflow.inputs.source import ReadOptions
 from sensiflow.inputs.table import no_rows
 from sensiflow.inputs.times import TimeReader
@@ -29,8 +29,8 @@ class FrameReader:
     """A table in memory, whose values reach the model as they are."""
 
     def __init__(self, table: Any, model: Any, options: ReadOptions, settings: Settings) -> None:
-        self._model, self._options, self._settings = adapt(model), options, settings
-        schema = schema_of(self._model)
+        self._options, self._settings = options, settings
+        self._model, self._schema = with_schema(model)
         arrow = to_arrow(table) if is_arrow_like(table) else None
         frame = pd.DataFrame(table) if arrow is None else arrow.to_pandas(split_blocks=True)
         in_index = (
@@ -39,7 +39,7 @@ class FrameReader:
         self._frame = (frame.reset_index(options.time) if in_index else frame).reset_index(drop=True)
         header = Header([str(name) for name in self._frame.columns], "The table")
         self._roles = assign_roles(
-            header, schema, options, named=not isinstance(frame.columns, pd.RangeIndex)
+            header, self._schema, options, named=not isinstance(frame.columns, pd.RangeIndex)
         )
         self._labels = read_labels(options)
         if self._labels is not None and len(self._labels) != len(frame):
@@ -71,6 +71,10 @@ class FrameReader:
             found = self._admit(rows[window], clock.notes) if window in rows else (self._model, None)
             yield WindowRows(window, *found)
 
+    def check_pairing(self, y: Any, index: pd.Index) -> None:
+        """Refuse labels that were given beside the table, which had this index, in another order than its rows."""
+        admit(self._model, self._X.set_axis(index), y, settings=self._settings, schema=self._schema)
+
     def _clock(self, zone: tzinfo) -> tuple[Clock, pd.Series]:
         column = self._frame.iloc[:, self._roles.time]
         return Clock(TimeReader(str(column.name), "the table", self._options.date_order, list), zone), column
@@ -85,7 +89,13 @@ class FrameReader:
         if y is not None and self._options.classes and (classes := classes_of(self._model)) is not None:
             y = respell(y, classes, self._options.classes)
         estimator, dataset = admit(
-            self._model, self._X.iloc[rows], y, sample_weight=weight, unit=unit, settings=self._settings
+            self._model,
+            self._X.iloc[rows],
+            y,
+            sample_weight=weight,
+            unit=unit,
+            settings=self._settings,
+            schema=self._schema,
         )
         return estimator, replace(
             dataset, notes=tuple(dict.fromkeys((*notes, *self._roles.features.notes, *dataset.notes)))

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sensiflow.inputs.adapters import Converting, ConvertingFunction, try_predicting
+from sensiflow.inputs.adapters import Converting, ConvertingFunction
+from sensiflow.inputs.predictions import try_predicting
 from sensiflow.inputs.schema import library_of
 
 _ROWS_TO_PROBE = 20

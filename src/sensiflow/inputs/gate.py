@@ -12,25 +12,35 @@ from scipy import sparse
 
 from sensiflow import limits
 from sensiflow.errors import InputError, listed
-from sensiflow.inputs.adapters import adapt
+from sensiflow.inputs.adapters import with_schema
 from sensiflow.inputs.categories import check_categories
 from sensiflow.inputs.columns import Header
 from sensiflow.inputs.dataset import Dataset
 from sensiflow.inputs.frames import from_arrow, is_arrow_like
 from sensiflow.inputs.labels import classes_of, label_array, most_classes, number, respell
+from sensiflow.inputs.pairing import order_by_index, refuse_mispaired
 from sensiflow.inputs.pool import Pool, pool_size
-from sensiflow.inputs.schema import Schema, schema_of
+from sensiflow.inputs.schema import Schema
 from sensiflow.settings import Settings
 
 _CHUNK_ROWS = 500_000
 
 
 def admit(
-    model: Any, X: Any, y: Any = None, *, sample_weight: Any = None, unit: Any = None, settings: Settings
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    unit: Any = None,
+    settings: Settings,
+    schema: Schema | None = None,
 ) -> tuple[Any, Dataset]:
-    """What the engine calls, and the checked rows. All goes by position: a frame's index plays no part."""
-    estimator = adapt(model)
-    schema = schema_of(estimator)
+    """What the engine calls, and the checked rows. Labels, weights and units go with rows by position.
+
+    With a `schema`, the model has been adapted already.
+    """
+    estimator, schema = (model, schema) if schema else with_schema(model)
     if is_arrow_like(X):
         estimator, X = from_arrow(estimator, X)
     X = _table(X)
@@ -46,6 +56,15 @@ def admit(
         else weights(_per_row(sample_weight, rows, "sample_weight", "weights")),
         unit=None if unit is None else _per_row(unit, rows, "unit", "ids"),
     )
+    if labels is not None and (order := order_by_index(X, y)) is not None:
+        ready = finish(replace(dataset, y=None, weight=None, unit=None), schema, estimator)[0]
+        refuse_mispaired(estimator, ready.X, labels, order)
+    given = {"y": y, "sample_weight": sample_weight, "unit": unit}
+    if reordered := [name for name, values in given.items() if order_by_index(X, values) is not None]:
+        note = (
+            f"The index of {listed(reordered)} is that of X in another order. They were paired by position."
+        )
+        dataset = replace(dataset, notes=(*dataset.notes, note))
     dataset, alien = finish(_pooled(dataset, settings, estimator), schema, estimator)
     if alien:
         warnings.warn(f"The model has never seen any of the categories in {listed(alien)}.", stacklevel=3)
@@ -61,6 +80,7 @@ def finish(dataset: Dataset, schema: Schema, estimator: Any) -> tuple[Dataset, t
         checked = check_categories(X, dataset.names, schema, estimator)
         X, alien = checked.X, checked.alien
         notes += checked.notes
+        X = as_trained(X, schema) if schema.by_position else X
     if y is not None:
         y, numbering = number(y, estimator, X)
         notes += numbering
@@ -69,6 +89,13 @@ def finish(dataset: Dataset, schema: Schema, estimator: Any) -> tuple[Dataset, t
     if dataset.unit is not None and (lacking := int(pd.isna(dataset.unit).sum())):
         raise InputError(f"The unit is missing in {lacking:,} rows. Give each row the id of its unit.")
     return replace(dataset, X=X, y=y, notes=tuple(notes)), alien
+
+
+def as_trained(X: pd.DataFrame, schema: Schema) -> Any:
+    """For a model that was trained on an array, or on numbered columns."""
+    if len(schema.numbers) == schema.width and all(dtype.kind in "biuf" for dtype in X.dtypes):
+        return X.to_numpy(np.float64, na_value=np.nan)
+    return X.set_axis(range(X.shape[1]), axis=1)
 
 
 def weights(values: NDArray[Any]) -> NDArray[np.float64]:

@@ -5,8 +5,8 @@ from contextlib import suppress
 import pandas as pd
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import describe_error
 from sensiflow.inputs.source import ReadOptions, locate, shown
+from sensiflow.privacy import describe_error
 
 
 def read_labels(options: ReadOptions) -> pd.Series | None:

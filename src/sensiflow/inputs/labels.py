@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sensiflow import limits
 from sensiflow.errors import InputError, listed
-from sensiflow.inputs.adapters import try_predicting
+from sensiflow.inputs.predictions import try_predicting
 from sensiflow.inputs.words import NO_VALUE, by_meaning, meaning, plain
 
 _CLASSES_OF_A_FUNCTION = 20

@@ -22,10 +22,12 @@ import xxhash
 
 from sensiflow.errors import InputError, closest, listed
 from sensiflow.inputs.adapters import adapt
-from sensiflow.inputs.fingerprint import is_installed
+from sensiflow.inputs.extras import require
+from sensiflow.inputs.onnx_file import load_onnx
 from sensiflow.inputs.registry import load_registered
-from sensiflow.inputs.secrets import describe_error, scrub
-from sensiflow.inputs.source import OtherVersion, absolute, locate, require, shown
+from sensiflow.inputs.source import OtherVersion, absolute, locate, shown
+from sensiflow.installed import is_installed
+from sensiflow.privacy import describe_error, scrub
 
 _CODE = re.compile(r"(?P<module>.+\.py|\w{2,}(?:\.\w+)*):(?P<name>[A-Za-z_][\w.]*)")
 _REGISTRY = ("models:/", "runs:/")
@@ -85,7 +87,7 @@ def _from_file(location: str) -> Any:
     name = shown(location)
     if system.isdir(path):
         raise InputError(f"{name} is a folder with no MLmodel file. Give the model's own file.")
-    suffix = PurePath(path.partition("?")[0]).suffix.lower()
+    suffix = PurePath(path).suffix.lower()
     if suffix in _NOT_MODELS:
         raise InputError(
             f"{name} is not a model file that Sensiflow reads. Give the model first and the table second. "
@@ -96,7 +98,7 @@ def _from_file(location: str) -> Any:
         content = system.cat_file(path)
         if not content:
             raise InputError(f"{name} is empty. Save the model again.")
-        kind, load = _format(content, suffix)
+        kind, load = _format(content, suffix, location)
         with _importing_from(Path.cwd(), *([] if "://" in location else [Path(path).parent])):
             return load(content)
     except InputError:
@@ -116,7 +118,7 @@ def _from_file(location: str) -> Any:
         ) from None
 
 
-def _format(content: bytes, suffix: str) -> tuple[str, Callable[[bytes], Any]]:
+def _format(content: bytes, suffix: str, location: str) -> tuple[str, Callable[[bytes], Any]]:
     """By the file's first bytes, since names such as model.bin and model.json say little."""
     if content.startswith((b"tree\n", b"tree\r\n")):
         return "LightGBM", _lightgbm
@@ -129,7 +131,7 @@ def _format(content: bytes, suffix: str) -> tuple[str, Callable[[bytes], Any]]:
             return "CatBoost", lambda content: _catboost(content, "json")
         return "XGBoost", _xgboost
     if suffix == ".onnx" or content.startswith(b"\x08"):
-        return "ONNX", require("onnx", "onnx", "An ONNX model").load_from_string
+        return "ONNX", lambda content: load_onnx(content, location)
     return "joblib or pickle", lambda content: joblib.load(BytesIO(content))
 
 

@@ -1,5 +1,6 @@
 """ONNX models, whose graphs tell their columns, categories and classes."""
 
+from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,10 @@ from scipy import sparse
 
 from sensiflow.errors import InputError
 from sensiflow.inputs.adapters import Adapter
+from sensiflow.inputs.extras import require
+from sensiflow.inputs.onnx_file import external_tensors, load_onnx
 from sensiflow.inputs.schema import Schema
-from sensiflow.inputs.secrets import describe_error
-from sensiflow.inputs.source import require
+from sensiflow.privacy import quote_error
 
 
 def adapt_onnx(model: Any) -> Adapter:
@@ -21,10 +23,13 @@ def adapt_onnx(model: Any) -> Adapter:
     onnx = require("onnx", "onnx", "An ONNX model")
     require("onnxruntime", "onnx", "An ONNX model")
     if hasattr(model, "graph"):
-        content = model.SerializeToString()
+        proto = deepcopy(model)
+    elif model._model_bytes:
+        proto = onnx.load_from_string(model._model_bytes)
     else:
-        content = model._model_bytes or Path(model._model_path).read_bytes()
-    proto = onnx.load_from_string(content)
+        proto = load_onnx(Path(model._model_path).read_bytes(), str(model._model_path))
+    if next(external_tensors(proto), None):
+        raise InputError("The ONNX model's weights lie in a file that it was loaded without. Give its path.")
     classes = _classes(onnx, proto.graph)
     _unzip(onnx, proto.graph)
     adapter = OnnxFunction(proto) if classes is None else OnnxClassifier(proto, classes)
@@ -32,7 +37,7 @@ def adapt_onnx(model: Any) -> Adapter:
         adapter.session  # noqa: B018
     except Exception as error:
         raise InputError(
-            f"ONNX Runtime cannot run the model ({describe_error(error)}). Export it again."
+            f"ONNX Runtime cannot run the model ({quote_error(error)}). Export it again."
         ) from None
     return adapter
 

@@ -1,7 +1,10 @@
 """Parquet files and folders, read a batch at a time and only in the chosen columns."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from glob import escape
+from itertools import product
+from pathlib import PurePosixPath
 from typing import Any
 
 import pandas as pd
@@ -11,11 +14,12 @@ import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import describe_error
 from sensiflow.inputs.table import Request, Table, chunk_rows
+from sensiflow.privacy import describe_error
 
 _BUFFER_BYTES = 1 << 18
 _BUFFERS_BYTES = 64 << 20
+_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
 
 class Parquet(Table):
@@ -28,6 +32,8 @@ class Parquet(Table):
                 format="parquet",
                 partitioning=ds.HivePartitioning.discover(infer_dictionary=True),
             )
+            if system.isdir(path):
+                _refuse_versioned(system, path, self._dataset.files, name)
         if not self._dataset.files:
             raise InputError(f"The folder {name} holds no Parquet files.")
         self.columns = tuple(
@@ -54,6 +60,8 @@ class Parquet(Table):
             file = pq.ParquetFile(
                 opened, buffer_size=buffer, pre_buffer=False, page_checksum_verification=True
             )
+            physical = (file.schema.column(at) for at in range(len(file.schema)))
+            self.instants = {each.path for each in physical if each.physical_type == "INT96"}
             present = set(file.schema_arrow.names)
             for batch in file.iter_batches(
                 chunk_rows(len(names)), columns=[name for name in names if name in present]
@@ -82,3 +90,17 @@ class Parquet(Table):
                 f"{self.name} cannot be read as Parquet. It is cut short or damaged, or holds something else "
                 f"({describe_error(error)}). Copy or write it again."
             ) from None
+
+
+def _refuse_versioned(system: Any, path: str, files: list[str], name: str) -> None:
+    """Such a table's log says which files count. The folder may be the table, a part of it, or lie above it."""
+    folders = {
+        folder for file in [f"{path}/_", *files[:1], *files[-1:]] for folder in PurePosixPath(file).parents
+    }
+    for folder, (log, kind) in product(sorted(folder for folder in folders if folder.name), _LOGS.items()):
+        with suppress(OSError):  # A folder above may be closed to us.
+            if system.glob(f"{escape(str(folder))}/{log}"):
+                raise InputError(
+                    f"{name} holds files of a {kind} table, where removed rows lie beside the live ones. Read it "
+                    "with that format's library and pass the frame, query it with --query, or export it to Parquet."
+                )

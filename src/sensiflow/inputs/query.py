@@ -1,6 +1,7 @@
 """The rows of a SQL query, with the window's bounds as parameters."""
 
 import re
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, time
@@ -9,16 +10,20 @@ from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
 from sensiflow.errors import InputError, listed
-from sensiflow.inputs.secrets import describe_error, scrub
-from sensiflow.inputs.source import Unreachable
+from sensiflow.inputs.drivers import package_for
 from sensiflow.inputs.table import Request, Table, chunk_rows
 from sensiflow.inputs.window import Window
+from sensiflow.passing import Unreachable, is_outage
+from sensiflow.privacy import describe_error, quote_error, scrub
 
 _CONNECT_SECONDS = 10
 _BOUNDS = {"start", "end"}
+# Syntax, rights, an unknown or ambiguous column, table or function, grouping, and a write.
+_ABOUT_THE_TEXT = ("42601", "42501", "42703", "42702", "42P01", "42883", "42803", "25006")
+_SQLITE_ABOUT_THE_TEXT = re.compile(r"no such |ambiguous column|near .*: syntax error|attempt to write")
 
 
 class Query(Table):
@@ -88,12 +93,20 @@ class Query(Table):
         try:
             yield
         except SQLAlchemyError as error:
-            if getattr(error, "connection_invalidated", False):
-                raise Unreachable(
-                    f"The database went away during the query ({describe_error(error)})."
-                ) from None
-            words = pd.DataFrame(columns=list(set(re.findall(r"\w+", self._statement.text))))
-            raise InputError(f"The database refused the query ({describe_error(error, words)}).") from None
+            if getattr(error, "connection_invalidated", False) or is_outage(error):
+                raise Unreachable(f"The database was busy or went away ({_reason(error)}).") from None
+            raise InputError(f"The database refused the query ({_reason(error)}).") from None
+
+
+def _reason(error: SQLAlchemyError) -> str:
+    """A complaint about the query's own text holds no data. Any other may quote a cell."""
+    cause = getattr(error, "orig", None) or error  # SQLAlchemy's wrapper adds the statement's parameters.
+    state = getattr(cause, "sqlstate", None)
+    if state in _ABOUT_THE_TEXT or (
+        isinstance(cause, sqlite3.Error) and _SQLITE_ABOUT_THE_TEXT.match(str(cause))
+    ):
+        return quote_error(cause)
+    return f"SQLSTATE {state}, {describe_error(cause)}" if state else describe_error(cause)
 
 
 def _connect(location: str) -> sa.Connection:
@@ -110,20 +123,22 @@ def _connect(location: str) -> sa.Connection:
         engine = sa.create_engine(url, connect_args={"connect_timeout": _CONNECT_SECONDS} if patient else {})
     except InputError:
         raise
+    except (ImportError, NoSuchModuleError) as error:
+        package = package_for(url, error)
+        how = (
+            f"Install it with: pip install {package}" if package else "Check the URL, or install its dialect."
+        )
+        raise InputError(f"SQLAlchemy has no driver for {url.drivername}:// here. {how}") from None
     except (ArgumentError, ValueError):
         raise InputError(
             "With --query, the data must be a database URL that SQLAlchemy knows, such as "
             "postgresql://user@host/name or sqlite:///file.db."
         ) from None
-    except ImportError as error:
-        package = "'psycopg[binary]'" if error.name == "psycopg" else error.name
-        raise InputError(
-            f"The database needs a driver that is not installed. Install it with: pip install {package}"
-        ) from None
     try:
         return engine.connect()
     except SQLAlchemyError as error:
+        cause = getattr(error, "orig", None) or error
         raise Unreachable(
-            f"The database {scrub(url.render_as_string())} cannot be reached ({describe_error(error)}). "
+            f"The database {scrub(url.render_as_string())} cannot be reached ({quote_error(cause)}). "
             "Check that it is running, and check the address and the password."
         ) from None

@@ -11,13 +11,13 @@ from typing import Any
 import pandas as pd
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.adapters import adapt
+from sensiflow.inputs.adapters import with_schema
 from sensiflow.inputs.dataset import Dataset
 from sensiflow.inputs.frame_reader import FrameReader
 from sensiflow.inputs.frames import is_arrow_like, polars_if_needed
 from sensiflow.inputs.gate import admit
 from sensiflow.inputs.label_file import read_labels
-from sensiflow.inputs.schema import Schema, schema_of
+from sensiflow.inputs.schema import Schema
 from sensiflow.inputs.source import ReadOptions, locate, shown
 from sensiflow.inputs.stream import Stream
 from sensiflow.inputs.table import Table, no_rows
@@ -40,8 +40,7 @@ def read_dataset(
     """
     if not isinstance(location, str | PathLike):
         return _from_memory(location, model, options, settings, window)
-    estimator = adapt(model)
-    schema = schema_of(estimator)
+    estimator, schema = with_schema(model)
     with closing(_open(fspath(location), schema, options, window)) as table:
         stream = Stream(table, estimator, schema, options, settings, read_labels(options))
         if window is None or (time := stream.roles.time) is None:
@@ -74,8 +73,7 @@ def read_windows(
     if not isinstance(location, str | PathLike):
         yield from FrameReader(location, model, options, settings).windows(every, zone)
         return
-    estimator = adapt(model)
-    schema = schema_of(estimator)
+    estimator, schema = with_schema(model)
     with (
         closing(Shelves()) as shelves,
         closing(_open(fspath(location), schema, options, Window.ever(zone))) as table,
@@ -106,7 +104,7 @@ def _open(location: str, schema: Schema, options: ReadOptions, window: Window | 
         return Query(location, options.query, window)
     system, path = locate(location)
     name = shown(location)
-    suffix = PurePath(path.partition("?")[0]).suffix.lower()
+    suffix = PurePath(path).suffix.lower()
     if suffix in (".xlsx", ".xlsm"):
         return Workbook(system, path, name, schema, options)
     if suffix in (".db", ".sqlite", ".sqlite3"):

@@ -9,18 +9,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.adapters import Adapter
+from sensiflow.inputs.adapters import Adapter, Signed, with_schema
+from sensiflow.inputs.extras import require
 from sensiflow.inputs.schema import Schema
-from sensiflow.inputs.secrets import scrub
-from sensiflow.inputs.source import OtherVersion, Unreachable, require
+from sensiflow.inputs.source import OtherVersion
+from sensiflow.passing import Unreachable, is_outage
+from sensiflow.privacy import describe_error, quote_error, scrub
 
 _ENVIRONMENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"}
+_ABOUT_THE_ADDRESS = ("RESOURCE_DOES_NOT_EXIST", "PERMISSION_DENIED", "UNAUTHENTICATED")
 # A library's own object gives probabilities and fast routes, which MLflow's generic wrapper hides.
 _FLAVOURS = {
     "sklearn": "sklearn_version",
@@ -36,17 +39,21 @@ def load_registered(uri: str) -> tuple[Any, str, str | None]:
     mlflow = require("mlflow", "mlflow", "An MLflow model")
     try:
         with _impatient():
-            pinned, version = _pin(mlflow, uri)
+            pinned, version = pin_registered(uri)
             return _load(mlflow, pinned), pinned, version
     except InputError:
         raise
     except Exception as error:
         place = scrub(mlflow.get_registry_uri())
-        if any(word in str(error) for word in ("Max retries", "OperationalError", "timed out")):
+        if is_outage(error) or any(
+            word in str(error) for word in ("Max retries", "OperationalError", "timed out")
+        ):
             raise Unreachable(
                 f"MLflow at {place} cannot be reached to load {uri}. Check that it is running."
             ) from None
-        reason = scrub(str(error).strip().partition("\n")[0])[:300].rstrip(".")
+        # Loading runs the model's own code, whose errors may quote rows.
+        about_the_address = getattr(error, "error_code", None) in _ABOUT_THE_ADDRESS
+        reason = quote_error(error) if about_the_address else describe_error(error)
         raise InputError(
             f"MLflow cannot load {uri} ({reason}). It looked in {place}; "
             "MLFLOW_TRACKING_URI names another place."
@@ -65,29 +72,39 @@ def _impatient() -> Iterator[None]:
             os.environ.pop(name, None)
 
 
-def _pin(mlflow: Any, uri: str) -> tuple[str, str | None]:
+def pin_registered(uri: str) -> tuple[str, str | None]:
+    """A URI that will always mean the model that this one means now, and its version."""
     scheme, _, path = uri.partition(":/")
-    name, _, rest = path.strip("/").partition("/")
+    # As in models://profile@databricks/name/1, where the part before the path names a registry.
+    registry = urlsplit(uri).netloc if "@databricks" in urlsplit(uri).netloc else ""
+    name, _, rest = path.strip("/").removeprefix(registry).strip("/").partition("/")
     if scheme == "runs":
         return uri, name
     if scheme != "models":
         return uri, None
     if "@" in name:
         name, _, alias = name.rpartition("@")
-        rest = str(mlflow.MlflowClient().get_model_version_by_alias(name, alias).version)
+        rest = str(_client(uri).get_model_version_by_alias(name, alias).version)
     elif not rest:
         return uri, name
     elif not rest.isdigit():
-        stages = None if rest.lower() == "latest" else [rest]
-        versions = mlflow.MlflowClient().get_latest_versions(name, stages)
+        versions = _client(uri).get_latest_versions(name, None if rest.lower() == "latest" else [rest])
         if not versions:
             raise InputError(f"The registered model '{name}' has no version in the stage '{rest}'.")
         rest = str(max(int(each.version) for each in versions))
-    return f"models:/{name}/{rest}", rest
+    return f"models:/{f'/{registry}/' if registry else ''}{name}/{rest}", rest
+
+
+def _client(uri: str) -> Any:
+    from mlflow import MlflowClient
+    from mlflow.utils.uri import get_databricks_profile_uri_from_artifact_uri
+
+    return MlflowClient(registry_uri=get_databricks_profile_uri_from_artifact_uri(uri))
 
 
 def _load(mlflow: Any, uri: str) -> Any:
-    flavours = mlflow.models.get_model_info(uri).flavors
+    info = mlflow.models.get_model_info(uri)
+    flavours = info.flavors
     flavour = next((name for name in _FLAVOURS if name in flavours), None)
     if flavour is None:
         return mlflow.pyfunc.load_model(uri, dst_path=_download_folder(uri))
@@ -96,7 +113,14 @@ def _load(mlflow: Any, uri: str) -> Any:
     if saved != current:
         library = "scikit-learn" if flavour == "sklearn" else flavour
         warnings.warn(OtherVersion.of(library, saved, current), stacklevel=1)
-    return import_module(f"mlflow.{flavour}").load_model(uri, dst_path=_download_folder(uri))
+    model = import_module(f"mlflow.{flavour}").load_model(uri, dst_path=_download_folder(uri))
+    names = _names(info.signature and info.signature.inputs)
+    return Signed(model, names) if names and with_schema(model)[1].names is None else model
+
+
+def _names(inputs: Any) -> tuple[str, ...]:
+    named = inputs and not inputs.is_tensor_spec() and inputs.has_input_names()
+    return tuple(map(str, inputs.input_names())) if named else ()
 
 
 def _download_folder(uri: str) -> str | None:
@@ -116,8 +140,8 @@ class PythonFunction(Adapter):
         self._tensor = signature.inputs[0].type if signature and signature.is_tensor_spec() else None
         self._types: dict[str, np.dtype[Any]] = {}
         schema = Schema()
-        if signature and self._tensor is None and signature.has_input_names():
-            schema = Schema(tuple(map(str, signature.input_names())), len(signature.inputs))
+        if names := _names(signature):
+            schema = Schema(names, len(names), unused=set(map(str, signature.optional_input_names())))
             for at, column in enumerate(signature.inputs):
                 kind = getattr(column.type, "name", "")
                 if kind in ("integer", "long", "float", "double", "boolean"):
@@ -127,7 +151,7 @@ class PythonFunction(Adapter):
                     schema.texts.add(at)
         super().__init__(wrapped, schema)
 
-    def __call__(self, X: Any) -> NDArray[Any]:
+    def __call__(self, X: Any) -> Any:
         if self._tensor is not None:
             X = np.asarray(X, dtype=self._tensor)
         elif isinstance(X, pd.DataFrame):
@@ -138,7 +162,7 @@ class PythonFunction(Adapter):
                 if name in X and (dtype.kind == "f" or _fits(X[name], dtype))
             }
             X = X.astype(fitting)
-        return np.asarray(self.wrapped.predict(X))
+        return self.wrapped.predict(X)
 
 
 def _fits(column: pd.Series, dtype: np.dtype[Any]) -> bool:

@@ -1,11 +1,13 @@
 """What a fitted model tells about the table that it was trained on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sensiflow.inputs.xgboost_names import is_garbled, recover
 
@@ -30,6 +32,8 @@ class Schema:
     width: int | None = None
     renames: bool = False
     """The library altered the names that it was given, and does not check them."""
+    by_position: bool = False
+    """The names come from a signature, and the model itself was trained on an array."""
     unused: set[str] = field(default_factory=set)
     """Columns that the model drops, and can do without."""
     numbers: set[int] = field(default_factory=set)
@@ -96,7 +100,11 @@ def _inner(model: Any) -> Any:
     """The model to which a wrapper hands its input unchanged."""
     match library_of(model), type(model).__name__:
         case "builtins", "method":
-            return model.__self__ if library_of(model.__self__) in ("sklearn", *_BOOSTERS) else None
+            return (
+                model.__self__
+                if library_of(model.__self__) in ("sklearn", "statsmodels", *_BOOSTERS)
+                else None
+            )
         case "sensiflow", _:
             return model.wrapped
         case "sklearn", "CalibratedClassifierCV" if hasattr(model, "calibrated_classifiers_"):
@@ -126,6 +134,8 @@ def _header(model: Any) -> Schema:
         names, unnamed = booster.feature_names or list(map(str, range(booster.num_features()))), "{}"
     elif library == "catboost":
         names, unnamed = model.feature_names_, "{}"
+    elif library == "statsmodels":
+        names, unnamed = _statsmodels_names(model), ""
     else:
         names, unnamed = getattr(model, "feature_names_in_", None), ""
     if names is None:
@@ -133,6 +143,19 @@ def _header(model: Any) -> Schema:
     if all(name == unnamed.format(at) for at, name in enumerate(names)):
         return Schema(width=len(names))
     return Schema(tuple(map(str, names)), len(names), renames=library == "lightgbm")
+
+
+def _statsmodels_names(results: Any) -> list[str] | None:
+    """It takes columns by position whatever their names, unless it was fitted with a formula."""
+    model = getattr(results, "model", None)
+    data: Any = getattr(model, "data", None)
+    if data is None or getattr(model, "formula", None) is not None or data.xnames is None:
+        return None
+    if data.orig_exog is not None:
+        return list(data.orig_exog.columns) if isinstance(data.orig_exog, pd.DataFrame) else None
+    # Saved without its rows, it may still have the names, which it makes up for an array.
+    names = data.xnames[: len(data.xnames) - getattr(model, "k_extra", 0)]
+    return None if all(re.fullmatch(r"const|x\d+", str(name)) for name in names) else names
 
 
 def _learn(
@@ -162,7 +185,7 @@ def _learn(
             schema.numbers.update(columns)
         elif after and len(step.get_feature_names_out()) == len(columns):
             _learn(schema, after[0], columns, after[1:], filled=[*filled, step.missing_values])
-    elif getattr(step, "_preprocessor", None) is not None:  # Histogram boosting with categories.
+    elif kind.startswith("HistGradientBoosting") and step.is_categorical_ is not None:
         _learn_branches(schema, step._preprocessor, columns, (), filled=[np.nan])
         schema.numbers.update(columns)
     elif kind.startswith(("Voting", "Stacking", "OneVs", "MultiOutput")):
@@ -176,9 +199,9 @@ def _learn(
 def _learn_branches(
     schema: Schema, splitter: Any, columns: list[int], after: Sequence[Any], filled: Sequence[Any]
 ) -> None:
-    chosen = getattr(splitter, "_transformer_to_input_indices", {})
     branches = [
-        (step, [columns[at] for at in chosen.get(name, ())], name) for name, step, _ in splitter.transformers_
+        (step, [columns[at] for at in _positions(splitter, chosen)], name)
+        for name, step, chosen in splitter.transformers_
     ]
     passed = {name for name, step, _ in splitter.transformers if step == "passthrough"}
     passed |= {"remainder"} if splitter.remainder == "passthrough" else set()
@@ -191,6 +214,21 @@ def _learn_branches(
     if schema.names and len(columns) == schema.width:
         used = {at for step, taken, _ in branches if step != "drop" for at in taken}
         schema.unused = {schema.names[at] for at in columns if at not in used}
+
+
+def _positions(splitter: Any, chosen: Any) -> list[int]:
+    """The inputs that a branch takes, which may be given by name or position: one, a list, a slice or a mask."""
+    positions = pd.Series(range(splitter.n_features_in_), getattr(splitter, "feature_names_in_", None))
+    chosen = chosen if isinstance(chosen, slice | str | int) else list(chosen)
+    keys = (
+        [chosen.start, chosen.stop]
+        if isinstance(chosen, slice)
+        else chosen
+        if isinstance(chosen, list)
+        else [chosen]
+    )
+    by_name = any(isinstance(key, str) for key in keys)
+    return np.atleast_1d(positions.loc[chosen] if by_name else positions.iloc[chosen]).tolist()
 
 
 def _learn_passed(schema: Schema, splitter: Any, sources: dict[int, int], after: Sequence[Any]) -> None:

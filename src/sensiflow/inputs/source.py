@@ -1,13 +1,14 @@
 """Where models and tables lie, and the one definition of the options for reading a table."""
 
 from dataclasses import dataclass
-from importlib import import_module
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal
 
 from sensiflow.errors import InputError, closest
-from sensiflow.inputs.secrets import describe_error, scrub
+from sensiflow.files import absolute_path
+from sensiflow.passing import Unreachable, is_outage
+from sensiflow.privacy import quote_error, scrub
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,10 +78,6 @@ class ReadOptions:
             raise InputError("Both --target and --labels are given. Take the labels from one of them.")
 
 
-class Unreachable(InputError):
-    """A database or a server does not answer. Unlike other bad input, a later try may succeed."""
-
-
 class OtherVersion(UserWarning):
     """The model was saved under another version of its library."""
 
@@ -94,7 +91,7 @@ class OtherVersion(UserWarning):
 def absolute(location: str | PathLike[str]) -> str:
     """A location that means the same in another working folder. A URL stays as it is."""
     text = fspath(location)
-    return text if "://" in text else str(Path(text).expanduser().absolute())
+    return text if "://" in text else str(absolute_path(text))
 
 
 def shown(location: str) -> str:
@@ -113,32 +110,24 @@ def locate(location: str) -> tuple[Any, str]:
             beside = [each.name for each in path.parent.glob(f"*{path.suffix}")]
             raise InputError(f"There is no file {location}.{closest(path.name, beside)}")
         return LocalFileSystem(), str(path)
+    if location.lower().startswith(("http://", "https://")):
+        from sensiflow.inputs.download import Download
+
+        return (download := Download(location)), download.path
     try:
         system, inner = url_to_fs(location)
         system.info(inner)
     except ImportError as error:
-        raise InputError(f"{scrub(location)} needs another package. {describe_error(error)}.") from None
+        raise InputError(f"{scrub(location)} needs another package. {quote_error(error)}.") from None
     except ValueError as error:
         raise InputError(
-            f"{scrub(location)} is not the URL of a file ({describe_error(error)}). "
+            f"{scrub(location)} is not the URL of a file ({quote_error(error)}). "
             "If it is a database, say what to read with --query."
         ) from None
     except Exception as error:
-        # Over HTTP, fsspec calls a server that is down a missing file, and chains the real cause.
-        if isinstance(error, FileNotFoundError) and not isinstance(error.__cause__, OSError):
+        # Some file systems call a server that is down a missing file, and chain the real cause.
+        if isinstance(error, FileNotFoundError | PermissionError) and not is_outage(error):
             raise InputError(f"There is no file {scrub(location)}, or it may not be read.") from None
-        reason = describe_error(error.__cause__ or error)
+        reason = quote_error(error.__cause__ or error)
         raise Unreachable(f"{scrub(location)} cannot be reached ({reason}).") from None
     return system, inner
-
-
-def require(module: str, extra: str, purpose: str) -> Any:
-    """Import a library that only an extra installs."""
-    try:
-        return import_module(module)
-    except ImportError:
-        package = module.partition(".")[0]
-        raise InputError(
-            f"{purpose} needs {package}, which is not installed. Install it with: pip install {package} "
-            f"(the '{extra}' extra)."
-        ) from None

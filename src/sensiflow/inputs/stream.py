@@ -13,7 +13,7 @@ from sensiflow.inputs.categories import known_values, place
 from sensiflow.inputs.columns import Header
 from sensiflow.inputs.conform import WholeTypes, as_categories, as_the_model_needs, is_text
 from sensiflow.inputs.dataset import Dataset
-from sensiflow.inputs.gate import finish, weights
+from sensiflow.inputs.gate import as_trained, finish, weights
 from sensiflow.inputs.labels import classes_of, label_array, most_classes, respell
 from sensiflow.inputs.numerals import as_numbers
 from sensiflow.inputs.pool import Pool, pool_size
@@ -78,6 +78,7 @@ class Stream:
             self.table.name,
             self._options.date_order,
             lambda: (chunk[position] for chunk in self.table.chunks(request)),
+            lambda: self.table.columns[position] in self.table.instants,
         )
 
     def dataset(self, chunks: Iterable[pd.DataFrame], strict: bool) -> Dataset | None:
@@ -158,18 +159,10 @@ class Stream:
             for at in (self._target, self.roles.weight, self.roles.unit)
         )
         weight = None if weight is None else np.asarray(weight, dtype=np.float64)
-        return Dataset(
-            self._as_trained(X.reset_index(drop=True)), names, y, weight, unit, notes=(*notes, *found)
-        )
-
-    def _as_trained(self, X: pd.DataFrame) -> Any:
-        """A model that knows its width and no names was trained on an array, or on numbered columns."""
-        schema = self._schema
-        if schema.names is not None or schema.width is None:
-            return X
-        if len(schema.numbers) == schema.width and all(dtype.kind in "biuf" for dtype in X.dtypes):
-            return X.to_numpy(np.float64, na_value=np.nan)
-        return X.set_axis(range(schema.width), axis=1)
+        X = X.reset_index(drop=True)
+        if self._schema.names is None and self._schema.width is not None:
+            X = as_trained(X, self._schema)
+        return Dataset(X, names, y, weight, unit, notes=(*notes, *found))
 
 
 def _rows_of(pieces: list[pd.DataFrame], rows: np.ndarray) -> pd.DataFrame:

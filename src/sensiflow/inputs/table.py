@@ -26,6 +26,8 @@ class Table:
     named = True
     """False where the columns' names are made up."""
     decimal: str | None = "."
+    instants: Collection[str] = ()
+    """The columns of the latest chunk whose times are in UTC, though they carry no zone."""
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -14,11 +14,11 @@ from sensiflow.errors import InputError
 from sensiflow.inputs.layout import HEAD_ROWS, Rows, expected_names, find_layout, fit
 from sensiflow.inputs.numerals import decimal_marks
 from sensiflow.inputs.schema import Schema
-from sensiflow.inputs.secrets import describe_error
 from sensiflow.inputs.source import ReadOptions
 from sensiflow.inputs.table import Request, chunk_rows
 from sensiflow.inputs.untyped import Untyped, is_blank
 from sensiflow.inputs.words import plain_name
+from sensiflow.privacy import describe_error
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Iterable
-from datetime import tzinfo
+from contextlib import suppress
+from datetime import datetime, tzinfo
 
 import numpy as np
 import pandas as pd
@@ -12,25 +13,36 @@ from sensiflow.inputs.words import NO_VALUE
 
 _TWO_PARTS = r"^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4}|\d{2})(?!\d)"
 _OFFSET = r"(?:\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
-# The least and the greatest number that a unit gives for the years 1973 to 2286.
-_EPOCHS = {"s": (1e8, 1e10), "ms": (1e11, 1e13), "us": (1e14, 1e16), "ns": (1e17, 1e19)}
+_LOCAL = r"\d{4}[-/]?\d\d?[-/]?\d\d?(?:[ T][\d:.]*(?: [AP]M)?)?"
+# A date that stands for "never", such as 9999-12-31, would leave the calendar in some zones.
+_FARTHEST = (datetime(2, 1, 1), datetime(9998, 1, 1))
+# The least and the greatest number that a unit gives for the years 1973 to about 2260.
+_EPOCHS = {"s": (1e8, 1e10), "ms": (1e11, 1e13), "us": (1e14, 1e16), "ns": (1e17, 9e18)}
 
 
 class TimeReader:
-    """`whole` gives the column's chunks from the start, for when the rows at hand fit both orders."""
+    """`whole` gives the column's chunks from the start, for when the rows at hand fit both orders.
+
+    `in_utc` says whether the times at hand are UTC instants that carry no zone.
+    """
 
     def __init__(
-        self, name: str, table: str, order: str | None, whole: Callable[[], Iterable[pd.Series]]
+        self,
+        name: str,
+        table: str,
+        order: str | None,
+        whole: Callable[[], Iterable[pd.Series]],
+        in_utc: Callable[[], bool] = lambda: False,
     ) -> None:
         self._column = f"Column '{name}' of {table}"
         self._order = order
-        self._whole = whole
+        self._whole, self._in_utc = whole, in_utc
 
     def read(self, column: pd.Series, zone: tzinfo | None = None) -> pd.Series:
         """With a zone: instants in UTC, where a time without a zone is taken in that one."""
         if column.dtype.kind == "M":
             times = pd.Series(pd.DatetimeIndex(column), column.index)
-            return times if zone is None else _in_utc(times, zone)
+            return times if zone is None else _in_utc(times, "UTC" if self._in_utc() else zone)
         codes, distinct = pd.factorize(column)
         values = pd.Series(np.asarray(distinct))
         times = (
@@ -65,6 +77,8 @@ class TimeReader:
                 r"^([7-9]\d-\d\d?-)", r"19\1", regex=True
             )
         zoned = words.str.contains(_OFFSET)
+        unsure = ~zoned & ~words.str.fullmatch(_LOCAL)
+        zoned |= words.isin([word for word in words[unsure] if _has_zone(word)])
         if not zoned.any():
             return _in_utc(_parse(words, False), zone) if zone else _parse(words, False)
         local = _in_utc(_parse(words[~zoned], False), zone or "UTC")
@@ -87,6 +101,13 @@ def _order_shown(words: pd.Series) -> str | None:
     return "month-first" if (parts[2].astype(int) > 12).any() else None
 
 
+def _has_zone(word: str) -> bool:
+    """For a zone in any other form, such as GMT, or an offset after a bare hour."""
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError, OverflowError):
+        return pd.Timestamp(word).tzinfo is not None
+    return False
+
+
 def _parse(words: pd.Series, utc: bool) -> pd.Series:
     times = pd.to_datetime(words, format="ISO8601", errors="coerce", utc=utc).dt.as_unit("us")
     # The lenient parser would swap an impossible month for the day, and make up a missing year.
@@ -101,6 +122,7 @@ def _parse(words: pd.Series, utc: bool) -> pd.Series:
 
 def _in_utc(times: pd.Series, zone: tzinfo | str) -> pd.Series:
     if times.dt.tz is None:
+        times = times.dt.as_unit("us").clip(*_FARTHEST)
         # An hour that the clocks repeat is taken as its first passing.
         times = times.dt.tz_localize(zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
     return times.dt.tz_convert("UTC").dt.as_unit("us")

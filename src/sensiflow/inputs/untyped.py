@@ -8,13 +8,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas._libs.parsers import STR_NA_VALUES
 
 from sensiflow.inputs.layout import Layout
 from sensiflow.inputs.source import ReadOptions
 from sensiflow.inputs.table import Request, Table
 from sensiflow.inputs.words import plain
 
+PANDAS_GAPS = {
+    *("", "NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A", "NULL", "null", "None"),
+    *("NaN", "nan", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
+}
+"""The words that `pandas.read_csv` takes for missing, as its documentation lists them."""
 _FOOTER = re.compile(r"(?:grand )?(?:totals?|sum):?|```|\(\d+ rows?(?: affected)?\)|\x1a")
 
 
@@ -29,7 +33,7 @@ class Untyped(Table):
 
     def _missing_words(self, request: Request) -> set[str] | dict[int, set[str]]:
         more = {"", *(self._options.missing or ())}
-        usual = STR_NA_VALUES | more
+        usual = PANDAS_GAPS | more
         own = {at: (usual - set(known)) | more for at, known in request.texts.items()}
         if all(words == usual for words in own.values()):
             return usual

@@ -8,12 +8,13 @@ from typing import Any
 import pandas as pd
 
 from sensiflow.errors import InputError, listed
+from sensiflow.inputs.extras import require
 from sensiflow.inputs.layout import HEAD_ROWS, Rows, expected_names, find_layout, fit
 from sensiflow.inputs.schema import Schema
-from sensiflow.inputs.secrets import describe_error
-from sensiflow.inputs.source import ReadOptions, require
+from sensiflow.inputs.source import ReadOptions
 from sensiflow.inputs.table import Request
 from sensiflow.inputs.untyped import Untyped
+from sensiflow.privacy import describe_error
 
 
 class Workbook(Untyped):

@@ -13,7 +13,7 @@ from sensiflow.monitoring.episodes import JUDGED
 from sensiflow.store.runs import Run, now
 from sensiflow.store.schema import alerts, monitors
 
-Topic = Literal["drift", "comparison", "failure", "gate"]
+Topic = Literal["drift", "comparison", "failure", "feed", "gate"]
 Kind = Literal["started", "spread", "ended", "stopped", "failed"]
 
 # Chat services refuse long messages.
@@ -54,6 +54,8 @@ def read(connection: Connection, *conditions: ColumnElement[bool], last: int | N
 def checked(connection: Connection, monitor_id: int, run: Run, *, again: bool) -> None:
     """Follow the verdict on the latest window. `again` says that this window had one before."""
     outbox = _Outbox(connection, monitor_id, run)
+    if run.verdict != "too few rows" and (told := outbox.open("feed")):
+        outbox.add("feed", "ended", "rows arrive again", f"They had been lacking since run {told.run_id}.")
     if run.verdict == "incomparable":
         if not outbox.open("comparison"):
             outbox.add("comparison", "started", "drift is not being checked")
@@ -82,13 +84,19 @@ def _follow_drift(outbox: "_Outbox", run: Run, again: bool) -> None:
         )
 
 
-def baseline_moved(connection: Connection, monitor_id: int, run: Run) -> None:
+def acknowledged(connection: Connection, monitor_id: int, run: Run) -> None:
+    """A person has made a run with the drift the baseline."""
     outbox = _Outbox(connection, monitor_id, run)
-    body = f"Run {run.run_id} is the new baseline, and later runs are compared with it."
     if told := outbox.open("drift"):
-        outbox.add("drift", "ended", f"the drift{_among(told.features)} has ended", body, told.features)
-    if outbox.open("comparison"):
-        outbox.add("comparison", "ended", "drift is being checked again", body)
+        title = f"the change{_among(told.features)} was accepted as the new normal"
+        body = f"Run {run.run_id} is the new baseline, and later runs are compared with it."
+        outbox.add("drift", "ended", title, body, told.features)
+
+
+def dried_up(connection: Connection, monitor_id: int, run: Run) -> None:
+    outbox = _Outbox(connection, monitor_id, run)
+    if not outbox.open("feed"):
+        outbox.add("feed", "started", "too few rows arrive" if run.rows else "no rows arrive")
 
 
 def failed(connection: Connection, monitor_id: int, run: Run) -> None:

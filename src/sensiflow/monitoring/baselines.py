@@ -112,16 +112,16 @@ def _move_as_chosen(connection: Connection, monitor: Row[Any], choice: Choice) -
     if run_id is not None:
         run = get_run(connection, run_id)
         _refuse_unfit(connection, monitor, run)
-        move(connection, monitor, run)
+        _pin(connection, monitor, run)
 
 
-def move(connection: Connection, monitor: Row[Any], run: Run) -> None:
-    """Make the run the baseline. What drifted from the old one is no longer news, so its episode ends."""
+def _pin(connection: Connection, monitor: Row[Any], run: Run) -> None:
+    """To pin an audit from within an open episode is to accept its change. Else the next audit must end it."""
     if monitor.baseline_run_id != run.run_id:
         update_monitor(connection, monitor.id, baseline_run_id=run.run_id)
-        if reference(connection, run.run_id) == run.run_id:
+        if run.kind != "gate" and episodes.lies_in_open(connection, monitor.id, run):
             episodes.end_open(connection, monitor.id)
-            alerts.baseline_moved(connection, monitor.id, run)
+            alerts.acknowledged(connection, monitor.id, run)
 
 
 def ordinary_runs(connection: Connection, monitor_id: int, *, before: Run | None = None) -> list[Run]:

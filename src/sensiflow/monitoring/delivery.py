@@ -1,16 +1,17 @@
 """Empty the outbox through Apprise: to each destination, in order, once."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain, count, product
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, insert, select, update
 
 from sensiflow.errors import InputError
 from sensiflow.monitoring.alerts import Alert, read
-from sensiflow.monitoring.services import Service, Tone
+from sensiflow.monitoring.services import Service, Tone, url_digest
 from sensiflow.store.database import Database
 from sensiflow.store.runs import find_monitor, lock_monitor, now
 from sensiflow.store.schema import alerts, deliveries
@@ -30,30 +31,54 @@ class Delivery:
     """A sentence for each destination that failed. Its alerts wait for the next call."""
 
 
+def hand_over(database: Database, name: str) -> tuple[Alert, ...]:
+    """The alerts that no earlier call has handed back."""
+    with database.reading() as connection:
+        monitor = find_monitor(connection, name)
+        if monitor is None or not read(connection, _new(monitor.id), last=1):
+            return ()
+    with database.writing() as connection:
+        lock_monitor(connection, name)
+        handed = read(connection, _new(monitor.id))
+        connection.execute(update(alerts).where(_new(monitor.id)).values(handed_at=now()))
+    return tuple(handed)
+
+
 def deliver(database: Database, name: str, urls: Sequence[str]) -> Delivery:
     with database.reading() as connection:
         monitor = find_monitor(connection, name)
         if monitor is None or not read(connection, _waiting(monitor.id), last=1):
             return Delivery()
+    handed = hand_over(database, name)
     destinations = {_digest(url, monitor): url for url in urls}
-    sent, problems = 0, []
-    for position, (destination, url) in enumerate(destinations.items(), 1):
+
+    def send_to(position: int, destination: str) -> Delivery:
         try:
-            service = Service(url, position)
+            service = Service(destinations[destination], position)
         except InputError as error:
-            problems.append(str(error))
-            continue
+            return Delivery(problems=(str(error),))
         arrived = list(_send_all(database, name, destination, service))
-        sent += sum(arrived)
-        if not all(arrived):
-            problems.append(f"{service.refusal} It is kept, and will be tried again.")
+        problems = () if all(arrived) else (f"{service.refusal} It is kept, and will be tried again.",)
+        return Delivery(sent=sum(arrived), problems=problems)
+
+    # Side by side, so that a slow service does not keep the pager waiting.
+    with ThreadPoolExecutor(max(len(destinations), 1)) as pool:
+        done = list(pool.map(send_to, count(1), destinations))
     with database.writing() as connection:
         lock_monitor(connection, name)
-        new = (alerts.c.monitor_id == monitor.id) & alerts.c.handed_at.is_(None)
-        handed = read(connection, new)
-        connection.execute(update(alerts).where(new).values(handed_at=now()))
         _settle(connection, monitor.id, list(destinations))
-    return Delivery(tuple(handed), sent, tuple(problems))
+    return Delivery(handed, sum(each.sent for each in done), tuple(chain(*(each.problems for each in done))))
+
+
+def note_delivered(database: Database, name: str, run_id: int, urls: Sequence[str]) -> None:
+    """These URLs have heard of a run by another way, so its alerts do not go to them."""
+    with database.writing() as connection:
+        monitor = lock_monitor(connection, name)
+        for alert, url in product(read(connection, alerts.c.run_id == run_id), urls):
+            destination = _digest(url, monitor)
+            connection.execute(delete(deliveries).where(_of(alert.id, destination)))
+            row = {"alert_id": alert.id, "destination": destination, "attempts": 1, "delivered_at": now()}
+            connection.execute(insert(deliveries), row)
 
 
 def _send_all(database: Database, name: str, destination: str, service: Service) -> Iterator[bool]:
@@ -64,7 +89,7 @@ def _send_all(database: Database, name: str, destination: str, service: Service)
         if claim is None:
             return
         alert, attempts = claim
-        arrived = service.send(alert.title, alert.body, _tone(alert))
+        arrived = service.send(alert.title, alert.body, _tone(alert), name, _incident(alert))
         with database.writing() as connection:
             outcome = {"claimed_until": None, "delivered_at": now() if arrived else None}
             connection.execute(update(deliveries).where(_of(alert.id, destination)).values(outcome))
@@ -122,6 +147,10 @@ def _waiting(monitor_id: int) -> ColumnElement[bool]:
     return (alerts.c.monitor_id == monitor_id) & alerts.c.settled_at.is_(None)
 
 
+def _new(monitor_id: int) -> ColumnElement[bool]:
+    return (alerts.c.monitor_id == monitor_id) & alerts.c.handed_at.is_(None)
+
+
 def _of(alert_id: Any, destination: str) -> ColumnElement[bool]:
     return (deliveries.c.alert_id == alert_id) & (deliveries.c.destination == destination)
 
@@ -131,12 +160,15 @@ def _delivered(destination: str) -> ColumnElement[bool]:
 
 
 def _digest(url: str, monitor: Row[Any]) -> str:
-    """Tells destinations apart. It is slow and salted, since a URL may hold a password that can be guessed."""
-    salt = monitor.created_at.isoformat().encode()
-    return hashlib.scrypt(url.encode(), salt=salt, n=2**14, r=8, p=1, dklen=8).hex()
+    return url_digest(url, monitor.created_at.isoformat())
+
+
+def _incident(alert: Alert) -> str:
+    """Each model that the gate turns away is an incident of its own."""
+    return f"gate-{alert.run_id}" if alert.topic == "gate" else alert.topic
 
 
 def _tone(alert: Alert) -> Tone:
     if alert.kind == "ended":
         return "success"
-    return "failure" if alert.topic in ("failure", "gate") else "warning"
+    return "failure" if alert.topic in ("failure", "feed", "gate") else "warning"

@@ -65,6 +65,15 @@ def is_latest(connection: Connection, monitor_id: int, run: Run, turn: datetime)
     return connection.scalar(later.limit(1)) is None
 
 
+def lies_in_open(connection: Connection, monitor_id: int, run: Run) -> bool:
+    turn = select(runs.c.turn).where(runs.c.id == run.run_id).scalar_subquery()
+    still_open = (episodes.c.monitor_id == monitor_id) & episodes.c.ended.is_(None)
+    return (
+        connection.scalar(select(episodes.c.first_run_id).where(still_open, episodes.c.started <= turn))
+        is not None
+    )
+
+
 def end_open(connection: Connection, monitor_id: int) -> None:
     still_open = (episodes.c.monitor_id == monitor_id) & episodes.c.ended.is_(None)
     for run_id in connection.scalars(select(episodes.c.last_run_id).where(still_open)).all():

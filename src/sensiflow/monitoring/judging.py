@@ -10,9 +10,9 @@ from sqlalchemy import Connection, Row
 from sensiflow.drift import gate
 from sensiflow.drift.compare import Drift, compare
 from sensiflow.errors import InputError, listed
-from sensiflow.inputs.secrets import describe_error
 from sensiflow.monitoring.baselines import ordinary_runs, reference
 from sensiflow.monitoring.verdicts import FIRST, Check
+from sensiflow.privacy import describe_error
 from sensiflow.result import Result
 from sensiflow.store.results import read_results
 from sensiflow.store.runs import LEAST_ROWS, Run, Verdict, can_be_baseline

@@ -7,13 +7,13 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import describe_error, scrub
 from sensiflow.monitoring import alerts, baselines, delivery, judging, schedules, verdicts
 from sensiflow.monitoring.alerts import Alert
 from sensiflow.monitoring.baselines import Baseline, Choice
 from sensiflow.monitoring.delivery import Delivery
 from sensiflow.monitoring.recording import Recorder
 from sensiflow.monitoring.verdicts import Check
+from sensiflow.privacy import describe_error, scrub
 from sensiflow.result import Result
 from sensiflow.store import schema
 from sensiflow.store.history import History
@@ -98,12 +98,21 @@ class Monitor:
         self, result: Result, check: Check, origin: Origin = _BY_HAND, *, alert: bool = True
     ) -> Outcome:
         """Keep a candidate model's run. If its verdict is `accepted`, it becomes the baseline."""
-        origin = replace(origin, kind="gate")
+        # A key that comes back with another model or other rows must not get the first one's verdict.
+        key = origin.key and f"{origin.key} {result.identity or result.model_fingerprint}"
+        origin = replace(origin, kind="gate", key=key)
         return self._once(origin, "measured", alert, lambda recorder: recorder.gate(result, check))
 
     def deliver(self, urls: Sequence[str] = ()) -> Delivery:
         """Send what waits in the outbox to these Apprise URLs. A failed delivery is reported, not raised."""
         return delivery.deliver(self._database, self.name, [urls] if isinstance(urls, str) else urls)
+
+    def hand_over(self) -> tuple[Alert, ...]:
+        """The new alerts, for a caller that leaves their sending to another."""
+        return delivery.hand_over(self._database, self.name)
+
+    def note_delivered(self, run_id: int, urls: Sequence[str]) -> None:
+        delivery.note_delivered(self._database, self.name, run_id, urls)
 
     def alerts(self, *, last: int | None = None) -> list[Alert]:
         """Oldest first."""

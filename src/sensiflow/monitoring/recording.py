@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, update
 
 from sensiflow.drift.comparable import obstacle
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts, baselines, episodes, judging, verdicts
+from sensiflow.monitoring import alerts, baselines, episodes, feed, judging, verdicts
 from sensiflow.monitoring.episodes import JUDGED
 from sensiflow.monitoring.verdicts import Check
 from sensiflow.result import Result
@@ -57,8 +57,10 @@ class Recorder:
         baseline_id = self._baseline_for(result, earlier)
         replaced = [each.run_id for each in earlier]
         check = judging.judge_run(self.connection, self.monitor, run, result, baseline_id, replaced)
-        if baseline_id in replaced and check.verdict == "ok":
-            # The baseline's own window, and nothing moved: this run takes its place and its verdict.
+        same_rows = [each.run_id for each in earlier if each.data_fingerprint == result.data_fingerprint]
+        corrects = baseline_id in same_rows and check.verdict in JUDGED
+        if baseline_id in replaced and (corrects or check.verdict == "ok"):
+            # The baseline's own rows, or its window with nothing moved: this run takes its place and its verdict.
             check = self._inherited(baseline_id)
             succeeds = baseline_id == self.monitor.baseline_run_id
         else:
@@ -77,6 +79,8 @@ class Recorder:
             if episodes.is_latest(self.connection, self.monitor.id, run, turn) and not acknowledged:
                 again = any(each.verdict == "drifted" for each in earlier)
                 alerts.checked(self.connection, self.monitor.id, run, again=again)
+            if run.verdict == "too few rows":
+                self._tell_if_dry(run)
         return run.run_id, True
 
     def empty(self, rows: int) -> tuple[int, bool]:
@@ -90,7 +94,7 @@ class Recorder:
         message = f"{found} between {window.start.isoformat()} and {window.end.isoformat()}."
         run_id = add_run(self.connection, self.monitor.id, self.origin, "empty", rows=rows, message=message)
         if self.alert:
-            alerts.succeeded(self.connection, self.monitor.id, get_run(self.connection, run_id))
+            self._tell_if_dry(get_run(self.connection, run_id))
         return run_id, True
 
     def failure(self, message: str) -> tuple[int, bool]:
@@ -110,7 +114,8 @@ class Recorder:
             check = judging.with_advice(check, run)
         run = verdicts.store(self.connection, run, check)
         if check.verdict == "accepted":
-            baselines.move(self.connection, self.monitor, run)
+            # An open episode goes on: only an audit can see that production has mended.
+            update_monitor(self.connection, self.monitor.id, baseline_run_id=run.run_id)
         elif self.alert:
             tell = alerts.stopped if check.verdict == "stopped" else alerts.failed
             tell(self.connection, self.monitor.id, run)
@@ -119,9 +124,15 @@ class Recorder:
     def _confirm(self, run: Run) -> tuple[int, bool]:
         if self.origin.kind == "audit":
             update_monitor(self.connection, self.monitor.id, confirmed_at=now())
-        if self.alert:
+        if self.alert and run.status == "empty":
+            self._tell_if_dry(run)
+        elif self.alert:
             alerts.succeeded(self.connection, self.monitor.id, run)
         return run.run_id, False
+
+    def _tell_if_dry(self, run: Run) -> None:
+        if feed.has_dried_up(self.connection, self.monitor.id, run):
+            alerts.dried_up(self.connection, self.monitor.id, run)
 
     def _inherited(self, run_id: int) -> Check:
         check = verdicts.read(self.connection, get_run(self.connection, run_id))
@@ -143,16 +154,11 @@ class Recorder:
         return run.version == self.origin.version
 
     def _adds_nothing(self, result: Result, run: Run) -> bool:
-        if run.status == "empty" or run.data_fingerprint != result.data_fingerprint:
+        if run.status == "empty" or result.identity is None:
             return False
         if run.verdict == "incomparable" and run.baseline_run_id != self.monitor.baseline_run_id:
             return False
-        stored = baselines.load(self.connection, run.run_id).result
-        return (
-            result.model_fingerprint is not None
-            and stored.scores.labelled_rows == result.scores.labelled_rows
-            and _settings(stored) == _settings(result)
-        )
+        return baselines.load(self.connection, run.run_id).result.identity == result.identity
 
     def _baseline_for(self, result: Result, earlier: Sequence[Run]) -> int | None:
         """A window that is measured again, as when its labels come, meets the baseline of its own day."""
@@ -175,8 +181,3 @@ class Recorder:
             self.connection.execute(update(runs).where(judged).values(baseline_run_id=new.run_id))
         if old.ends_episode:
             update_run(self.connection, new.run_id, ends_episode=True)
-
-
-def _settings(result: Result) -> dict[str, Any]:
-    """Those that shape the figures, with the groups that were used in place of how they were asked for."""
-    return vars(result.settings) | {"groups": result.groups, "memory": None, "workers": None, "fast": None}

@@ -70,7 +70,10 @@ def names(rows: alt.Chart, room: str, size: int, **mark: Any) -> alt.Chart:
 
     One that is too long loses its middle, since long names mostly differ at an end.
     """
-    short = f"truncate(datum.name, max(4, floor(({room}) / {0.6 * size:.1f})), 'center')"
-    limit = expression(f"max(1, {room})")
+    # Vega cuts by UTF-16 units, and half an emoji cannot be written out. Its own limit cannot be told so.
+    has_pairs = r"test(regexp('[\\u{10000}-\\u{10ffff}]', 'u'), datum.name)"
+    cut = f"truncate(datum.name, max(4, floor(({room}) / ({size} * ({has_pairs} ? 1 : 0.6)))), 'center')"
+    short = rf"replace({cut}, regexp('\\p{{Surrogate}}', 'gu'), '')"
+    limit = expression(f"{has_pairs} ? 0 : max(1, {room})")
     text = rows.transform_calculate(short=short).mark_text(align="left", fontSize=size, limit=limit, **mark)
     return text.encode(x=alt.value(0), text="short:N")

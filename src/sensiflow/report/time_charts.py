@@ -3,6 +3,8 @@
 Runs stand side by side in their order, not on a clock: a backfill of 2011 and today's gate then both have room.
 """
 
+from typing import Any
+
 import altair as alt
 
 from sensiflow.report.theme import DATES, Palette, chosen, expression, names, source
@@ -27,6 +29,11 @@ _RUN_TIPS = [
     alt.Tooltip("version:N", title="Model version"),
     alt.Tooltip("outcome:N", title="Verdict"),
 ]
+# As an encoding, a missing address would become the text "null". A report file has no pages to lead to.
+_LINK: dict[str, Any] = {
+    "href": expression("datum.href"),
+    "cursor": expression("datum.href ? 'pointer' : null"),
+}
 _OF_RUN = alt.LookupData(alt.NamedData("runs"), "at", ["run", "when", "version", "outcome", "href"])
 
 
@@ -107,8 +114,8 @@ def whole(palette: Palette) -> alt.LayerChart:
                 fill=palette.sky, fillOpacity=0.4, stroke=palette.blue
             ),
             rows.transform_filter("datum.part == 'episode'")
-            .mark_rect(fill=palette.red, stroke=palette.red, strokeWidth=2, y=6, y2=20)
-            .encode(href="href:N", tooltip=alt.Tooltip("name:N")),
+            .mark_rect(fill=palette.red, stroke=palette.red, strokeWidth=2, y=6, y2=20, **_LINK)
+            .encode(tooltip=alt.Tooltip("name:N")),
         ],
         height=26,
     )
@@ -153,4 +160,4 @@ def _columns(rows: alt.Chart) -> alt.Chart:
         )
     )
     edges = rows.transform_calculate(**{"from": "datum.at - 0.5", "to": "datum.at + 0.5"})
-    return edges.mark_rect(opacity=0).encode(x=x, x2="to:Q", href="href:N")
+    return edges.mark_rect(opacity=0, **_LINK).encode(x=x, x2="to:Q")

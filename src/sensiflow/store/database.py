@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, text
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, func, select, text
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from sensiflow.errors import InputError
@@ -13,6 +13,10 @@ from sensiflow.store.location import shown
 
 LOCK_WAIT_SECONDS = 120
 CONNECT_SECONDS = 10
+_NO_TIME_LIMITS = """
+    SELECT set_config(name, '0', true) FROM pg_settings
+    WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')
+"""
 
 
 class StoreError(RuntimeError):
@@ -53,6 +57,22 @@ class Database:
             yield connection
             connection.commit()
 
+    @contextmanager
+    def holding(self, key: int) -> Iterator[bool]:
+        """Try for one of PostgreSQL's advisory locks.
+
+        It is a transaction's, since a pooler lends a session for no longer. At this level of isolation, one
+        that writes nothing holds up no vacuum.
+        """
+        with self._connection() as connection:
+            connection.execution_options(isolation_level="READ COMMITTED")
+            connection.execute(text(_NO_TIME_LIMITS))
+            try:
+                yield bool(connection.scalar(select(func.pg_try_advisory_xact_lock(key))))
+            finally:
+                with suppress(DBAPIError):  # The server may have restarted since.
+                    connection.rollback()
+
     def create(self) -> None:
         """Make a PostgreSQL database that the server does not have yet, as SQLite makes its file."""
         server = Database(self.url.set(database="postgres"))
@@ -60,10 +80,12 @@ class Database:
         with server._connection() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
             named = {"name": self.url.database}
-            connection.execute(text("SELECT pg_advisory_lock(hashtext(:name))"), named)
-            if not connection.scalar(text("SELECT 1 FROM pg_database WHERE datname = :name"), named):
-                quoted = connection.dialect.identifier_preparer.quote_identifier(str(self.url.database))
+            quoted = connection.dialect.identifier_preparer.quote_identifier(str(self.url.database))
+            try:
                 connection.exec_driver_sql(f"CREATE DATABASE {quoted}")
+            except DBAPIError:  # Another process may have been first.
+                if not connection.scalar(text("SELECT 1 FROM pg_database WHERE datname = :name"), named):
+                    raise
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -104,7 +126,12 @@ def _postgresql(url: URL) -> Engine:
     defaults = {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8"}
     try:
         return create_engine(
-            url.set(query=defaults | dict(url.query)), poolclass=NullPool, hide_parameters=True
+            url.set(query=defaults | dict(url.query)),
+            poolclass=NullPool,
+            hide_parameters=True,
+            connect_args={
+                "prepare_threshold": None
+            },  # A pooler hands a prepared statement's session to others.
         )
     except ImportError:
         raise InputError("A history in PostgreSQL needs psycopg: pip install 'psycopg[binary]'") from None

@@ -8,6 +8,7 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from sensiflow.errors import InputError
+from sensiflow.files import absolute_path
 
 _EXPECTED = "Give a file's path, sqlite:///history.db or postgresql://user:password@host/database."
 
@@ -27,7 +28,7 @@ def database_url(given: str | os.PathLike[str] | None = None) -> URL:
         case "sqlite" if re.search(r"password=|^postgres\S*:.*@", text, re.IGNORECASE):
             raise InputError(f"The history's address holds a password but is not a URL. {_EXPECTED}")
         case "sqlite":
-            return URL.create("sqlite", database=str(Path(str(url.database)).expanduser().absolute()))
+            return URL.create("sqlite", database=str(absolute_path(str(url.database))))
         case "postgresql" | "postgres":
             return url.set(drivername="postgresql+psycopg")
         case other:

@@ -33,6 +33,7 @@ class _Parts:
     timings: dict[str, float]
     model_fingerprint: str | None
     data_fingerprint: str
+    identity: str | None = None
 
 
 @cache

@@ -31,6 +31,12 @@ class Metric:
     """Whether the truth is a probability for each class, (outputs, rows), and not a class position."""
     has_pull: bool = True
     takes_weights: bool = True
+    prefers_decisions: bool = False
+    """It reads a model's decision values where the model has both those and probabilities."""
+    positive: int = 1
+    """The position of the positive class among two."""
+    moves: "Metric | None" = None
+    """What measures sensitivity instead, where this metric cannot hold predictions to predictions."""
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
         """The distance from the best score. The weights sum to 1."""

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats
-from sensiflow.engine.metrics.base import Loss, Metric, Reads
+from sensiflow.engine.metrics import rowwise
+from sensiflow.engine.metrics.base import Loss, Metric
 from sensiflow.errors import InputError
-from sensiflow.inputs.secrets import describe_error
+from sensiflow.privacy import describe_error, quote_error
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -22,6 +23,10 @@ class Called(Metric):
     """The class at each position."""
     sign: int = 1
     """-1 for a scorer that negates its function."""
+    logarithms: bool = False
+    """The function takes the logarithms of the probabilities."""
+    refusal: str | None = None
+    """Why it failed on made-up rows. It must then work on the real ones."""
     has_pull: bool = False
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
@@ -31,54 +36,97 @@ class Called(Metric):
                 value[change, draw] = self.call(truth, predicted[change, ..., draw, :], weight)
             except (ValueError, ArithmeticError):  # how scikit-learn says that a metric is undefined
                 value[change, draw] = np.nan
+            except Exception as error:
+                raise InputError(f"The metric {self.name} failed: {describe_error(error)}.") from None
         value[np.isinf(value)] = np.nan
         return Loss((value - self.best) * (1 if self.rises_with_loss else -1), None)
 
     def call(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> float:
         counted = weight > 0
         truth, predicted, weight = truth[..., counted], predicted[..., counted], weight[counted]
-        if self.reads == "label":
-            assert self.labels is not None
-            predicted = self.labels[predicted]
-        else:
-            binary = len(predicted) == 2 and self.labels is not None
-            predicted = predicted[-1] if len(predicted) == 1 or binary else predicted.T
         truth = (truth[0] if len(truth) == 1 else truth.T) if self.labels is None else self.labels[truth]
         uneven = self.takes_weights and np.ptp(weight) > 0
-        return self.sign * float(
-            self.function(truth, predicted, **({"sample_weight": weight / weight.mean()} if uneven else {}))
-        )
+        weights = {"sample_weight": weight / weight.mean()} if uneven else {}
+        return self.sign * float(self.function(truth, self._as_taken(predicted), **weights))
+
+    def _as_taken(self, predicted: NDArray[Any]) -> NDArray[Any]:
+        """Of two classes, a scorer takes the positive one's score alone."""
+        if self.labels is None:
+            return predicted[0] if len(predicted) == 1 else predicted.T
+        if self.reads == "label":
+            return self.labels[predicted]
+        if self.logarithms:
+            with np.errstate(divide="ignore"):
+                predicted = np.log(predicted)
+        if len(predicted) == 1:
+            return predicted[0] if self.positive else -predicted[0]
+        return predicted[self.positive] if len(predicted) == 2 else predicted.T
 
 
-def called_metric(
-    name: str,
-    function: Callable[..., float],
-    reads: Reads,
-    labels: NDArray[Any] | None,
-    classes: int,
-    sign: int,
-) -> Called:
-    """Learn a function's best value and direction from a perfect and a poor prediction of made-up rows."""
-    try:
-        takes_weights = "sample_weight" in inspect.signature(function).parameters
-    except ValueError:
-        takes_weights = False
-    metric = Called(
-        name=name, reads=reads, function=function, labels=labels, sign=sign, takes_weights=takes_weights
-    )
-    if labels is None:
-        truth: NDArray[Any] = np.tile(np.linspace(1, 2, 60), (classes, 1))
-        perfect, poor = truth, truth[:, ::-1] + 5 * (np.arange(60) % 3 - 0.1)
-    else:
-        truth = np.arange(30 * classes) % classes
-        perfect, poor = truth, np.random.default_rng(0).permutation(truth)
-        if reads != "label":
-            perfect, poor = np.eye(classes)[:, perfect], np.eye(classes)[:, poor]
+def tried(metric: Called, outputs: int, greater_is_better: bool | None) -> Called:
+    """Learn from made-up rows what a function does not declare: its best value, and perhaps its direction."""
+    truth, perfect, near, poor = _made_up(metric, outputs)
+    even = np.ones(truth.shape[-1])
+    metric = replace(metric, takes_weights="sample_weight" in parameters_of(metric.function))
     try:
         with warnings.catch_warnings(action="ignore"):
-            best, worse = (metric.call(truth, each, np.ones(truth.shape[-1])) for each in (perfect, poor))
+            best, close, worse = (metric.call(truth, each, even) for each in (perfect, near, poor))
     except Exception as error:
-        raise InputError(f"The metric {name} does not fit this model: {describe_error(error)}") from None
+        refusal = f"The metric {metric.name} does not fit this model: {quote_error(error)}."
+        if greater_is_better is None:
+            raise InputError(refusal) from None
+        best = float(greater_is_better and metric.sign > 0)
+        return replace(
+            metric, best=best, rises_with_loss=not greater_is_better, refusal=refusal, moves=_distance(metric)
+        )
     if not np.isfinite(best):
-        best = 0.0 if reads != "label" else 1.0
-    return replace(metric, best=round(best, 12), rises_with_loss=worse > best)
+        best = 0.0 if metric.reads != "label" else 1.0
+    rises_with_loss = worse > best if greater_is_better is None else not greater_is_better
+    metric = replace(metric, best=round(best, 12), rises_with_loss=rises_with_loss)
+    if metric.takes_weights and _fails(metric, truth, near, np.linspace(1, 2, len(even))):
+        metric = replace(metric, takes_weights=False)
+    if (close < best or worse < best) if rises_with_loss else (close > best or worse > best):
+        # The predictions are not on the labels' scale, as with risks against survival times.
+        mirrored = (
+            metric.loss(truth, -perfect[np.newaxis, :, np.newaxis], even) if metric.reads == "value" else None
+        )
+        scores = [best, close, worse, metric.score(mirrored.value.item()) if mirrored else np.nan]
+        best = float(np.nanmin(scores) if rises_with_loss else np.nanmax(scores))
+        return replace(metric, best=best, moves=_distance(metric))
+    return metric
+
+
+def parameters_of(function: Callable[..., Any]) -> list[str]:
+    try:
+        return list(inspect.signature(function).parameters)
+    except ValueError:  # Some compiled functions do not tell.
+        return []
+
+
+def _made_up(metric: Called, outputs: int) -> tuple[NDArray[Any], ...]:
+    """A truth, and predictions of it that are perfect, wrong in a fifth of the rows, and poor."""
+    if metric.labels is None:
+        truth: NDArray[Any] = np.tile(np.linspace(1, 2, 60), (outputs, 1))
+        perfect, poor = truth, truth[:, ::-1] + 5 * (np.arange(60) % 3 - 0.1)
+    else:
+        truth = np.arange(30 * outputs) % outputs
+        perfect, poor = truth, np.random.default_rng(0).permutation(truth)
+        if metric.reads != "label":
+            sure = np.eye(outputs) if metric.reads == "probability" else 2 * np.eye(outputs) - 1
+            perfect, poor = sure[:, perfect], sure[:, poor]
+    return truth, perfect, np.where(np.arange(truth.shape[-1]) % 5, perfect, poor), poor
+
+
+def _fails(metric: Called, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            metric.call(truth, predicted, weight)
+    except Exception:
+        return True
+    return False
+
+
+def _distance(metric: Called) -> Metric:
+    if metric.reads == "label":
+        return rowwise.Mean(name="accuracy", reads="label", of=rowwise.mistakes)
+    return rowwise.Unexplained(name="r2", reads=metric.reads, soft=True)

@@ -41,7 +41,6 @@ class Confusion(Metric):
 class Ratio(Confusion):
     mix: tuple[float, float, float]
     average: Average
-    positive: int = 1
 
     def score_and_slopes(self, hits: Floats, true: Floats, called: Floats) -> tuple[Floats, list[Floats]]:
         shape = hits.shape

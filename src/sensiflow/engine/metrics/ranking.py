@@ -37,7 +37,6 @@ class Ranking(Metric):
 
     area: Area
     weighted: bool = False
-    positive: int = 1
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
         changes, outputs, draws, rows = predicted.shape
@@ -50,10 +49,7 @@ class Ranking(Metric):
         parts = sizes[scored] if self.weighted else np.ones(len(scored))
         for position, part in zip(scored, parts / parts.sum(), strict=True):
             member = truth == position
-            # Rounded, so that scores which tie on one route tie on all.
-            scores = np.round(
-                predicted[:, position] if outputs > 1 else predicted[:, 0] * (2 * position - 1), 12
-            )
+            scores = _scores(predicted, position)
             for at in np.ndindex(changes, draws):
                 level = np.unique(scores[at], return_inverse=True)[1]
                 mass = np.bincount(2 * level + member, weight, 2 * level.max() + 2)
@@ -63,3 +59,39 @@ class Ranking(Metric):
                 if self.weighted and outputs > 2:
                     pull[at] -= area * member
         return Loss(value, pull)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PairwiseRanking(Ranking):
+    """The AUC of each class against each other one. Unlike scikit-learn's, it takes weights."""
+
+    def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
+        changes, outputs, draws, rows = predicted.shape
+        sizes = np.bincount(truth, weight, outputs)
+        present = (sizes > 0) & (np.arange(len(sizes)) < outputs)
+        if outputs <= 2 or present.sum() < 2:
+            return super().loss(truth, predicted, weight)
+        pairs = np.outer(present, present) & ~np.eye(len(sizes), dtype=bool)
+        parts = pairs * (np.add.outer(sizes, sizes) if self.weighted else 1)
+        total = parts.sum()
+        value, pull = np.ones((changes, draws)), np.zeros((changes, draws, rows))
+        for position in np.flatnonzero(present):
+            member, scores = truth == position, _scores(predicted, position)
+            others = divide(parts[position] / total, sizes)[truth]
+            for at in np.ndindex(changes, draws):
+                level = np.unique(scores[at], return_inverse=True)[1]
+                own, rest = (np.bincount(level, weight * each) for each in (member / sizes[position], others))
+                beating, beaten = (1 - np.cumsum(own) + own / 2)[level], (np.cumsum(rest) - rest / 2)[level]
+                areas = divide(np.bincount(truth, weight * beating, len(sizes)), sizes) * pairs[position]
+                area = parts[position] @ areas / total
+                value[at] -= area
+                pull[at] -= others * (beating - areas[truth]) + member * (beaten - area) / sizes[position]
+                if self.weighted:
+                    pull[at] -= (areas[truth] + member * areas.sum()) / total
+        return Loss(value, pull)
+
+
+def _scores(predicted: NDArray[Any], position: int | np.intp) -> Floats:
+    """One class's. They are rounded, so that scores which tie on one route tie on all."""
+    several = predicted.shape[1] > 1
+    return np.round(predicted[:, position] if several else predicted[:, 0] * (2 * position - 1), 12)

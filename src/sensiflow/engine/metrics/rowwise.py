@@ -55,13 +55,15 @@ def mistakes(truth: NDArray[Any], predicted: NDArray[Any]) -> Floats:
 class Mean(Metric):
     of: Callable[[Any, Any], Floats]
     root: bool = False
+    """The root of the mean, output by output."""
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
-        rows = self.of(truth, predicted)
-        mean = rows @ weight
         if not self.root:
-            return Loss(mean, rows)
-        return Loss(np.sqrt(mean), rows * divide(0.5, np.sqrt(mean))[..., np.newaxis])
+            rows = self.of(truth, predicted)
+            return Loss(rows @ weight, rows)
+        rows = np.stack([self.of(truth[[at]], predicted[:, [at]]) for at in range(len(truth))])
+        roots = np.sqrt(rows @ weight)
+        return Loss(roots.mean(axis=0), np.einsum("kcrn,kcr->crn", rows, divide(0.5 / len(truth), roots)))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

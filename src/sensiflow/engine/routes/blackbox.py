@@ -10,9 +10,10 @@ import pandas as pd
 
 from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.calibration import Cost, Pace, measure_cost, set_pace
-from sensiflow.engine.model import Model, Response
+from sensiflow.engine.model import Model, Response, last_digit, rounding_of
 from sensiflow.engine.routes.seam import Answer, Change, Terms
 from sensiflow.engine.table import Edit, Table, cast, factorize
+from sensiflow.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,15 +153,14 @@ def black_box(model: Model, table: Table, terms: Terms, reason: str = "") -> Bla
     cost = replace(cost, row_seconds=min(cost.row_seconds, (time.perf_counter() - started) / len(rows)))
     pace = set_pace(model, cost, terms.cells, terms.room, terms.workers)
     wobble = _wobble(model, cost, baseline)
-    step = _last_digit(baseline) * (model.response != "label")
-    # A float32 network's rounding shows through whatever float64 arithmetic follows it.
-    negligible = np.maximum(256 * step, 1e-5 * baseline.std(axis=1, keepdims=True))
+    step, negligible = last_digit(baseline) * (model.response != "label"), rounding_of(baseline)
     if (wobble <= negligible).all():
         return BlackBox(
             model, table, baseline.astype(np.float64), np.maximum(4 * wobble, 8 * step), pace, reason
         )
     pace = set_pace(model, cost, terms.cells, terms.room, terms.workers, least_rows=len(table))
     baseline, again = (model.predict(table.build(rows)).astype(np.float64) for _ in range(2))
+    _refuse_lost_order(model, table, baseline, negligible)
     varies = bool((np.abs(again - baseline) > negligible).any())
     cause = "vary from call to call" if varies else "depend on the other rows"
     reason = f"the model's predictions {cause}, so whole tables were predicted"
@@ -174,12 +174,20 @@ def _wobble(model: Model, cost: Cost, baseline: Floats) -> Floats:
     return np.concatenate(gaps, axis=1).max(axis=1, keepdims=True).astype(np.float64)
 
 
-def _last_digit(baseline: Floats) -> Floats:
-    """The spacing of floats at each output's usual size."""
-    size = np.abs(baseline).mean(axis=1, keepdims=True, dtype=np.float64)
-    # A float32 model is often wrapped in a function that widens its output. Round numbers prove nothing.
-    narrow = (baseline.astype(np.float32) == baseline).all() and (baseline * 256 % 1).any()
-    return size * np.finfo(np.float32 if narrow else baseline.dtype).eps
+def _refuse_lost_order(model: Model, table: Table, baseline: Floats, negligible: Floats) -> None:
+    """Shuffled rows that get the same predictions, but not each its own, have come back in another order."""
+    order = np.random.default_rng(0).permutation(len(table))
+    shuffled, expected = model.predict(table.build(order)), baseline[:, order]
+
+    def differing(one: Floats, other: Floats) -> int:
+        return int((np.abs(one - other) > negligible).any(axis=0).sum())
+
+    same_values = not differing(np.sort(shuffled), np.sort(expected))
+    if same_values and differing(shuffled, expected) > differing(baseline, expected) / 2:
+        raise InputError(
+            "The model gives its predictions in another order than that of the rows, as after grouping or "
+            "sorting. Return them in the rows' order, or as a Series that keeps the rows' index."
+        )
 
 
 def _batches(rows: int, most: int) -> Iterator[tuple[int, int]]:

@@ -94,7 +94,8 @@ def _gradient_boosting(model: Model, table: Table) -> Ensemble:
     if estimator.init not in (None, "zero"):
         raise Unsupported("the booster starts from another model's predictions")
     ensemble = from_treelite(import_model(estimator), model, Coding(takes_nan=False), ranked=False)
-    return replace(ensemble, link=replace(ensemble.link, scale=2 if estimator.loss == "exponential" else 1))
+    doubled = estimator.loss == "exponential" and model.response == "probability"
+    return replace(ensemble, link=replace(ensemble.link, scale=2 if doubled else 1))
 
 
 def _histogram_boosting(model: Model, table: Table) -> Ensemble:

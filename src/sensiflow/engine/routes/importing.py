@@ -122,13 +122,14 @@ def _sides(
 
 def _link(header: Any, model: Model, trees_an_output: int) -> Link:
     name, classifies = header("postprocessor"), model.classes is not None
+    if model.log_odds:
+        name = "sigmoid"
     function = (_CLASS_LINKS if classifies else _VALUE_LINKS).get(name)
     if function is None or (classifies and len(header("num_class")) > 1):
         raise Unsupported("the booster's objective has no fast route")
-    return Link(
-        function,
-        header("base_scores").astype(np.float64),
-        divisor=trees_an_output if header("average_tree_output")[0] else 1,
-        # Treelite keeps it as a float32, and its shortest decimal is what the user wrote.
-        scale=float(str(header("sigmoid_alpha")[0])),
-    )
+    offset = header("base_scores").astype(np.float64)
+    divisor = trees_an_output if header("average_tree_output")[0] else 1
+    if model.response == "decision":
+        return Link("identity", offset, divisor)
+    # Treelite keeps the scale as a float32, and its shortest decimal is what the user wrote.
+    return Link(function, offset, divisor, scale=float(str(header("sigmoid_alpha")[0])))

@@ -29,8 +29,8 @@ def open_trees(model: Model, table: Table, terms: Terms) -> Route | None:
     source = find_ensemble(model.estimator)
     if source is None:
         return None
-    if model.response not in ("value", "probability"):
-        raise Unsupported("the trees' outputs are read as classes or decision values")
+    if model.response == "label":
+        raise Unsupported("the trees' outputs are read as classes")
     terms = afford_kernels(terms, terms.cells * source.row_seconds)
     return TreeRoute(model, table, terms, source.read(model, table))
 
