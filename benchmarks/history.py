@@ -23,10 +23,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from store.results import made
 
 from sensiflow import History, Result, compare
-from sensiflow.inputs.window import Window
 from sensiflow.monitoring import episodes, judging, verdicts
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview
+from sensiflow.periods import Window
 from sensiflow.store.runs import Origin, add_result, get_run, lock_monitor, now, update_monitor
 
 NAME = "long"

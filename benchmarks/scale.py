@@ -17,7 +17,7 @@ from sklearn.ensemble import RandomForestClassifier
 from speed import in_fresh_process
 
 from sensiflow import measure
-from sensiflow.settings import size_in_bytes
+from sensiflow.options.settings import size_in_bytes
 
 TRAINING_ROWS = 5000
 

@@ -6,24 +6,24 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from sensiflow.cli.terminal import complain, note
+from sensiflow.cli.output.terminal import complain, note
 from sensiflow.errors import InputError
 from sensiflow.privacy import describe_error, is_watched, scrub, withheld_text
 
 DONE, FAILED, BAD_INPUT, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
 
 _COMMANDS = {
-    "demo:demo": "Audit a few versions of an example model, and write the report.",
-    "measuring:measure": "Take a quick look at what a model leans on. Nothing is stored.",
-    "running:audit": "Measure a model, record the run and check it for drift.",
-    "running:gate": "Hold a retrained model to the baseline model.",
-    "running:backfill": "Make a history from one dated table.",
-    "looking:history": "Show or export a monitor's runs, or list the monitors.",
-    "looking:baseline": "Show or move a monitor's baseline.",
-    "looking:report": "Write a monitor's report as one HTML file.",
-    "looking:dashboard": "Serve read-only pages over the history.",
-    "serve:serve": "Run the monitors of a configuration file on their schedules and triggers.",
-    "serve:retrained": "Announce a retrained model, which starts its monitor's gate.",
+    "demo": "Audit a few versions of an example model, and write the report.",
+    "measure": "Take a quick look at what a model leans on. Nothing is stored.",
+    "audit": "Measure a model, record the run and check it for drift.",
+    "gate": "Hold a retrained model to the baseline model.",
+    "backfill": "Make a history from one dated table.",
+    "history": "Show or export a monitor's runs, or list the monitors.",
+    "baseline": "Show or move a monitor's baseline.",
+    "report": "Write a monitor's report as one HTML file.",
+    "dashboard": "Serve read-only pages over the history.",
+    "serve": "Run the monitors of a configuration file on their schedules and triggers.",
+    "retrained": "Announce a retrained model, which starts its monitor's gate.",
 }
 
 
@@ -42,10 +42,14 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for _place, (_path, _help) in enumerate(_COMMANDS.items()):
+for _place, (_name, _help) in enumerate(_COMMANDS.items()):
     # After a command, --version is the model's.
     app.command(
-        f"sensiflow.cli.{_path}", help=_help, sort_key=_place, version_flags=(), help_format="markdown"
+        f"sensiflow.cli.commands.{_name}:{_name}",
+        help=_help,
+        sort_key=_place,
+        version_flags=(),
+        help_format="markdown",
     )
 
 

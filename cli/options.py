@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 from cyclopts import Group, Parameter, Token
 
 from sensiflow.errors import InputError, listed
-from sensiflow.inputs.source import ReadOptions
-from sensiflow.settings import Settings
-from sensiflow.tasks.request import RunOptions, Span
+from sensiflow.options.reading import ReadOptions
+from sensiflow.options.request import RunOptions, Span
+from sensiflow.options.settings import Settings
 
 
 def _count_or_all(kind: object, tokens: Sequence[Token]) -> int | None:
@@ -134,3 +134,5 @@ Database = Annotated[
         help="The history: a file, a URL or env:VARIABLE. By default SENSIFLOW_DB, or the one in SENSIFLOW_HOME."
     ),
 ]
+
+Name = Annotated[str, Parameter(help="The monitor.")]

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.source import locate
+from sensiflow.locations import locate
 
 # Between the clocks of the Prefect server and of the file's machine.
 _SKEW = timedelta(seconds=2)
@@ -45,7 +45,7 @@ def require_unchanged(model: str, content: str | None, announced_at: datetime) -
 
 
 def _registered(uri: str) -> str | None:
-    from sensiflow.inputs.registry import pin_registered
+    from sensiflow.models.libraries.mlflow import pin_registered
 
     # Left to its default, MLflow would make a registry in the sender's folder.
     configured = "mlflow" in sys.modules or {"MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"} & os.environ.keys()
@@ -57,7 +57,7 @@ def _files(system: Any, path: str) -> list[str]:
         return sorted(file for file in system.find(path) if "__pycache__" not in file)
     if system.cat_file(path, 0, 1) != _ONNX_START or "/" not in path:
         return [path]
-    from sensiflow.inputs.onnx_file import side_files
+    from sensiflow.models.libraries.onnx_file import side_files
 
     return [path, *(f"{path.rpartition('/')[0]}/{name}" for name in side_files(system.cat_file(path)))]
 

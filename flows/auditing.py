@@ -1,11 +1,11 @@
 """The main job."""
 
 from sensiflow.flows.measuring import measure
-from sensiflow.flows.monitor_flow import monitor_flow
-from sensiflow.flows.outcomes import Audited
+from sensiflow.flows.runtime.monitor_flow import monitor_flow
+from sensiflow.options.request import Request, RunOptions
+from sensiflow.runs.outcomes import Audited
 from sensiflow.tasks.history import read_baseline, record
 from sensiflow.tasks.loading import load
-from sensiflow.tasks.request import Request, RunOptions
 
 
 @monitor_flow

@@ -1,12 +1,12 @@
 """A history from one dated table."""
 
-from sensiflow.flows.monitor_flow import monitor_flow
-from sensiflow.inputs.window import Period
+from sensiflow.flows.runtime.monitor_flow import monitor_flow
 from sensiflow.monitoring.monitor import Outcome
+from sensiflow.options.request import Request, RunOptions
+from sensiflow.periods import Period
 from sensiflow.tasks.loading import load_windows
 from sensiflow.tasks.measuring import spreading
 from sensiflow.tasks.publishing import publish_windows
-from sensiflow.tasks.request import Request, RunOptions
 from sensiflow.tasks.windows import audit_window
 
 

@@ -3,17 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
-from sensiflow.engine.sample import Sample
+from sensiflow.engine.sampling.sample import Sample
 from sensiflow.errors import InputError
 from sensiflow.flows.measuring import measure
-from sensiflow.flows.monitor_flow import monitor_flow
-from sensiflow.flows.outcomes import Gated
+from sensiflow.flows.runtime.monitor_flow import monitor_flow
 from sensiflow.monitoring.baselines import Baseline
+from sensiflow.options.request import Request, RunOptions
+from sensiflow.passing import may_pass
 from sensiflow.result import Result
-from sensiflow.tasks.faults import may_pass
+from sensiflow.runs.outcomes import Gated
 from sensiflow.tasks.gating import Gone, judge, load_baseline_model, record_verdict, require_baseline
 from sensiflow.tasks.loading import load
-from sensiflow.tasks.request import Request, RunOptions
 
 
 @monitor_flow

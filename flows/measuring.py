@@ -2,15 +2,17 @@
 
 from collections.abc import Collection
 
-from sensiflow.engine.fold import Fold
-from sensiflow.engine.job import Job
-from sensiflow.engine.sample import Sample
+from sensiflow.data.dataset import Dataset
+from sensiflow.engine.analyses.fold import Fold
+from sensiflow.engine.execution.job import Job
+from sensiflow.engine.sampling.sample import Sample
 from sensiflow.engine.steps import Timings
-from sensiflow.inputs.dataset import Dataset
 from sensiflow.monitoring.baselines import Baseline
+from sensiflow.options.request import RunOptions
+from sensiflow.options.settings import Settings
 from sensiflow.result import Result
-from sensiflow.settings import Settings
-from sensiflow.tasks.checkpoints import Checkpoints
+from sensiflow.runs.checkpoints import Checkpoints
+from sensiflow.runs.inputs import Inputs
 from sensiflow.tasks.measuring import (
     Terms,
     calibrate,
@@ -21,8 +23,6 @@ from sensiflow.tasks.measuring import (
     spreading,
     subsample,
 )
-from sensiflow.tasks.reading import Inputs
-from sensiflow.tasks.request import RunOptions
 
 
 def measure(

@@ -20,22 +20,22 @@ from prefect.states import AwaitingRetry, Completed, Scheduled
 from sensiflow.errors import InputError, closest
 from sensiflow.flows.announced import require_unchanged
 from sensiflow.flows.auditing import audit
-from sensiflow.flows.config import MonitorConfig, Rows, read_config
-from sensiflow.flows.failures import record_failure, recorded
+from sensiflow.flows.config.monitors import MonitorConfig, Rows, read_config
+from sensiflow.flows.config.timetable import is_read_alike
 from sensiflow.flows.gating import gate
-from sensiflow.flows.outcomes import Audited
-from sensiflow.flows.scheduled_lock import turn
-from sensiflow.flows.schedules import is_read_alike
 from sensiflow.flows.triggers import FLOW
-from sensiflow.inputs.fingerprint import model_fingerprint
-from sensiflow.inputs.models import LoadedModel, load_model
-from sensiflow.inputs.window import Window
+from sensiflow.models.fingerprint import model_fingerprint
+from sensiflow.models.loading import LoadedModel, load_model
+from sensiflow.options.references import resolve
 from sensiflow.passing import is_outage
+from sensiflow.periods import Window
+from sensiflow.runs.failures import record_failure, recorded
+from sensiflow.runs.outcomes import Audited
 from sensiflow.store.database import StoreError
 from sensiflow.store.history import History
+from sensiflow.store.lock import turn
 from sensiflow.store.runs import Origin
 from sensiflow.tasks.history import open_monitor
-from sensiflow.tasks.references import resolve
 from sensiflow.tasks.step import step
 
 VERSION_CHARACTERS = 200

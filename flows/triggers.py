@@ -19,13 +19,12 @@ from prefect.client.schemas.responses import DeploymentResponse
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import get_current_settings, temporary_settings
 
-from sensiflow.errors import InputError, closest, listed
+from sensiflow.errors import InputError, RunError, closest, listed
 from sensiflow.flows.announced import content_of
-from sensiflow.flows.paging import all_pages
-from sensiflow.flows.server import reach_directly
-from sensiflow.flows.serving_local import local_address
+from sensiflow.flows.runtime.local_server import local_address
+from sensiflow.flows.runtime.paging import all_pages
+from sensiflow.flows.runtime.server import reach_directly
 from sensiflow.privacy import scrub
-from sensiflow.tasks.faults import RunError
 
 FLOW = "sensiflow-monitor"
 EVENT = "sensiflow.retrained"

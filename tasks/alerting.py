@@ -12,9 +12,9 @@ from prefect.logging import get_run_logger
 from sensiflow.monitoring.delivery import Delivery
 from sensiflow.monitoring.services import check_urls
 from sensiflow.monitoring.unrecorded import Unrecorded
+from sensiflow.options.references import alert_urls, known_urls
+from sensiflow.options.request import RunOptions
 from sensiflow.tasks.history import open_monitor
-from sensiflow.tasks.references import alert_urls, known_urls
-from sensiflow.tasks.request import RunOptions
 from sensiflow.tasks.step import step
 
 

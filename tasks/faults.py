@@ -3,18 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sensiflow.errors import InputError
+from sensiflow.errors import InputError, RunError
 from sensiflow.passing import is_outage
 from sensiflow.privacy import describe_error
-
-
-class RunError(RuntimeError):
-    """Another library's error, without the text in which it may have quoted passwords and cells."""
-
-
-def may_pass(error: BaseException) -> bool:
-    """Bad input stays bad, unless a server was at its root, as with a model that is called over a network."""
-    return not isinstance(error, InputError) or is_outage(error)
 
 
 @contextmanager

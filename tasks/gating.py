@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.fingerprint import model_fingerprint
+from sensiflow.models.fingerprint import model_fingerprint
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.monitoring.monitor import Outcome
 from sensiflow.monitoring.verdicts import Check
+from sensiflow.options.request import Request, RunOptions
+from sensiflow.passing import may_pass
 from sensiflow.result import Result
-from sensiflow.tasks.faults import may_pass
+from sensiflow.runs.inputs import Inputs, read_inputs
 from sensiflow.tasks.history import open_monitor, origin_of
-from sensiflow.tasks.reading import Inputs, read_inputs
-from sensiflow.tasks.request import Request, RunOptions
 from sensiflow.tasks.step import step
 
 OVERRULED = "Accepted by hand, against the gate's verdict."

@@ -3,12 +3,12 @@
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.monitoring.monitor import Monitor, Outcome
 from sensiflow.monitoring.unrecorded import Unrecorded
+from sensiflow.options.references import known_urls, resolve
+from sensiflow.options.request import RunOptions
 from sensiflow.result import Result
+from sensiflow.runs.inputs import Inputs
 from sensiflow.store.history import History
 from sensiflow.store.runs import Kind, Origin
-from sensiflow.tasks.reading import Inputs
-from sensiflow.tasks.references import known_urls, resolve
-from sensiflow.tasks.request import RunOptions
 from sensiflow.tasks.step import step
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import chain
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.window import Period
-from sensiflow.tasks.reading import Inputs, read_by_window, read_inputs
-from sensiflow.tasks.request import Request
+from sensiflow.options.request import Request
+from sensiflow.periods import Period
+from sensiflow.runs.inputs import Inputs, read_by_window, read_inputs
 from sensiflow.tasks.step import step
 
 

@@ -5,18 +5,18 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sensiflow.data.dataset import Dataset
 from sensiflow.engine import steps
-from sensiflow.engine.fold import Fold
-from sensiflow.engine.job import Job, Tally
-from sensiflow.engine.parallel import Spread, on_this_machine
-from sensiflow.engine.sample import Sample
+from sensiflow.engine.analyses.fold import Fold
+from sensiflow.engine.execution.job import Job, Tally
+from sensiflow.engine.execution.local import Spread, on_this_machine
+from sensiflow.engine.sampling.sample import Sample
 from sensiflow.engine.steps import Timings
-from sensiflow.inputs.dataset import Dataset
 from sensiflow.monitoring.baselines import Baseline
+from sensiflow.options.references import resolve
+from sensiflow.options.settings import Settings
+from sensiflow.progress import tell
 from sensiflow.result import Result
-from sensiflow.settings import Settings
-from sensiflow.tasks.progress import tell
-from sensiflow.tasks.references import resolve
 from sensiflow.tasks.step import step
 
 
@@ -51,7 +51,7 @@ class Terms:
 def spreading(dask: str | None) -> AbstractContextManager[Spread]:
     if dask is None:
         return nullcontext(on_this_machine)
-    from sensiflow.tasks.dask_spread import spread_over
+    from sensiflow.engine.execution.dask import spread_over
 
     return spread_over(resolve(dask))
 

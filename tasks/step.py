@@ -11,8 +11,9 @@ from prefect.context import TaskRunContext
 from prefect.settings import get_current_settings
 from prefect.utilities.annotations import opaque
 
-from sensiflow.tasks.faults import fit_to_log, may_pass
-from sensiflow.tasks.progress import tell
+from sensiflow.passing import may_pass
+from sensiflow.progress import tell
+from sensiflow.tasks.faults import fit_to_log
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
+from sensiflow.engine.execution.local import Spread
 from sensiflow.engine.measure import measure_dataset
-from sensiflow.engine.parallel import Spread
 from sensiflow.errors import InputError
 from sensiflow.monitoring.monitor import Outcome
-from sensiflow.settings import Settings
-from sensiflow.tasks.faults import may_pass
+from sensiflow.options.request import RunOptions
+from sensiflow.options.settings import Settings
+from sensiflow.passing import may_pass
+from sensiflow.progress import tell
+from sensiflow.runs.inputs import Inputs
 from sensiflow.tasks.history import open_monitor, origin_of
 from sensiflow.tasks.measuring import Terms
-from sensiflow.tasks.progress import tell
-from sensiflow.tasks.reading import Inputs
-from sensiflow.tasks.request import RunOptions
 from sensiflow.tasks.step import step
 
 

@@ -1,5 +1,6 @@
 import os
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -48,3 +49,15 @@ def need():
         return found
 
     return check
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    def wait(condition, seconds=240):
+        deadline = time.monotonic() + seconds
+        while not (found := condition()):
+            assert time.monotonic() < deadline, "it never came true"
+            time.sleep(0.25)
+        return found
+
+    return wait

@@ -8,8 +8,8 @@ from sensiflow.errors import InputError
 if TYPE_CHECKING:
     from sensiflow.drift.compare import compare
     from sensiflow.engine.measure import measure
+    from sensiflow.options.settings import Settings
     from sensiflow.result import Result
-    from sensiflow.settings import Settings
     from sensiflow.store.history import History
 
 __all__ = ["History", "InputError", "Result", "Settings", "compare", "measure"]
@@ -18,7 +18,7 @@ __all__ = ["History", "InputError", "Result", "Settings", "compare", "measure"]
 _HOMES = {
     "History": "store.history",
     "Result": "result",
-    "Settings": "settings",
+    "Settings": "options.settings",
     "compare": "drift.compare",
     "measure": "engine.measure",
 }

@@ -24,3 +24,7 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     if len(words) > most:
         words[most:] = [f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+class RunError(RuntimeError):
+    """Another library's error, without the text in which it may have quoted passwords and cells."""

@@ -40,3 +40,8 @@ def _says_so(error: BaseException) -> bool:
         or str(getattr(error, "sqlstate", "")).startswith(_SQLSTATES)
         or str(getattr(error, "sqlite_errorname", "")).startswith(_SQLITE_NAMES)
     )
+
+
+def may_pass(error: BaseException) -> bool:
+    """Bad input stays bad, unless a server was at its root, as with a model that is called over a network."""
+    return not isinstance(error, InputError) or is_outage(error)

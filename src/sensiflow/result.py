@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
-from sensiflow.settings import Settings
+from sensiflow.options.settings import Settings
 
 if TYPE_CHECKING:
     from altair import TopLevelMixin

@@ -18,8 +18,8 @@ from prefect.client.schemas.filters import LogFilter
 from prefect.logging.handlers import APILogHandler
 
 from sensiflow import History, InputError, measure
+from sensiflow.errors import RunError
 from sensiflow.flows import audit
-from sensiflow.tasks.faults import RunError
 
 ROWS, WORD = 300, "Markedcell"
 _names = count()

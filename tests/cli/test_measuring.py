@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 
 import sensiflow
-from sensiflow.cli.terminal import literal
-from sensiflow.inputs.source import ReadOptions
+from sensiflow.cli.output.terminal import literal
+from sensiflow.options.reading import ReadOptions
 
 MEASURE = "measure model.joblib test.csv"
 

@@ -36,7 +36,7 @@ def start(tmp_path):
 def servers(folder):
     found = psutil.process_iter(["cmdline", "cwd"])
     here = (each for each in found if each.info["cwd"] == str(folder))
-    return [each for each in here if "sensiflow.flows.server_process" in (each.info["cmdline"] or ())]
+    return [each for each in here if "sensiflow.flows.runtime.server_process" in (each.info["cmdline"] or ())]
 
 
 def test_help_needs_no_pandas_and_measure_no_prefect(start):

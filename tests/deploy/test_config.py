@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from sensiflow import InputError, Settings
 from sensiflow.cli import main
-from sensiflow.flows.config import read_config
-from sensiflow.flows.config_keys import MONITOR
-from sensiflow.flows.config_places import Places
-from sensiflow.inputs.source import ReadOptions
+from sensiflow.flows.config.keys import MONITOR
+from sensiflow.flows.config.monitors import read_config
+from sensiflow.flows.config.places import Places
+from sensiflow.options.reading import ReadOptions
 
 LEAST = '[monitors.churn]\nmodel = "m.joblib"\ndata = "rows.csv"\n'
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from sensiflow.flows.config import read_config
-from sensiflow.flows.serving_deployments import retrain_trigger
+from sensiflow.flows.config.monitors import read_config
+from sensiflow.flows.serve.deployments import retrain_trigger
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"

@@ -31,15 +31,15 @@ from store.backends import postgres  # noqa: F401
 
 from sensiflow import History, InputError
 from sensiflow.cli import main
-from sensiflow.flows import serving_runs
-from sensiflow.flows.config import read_config
-from sensiflow.flows.paging import all_pages
+from sensiflow.flows.config.monitors import read_config
+from sensiflow.flows.runtime.local_server import local_server
+from sensiflow.flows.runtime.paging import all_pages
 from sensiflow.flows.scheduled import deployed
-from sensiflow.flows.scheduled_lock import turn
-from sensiflow.flows.serving_deployments import catch_up, register
-from sensiflow.flows.serving_local import local_server
-from sensiflow.flows.serving_runs import Dispatcher, _queued_again
+from sensiflow.flows.serve import dispatcher as serving_runs
+from sensiflow.flows.serve.deployments import catch_up, register
+from sensiflow.flows.serve.dispatcher import Dispatcher, _queued_again
 from sensiflow.flows.triggers import FLOW, reaching, retrained
+from sensiflow.store.lock import turn
 from sensiflow.tasks.step import Step
 
 SERVED = """

@@ -15,10 +15,9 @@ from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestRegressor
 
 from sensiflow import InputError, measure
-from sensiflow.engine import calibration
-from sensiflow.engine.calibration import Pace
 from sensiflow.engine.memory import container_headroom
-from sensiflow.engine.routes import blackbox
+from sensiflow.engine.routes import blackbox, calibration
+from sensiflow.engine.routes.calibration import Pace
 
 SQUARED = {"metric": "neg_mean_squared_error", "curves": False}
 

@@ -8,9 +8,9 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import LinearSVC
 
 from sensiflow import InputError, measure
-from sensiflow.engine.metrics.choice import _OURS, choose_metric, metric_task
+from sensiflow.engine.metrics.catalog import _OURS, choose_metric, metric_task
+from sensiflow.engine.metrics.scoring import readable
 from sensiflow.engine.model import declared_model
-from sensiflow.engine.scoring import readable
 
 BINARY_ONLY = ("f1", "precision", "recall", "jaccard", "roc_auc", "average_precision")
 NAMES = [name for name in _OURS if name != "brier"]

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 from sensiflow import InputError, measure
-from sensiflow.engine import calibration
+from sensiflow.engine.routes import calibration
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.normal(size=(600, 3)), columns=["a", "b", "c"])

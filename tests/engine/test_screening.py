@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from sensiflow import Settings, measure
+from sensiflow.data.checks import admit
 from sensiflow.engine.measure import measure_dataset
-from sensiflow.inputs.gate import admit
 
 LEADERS = np.linspace(3, 1, 10)
 

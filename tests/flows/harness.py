@@ -20,7 +20,7 @@ def prefect(monkeypatch, tmp_path):
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    from sensiflow.flows import server
+    from sensiflow.flows.runtime import server
     from sensiflow.tasks.step import Step
 
     monkeypatch.setenv("SENSIFLOW_HOME", str(tmp_path / "home"))

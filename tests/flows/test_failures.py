@@ -8,12 +8,12 @@ from prefect.settings import temporary_settings
 
 from sensiflow import History, InputError, measure
 from sensiflow.engine import steps
+from sensiflow.errors import RunError
 from sensiflow.flows import audit
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.store import database
 from sensiflow.store.database import StoreError
 from sensiflow.tasks import loading
-from sensiflow.tasks.faults import RunError
 
 pytestmark = pytest.mark.usefixtures("prefect")
 MODEL, X = trained(), customers()[FEATURES]

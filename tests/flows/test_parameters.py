@@ -15,11 +15,11 @@ from prefect.settings import PREFECT_RESULTS_PERSIST_BY_DEFAULT, temporary_setti
 
 from sensiflow import History, InputError, Settings
 from sensiflow.engine import steps
+from sensiflow.errors import RunError
 from sensiflow.flows import audit, backfill, gate
-from sensiflow.flows.parameters import fit_to_store
-from sensiflow.inputs.source import ReadOptions
+from sensiflow.flows.runtime.parameters import fit_to_store
+from sensiflow.options.reading import ReadOptions
 from sensiflow.store.database import StoreError
-from sensiflow.tasks.faults import RunError
 
 MODEL = trained()
 CELL, PASSWORD = "marked-cell", "marked-password"

@@ -10,8 +10,8 @@ import pytest
 from store.results import USUAL, day, made
 
 from sensiflow import InputError
-from sensiflow.inputs.window import Window
 from sensiflow.monitoring.status import status
+from sensiflow.periods import Window
 from sensiflow.store.runs import Origin
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sensiflow import Settings
-from sensiflow.inputs.window import Window
+from sensiflow.periods import Window
 from sensiflow.result import COLUMNS, LABEL_COLUMNS, Curve, Finding, Line, Plan, Result, Scores, Summary
 
 USUAL = {"income": 40.0, "age": 25.0, "tenure": 20.0, "region": 10.0, "plan": 5.0}

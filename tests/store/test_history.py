@@ -11,7 +11,7 @@ from sqlalchemy import Engine, event
 from store.results import USUAL, assert_same, day, full, made
 
 from sensiflow import History, InputError
-from sensiflow.inputs.window import Window
+from sensiflow.periods import Window
 
 AWKWARD = [
     "=1+1",

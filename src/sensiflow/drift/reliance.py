@@ -7,7 +7,7 @@ import numpy as np
 
 from sensiflow.drift.variation import Flags, Prior, Shift, Timeline, angle
 from sensiflow.engine.arrays import Floats
-from sensiflow.engine.metrics.base import divide
+from sensiflow.engine.metrics.metric import divide
 
 LEAST_POINTS = 1.0
 MAJORITY = 50

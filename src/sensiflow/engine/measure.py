@@ -4,17 +4,17 @@ import sys
 from collections.abc import Collection
 from typing import Any, Literal
 
-from sensiflow.engine.fold import Fold
-from sensiflow.engine.job import Job
-from sensiflow.engine.parallel import Progress, Spread, on_this_machine
-from sensiflow.engine.sample import Sample
+from sensiflow.data.checks import admit
+from sensiflow.data.dataset import Dataset
+from sensiflow.engine.analyses.fold import Fold
+from sensiflow.engine.execution.job import Job
+from sensiflow.engine.execution.local import Progress, Spread, on_this_machine
+from sensiflow.engine.sampling.sample import Sample
 from sensiflow.engine.steps import Timings, calibrate, explain, normalize, refine, screen, subsample
 from sensiflow.errors import InputError
-from sensiflow.inputs.dataset import Dataset
-from sensiflow.inputs.gate import admit
+from sensiflow.options.settings import Perturbation, Settings
 from sensiflow.privacy import is_watched, withheld_text
 from sensiflow.result import Result
-from sensiflow.settings import Perturbation, Settings
 
 
 def measure(

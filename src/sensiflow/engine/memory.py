@@ -12,7 +12,7 @@ from typing import TypeVar
 import psutil
 
 from sensiflow.errors import InputError
-from sensiflow.settings import size_in_bytes
+from sensiflow.options.settings import size_in_bytes
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from scipy.special import expit
 from sensiflow import limits
 from sensiflow.engine.arrays import Floats
 from sensiflow.errors import InputError
-from sensiflow.inputs.predictions import predictions
+from sensiflow.models.predictions import predictions
 from sensiflow.privacy import describe_error
 from sensiflow.result import Task
 

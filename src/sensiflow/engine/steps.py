@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from sensiflow.engine.correlated import LEADERS, measure_jointly
-from sensiflow.engine.curves import CURVES
-from sensiflow.engine.findings import FINDINGS, Evidence
-from sensiflow.engine.fold import Fold, normalize
-from sensiflow.engine.job import Job, Tally, calibrate
-from sensiflow.engine.parallel import Progress, Spread, on_this_machine
-from sensiflow.engine.sample import Sample, subsample
-from sensiflow.engine.screening import contenders, to_screen
-from sensiflow.inputs.fingerprint import digest
+from sensiflow.engine.analyses.correlated import LEADERS, measure_jointly
+from sensiflow.engine.analyses.curves import CURVES
+from sensiflow.engine.analyses.findings import FINDINGS, Evidence
+from sensiflow.engine.analyses.fold import Fold, normalize
+from sensiflow.engine.analyses.screening import contenders, to_screen
+from sensiflow.engine.execution.job import Job, Tally, calibrate
+from sensiflow.engine.execution.local import Progress, Spread, on_this_machine
+from sensiflow.engine.sampling.sample import Sample, subsample
+from sensiflow.models.fingerprint import digest
+from sensiflow.options.settings import Settings
 from sensiflow.result import Plan, Result
-from sensiflow.settings import Settings
 
 __all__ = ["Timings", "calibrate", "explain", "normalize", "refine", "screen", "subsample"]
 

@@ -10,7 +10,7 @@ from statistics import median_low
 from cronsim import CronSim, CronSimError
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.window import time_zone
+from sensiflow.periods import time_zone
 
 LEAST_GRACE = timedelta(minutes=2)
 MOST_GRACE = timedelta(hours=6)

@@ -18,7 +18,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from sensiflow.errors import InputError
 from sensiflow.monitoring.status import State, overview
-from sensiflow.report import access, api, assets, metrics
+from sensiflow.report import access, api, assets, prometheus
 from sensiflow.report.rendering import render
 from sensiflow.report.views import FeatureView, MonitorView, PairView, RunView
 from sensiflow.store.database import StoreError
@@ -80,8 +80,8 @@ def create_app(history: History, *, host: str = "127.0.0.1", token: str | None =
         return response
 
     @app.get("/metrics")
-    def prometheus() -> Response:
-        return Response(metrics.exposition(history), media_type=CONTENT_TYPE_LATEST)
+    def metrics() -> Response:
+        return Response(prometheus.exposition(history), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/page.js")
     def page_script() -> Response:

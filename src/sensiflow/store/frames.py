@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import ColumnElement, Connection, Double, Integer, Select
 
-from sensiflow.store.columns import Time
+from sensiflow.store.column_types import Time
 
 
 def frame(connection: Connection, query: Select[Any]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 from sqlalchemy import ColumnElement, Connection, Select, select
 
 from sensiflow.errors import InputError
-from sensiflow.inputs.window import Window
+from sensiflow.periods import Window
 from sensiflow.result import Result
 from sensiflow.store import schema
 from sensiflow.store.database import Database

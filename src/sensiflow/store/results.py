@@ -11,9 +11,9 @@ import pandas as pd
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select
 
+from sensiflow.options.settings import Settings
 from sensiflow.result import Curve, Finding, Plan, Result, Scores, Summary, Task
-from sensiflow.settings import Settings
-from sensiflow.store.columns import storable
+from sensiflow.store.column_types import storable
 from sensiflow.store.schema import FIGURES, details, features
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, insert, select, u
 from sqlalchemy.dialects import postgresql, sqlite
 
 from sensiflow.errors import InputError, closest, listed
-from sensiflow.inputs.window import Window
+from sensiflow.periods import Window
 from sensiflow.privacy import scrub
 from sensiflow.result import Result
 from sensiflow.store.results import write_result

@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 
 from sensiflow.result import COLUMNS, LABEL_COLUMNS
-from sensiflow.store.columns import Document, Time, Words
+from sensiflow.store.column_types import Document, Time, Words
 
 FIGURES = COLUMNS + LABEL_COLUMNS
 

@@ -12,10 +12,10 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 
 from sensiflow import InputError, measure
+from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import declared_model
 from sensiflow.engine.routes import choice, linear
-from sensiflow.engine.routes.seam import Change, Terms, Unsupported
-from sensiflow.engine.table import Table
+from sensiflow.engine.routes.route import Change, Terms, Unsupported
 
 
 class Capped(RandomForestRegressor):

@@ -15,10 +15,10 @@ from sklearn import ensemble, tree
 from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier
 
 from sensiflow import InputError, measure
+from sensiflow.engine.columns.table import Edit, Table
 from sensiflow.engine.model import declared_model
-from sensiflow.engine.routes.seam import Change, Terms, Unsupported
-from sensiflow.engine.routes.trees import open_trees
-from sensiflow.engine.table import Edit, Table
+from sensiflow.engine.routes.route import Change, Terms, Unsupported
+from sensiflow.engine.routes.trees.tree_route import open_trees
 
 FEW = {"n_estimators": 6, "random_state": 0}
 HISTOGRAM = {"max_iter": 6, "min_samples_leaf": 5}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.metrics import rowwise
-from sensiflow.engine.metrics.base import Loss, Metric
+from sensiflow.engine.metrics.metric import Loss, Metric
 from sensiflow.errors import InputError
 from sensiflow.privacy import describe_error, quote_error
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats
-from sensiflow.engine.metrics.base import Loss, Metric, divide
+from sensiflow.engine.metrics.metric import Loss, Metric, divide
 
 Average = Literal["binary", "micro", "macro", "weighted", "balanced"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats
-from sensiflow.engine.metrics.base import Loss, Metric, divide
+from sensiflow.engine.metrics.metric import Loss, Metric, divide
 
 Area = Callable[[Floats, Floats], tuple[float, Floats, Floats]]
 """From the positives' and negatives' weight at each distinct score, lowest first: the area, and its

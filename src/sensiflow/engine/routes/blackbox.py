@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from sensiflow.engine.arrays import Column, Floats, Positions
-from sensiflow.engine.calibration import Cost, Pace, measure_cost, set_pace
+from sensiflow.engine.columns.table import Edit, Table, cast, factorize
 from sensiflow.engine.model import Model, Response, last_digit, rounding_of
-from sensiflow.engine.routes.seam import Answer, Change, Terms
-from sensiflow.engine.table import Edit, Table, cast, factorize
+from sensiflow.engine.routes.calibration import Cost, Pace, measure_cost, set_pace
+from sensiflow.engine.routes.route import Answer, Change, Terms
 from sensiflow.errors import InputError
 
 

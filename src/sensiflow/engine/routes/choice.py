@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
-from sensiflow.engine.routes.check import Checked, Features, Probe, check
 from sensiflow.engine.routes.known import looked_through
 from sensiflow.engine.routes.linear import open_linear, open_mlp
 from sensiflow.engine.routes.pipeline import open_pipeline
-from sensiflow.engine.routes.seam import Route, Terms, Unsupported
-from sensiflow.engine.routes.trees import open_trees
-from sensiflow.engine.table import Table
+from sensiflow.engine.routes.route import Route, Terms, Unsupported
+from sensiflow.engine.routes.trees.tree_route import open_trees
+from sensiflow.engine.routes.verification import Checked, Features, Probe, check
 from sensiflow.errors import InputError
 
 ROUTES: list[Callable[[Model, Table, Terms], Route | None]] = [

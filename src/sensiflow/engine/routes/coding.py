@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Column, Floats
-from sensiflow.engine.routes.seam import Unsupported
-from sensiflow.engine.table import Table
+from sensiflow.engine.columns.table import Table
+from sensiflow.engine.routes.route import Unsupported
 
 
 def columns_of(table: Table, columns: Sequence[int]) -> tuple[Column, ...]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensiflow.engine.arrays import Floats
-from sensiflow.engine.routes.seam import Unsupported
+from sensiflow.engine.routes.route import Unsupported
 
 
 def _sigmoid(margins: Floats) -> Floats:

@@ -9,13 +9,13 @@ import pandas as pd
 from scipy import sparse
 
 from sensiflow.engine.arrays import Positions
+from sensiflow.engine.columns.table import Edit, Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.blackbox import WholeTables, black_box
 from sensiflow.engine.routes.coding import columns_of
 from sensiflow.engine.routes.columnwise import leading_steps
 from sensiflow.engine.routes.known import is_one_of
-from sensiflow.engine.routes.seam import Answer, Change, Route, Terms, Unsupported
-from sensiflow.engine.table import Edit, Table
+from sensiflow.engine.routes.route import Answer, Change, Route, Terms, Unsupported
 
 # A transformer holds its parts and their join at once, and a step's input beside its output.
 _CELL_BYTES = 3 * 8

@@ -1,0 +1,42 @@
+"""`sensiflow baseline`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sensiflow.cli.opening import _address, open_history
+from sensiflow.cli.options import Database, Json, Name
+from sensiflow.cli.output.terminal import say
+
+
+def baseline(
+    name: Name,
+    run: Annotated[
+        str | None, Parameter(help="A run's id, first, rolling, or rolling:N for the last N ordinary runs.")
+    ] = None,
+    /,
+    *,
+    json: Json = False,
+    db: Database = None,
+) -> None:
+    from sensiflow.cli.output.documents import print_json
+    from sensiflow.monitoring.monitor import Monitor
+    from sensiflow.monitoring.status import status
+    from sensiflow.store.history import History
+
+    past = open_history(db)
+    if run is not None:
+        Monitor(History(_address(db)), name).set_baseline(run)
+    now = status(past, name)
+    if json:
+        print_json(
+            {"monitor": name, "baseline_run_id": now.baseline_run_id, "rolling_runs": now.rolling_runs}
+        )
+    elif now.baseline_run_id is None:
+        say(f"'{name}' has no baseline yet. Its next run will be the baseline.")
+    else:
+        pinned = past.run(now.baseline_run_id)
+        which = f"run {pinned.run_id}" + f" (version {pinned.version})" * bool(pinned.version)
+        if now.rolling_runs:
+            which = f"its last {now.rolling_runs} ordinary runs. A slow slide is measured from {which}"
+        say(f"The baseline of '{name}' is {which}.")

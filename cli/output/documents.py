@@ -1,0 +1,52 @@
+"""What `--json` prints: one object, with numbers unrounded and null for what is missing."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from pydantic_core import to_json
+
+from sensiflow.result import Result
+
+if TYPE_CHECKING:
+    from sensiflow.monitoring.verdicts import Check
+    from sensiflow.runs.outcomes import Audited
+
+_OF_A_RESULT = ("scores", "train_scores", "notes", "groups", "curves", "task", "settings", "plan", "timings")
+
+
+def print_json(document: dict[str, Any]) -> None:
+    plain = json.loads(to_json(document, inf_nan_mode="null", fallback=_plain))
+    sys.stdout.write(json.dumps(plain) + "\n")
+
+
+def of_result(result: Result | None) -> dict[str, Any]:
+    return {
+        "run_id": None,
+        "features": result.table if result else [],
+        "findings": result.findings if result else [],
+        "drift": None,
+        "train": result and result.train,
+        **{name: getattr(result, name, None) for name in _OF_A_RESULT},
+    }
+
+
+def of_run(done: "Audited") -> dict[str, Any]:
+    return of_result(done.result) | {
+        "run_id": done.run_id,
+        "drift": of_check(done.drift),
+        "run": done.run,
+        "new": done.new,
+        "alerts": [{"event": each.event, "title": each.title, "body": each.body} for each in done.alerts],
+    }
+
+
+def of_check(check: "Check | None") -> dict[str, Any] | None:
+    return {"drifted": check.drifted, **vars(check)} if check else None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame):
+        return value.reset_index().to_dict("records")
+    return None if value is pd.NA else value.item()

@@ -1,0 +1,84 @@
+"""The views of `sensiflow history`."""
+
+import sys
+
+from sensiflow.cli.output import documents, results, trends
+from sensiflow.cli.output.terminal import say
+from sensiflow.drift.compare import compare
+from sensiflow.errors import InputError
+from sensiflow.monitoring.export import write_json
+from sensiflow.monitoring.monitor import Monitor
+from sensiflow.monitoring.status import overview, status
+from sensiflow.report import words
+from sensiflow.store.history import History
+from sensiflow.store.runs import Run
+
+
+def monitors(past: History, as_json: bool) -> None:
+    found = overview(past)
+    if as_json:
+        documents.print_json({"monitors": found})
+    elif found:
+        trends.show_monitors(found)
+    else:
+        say("The history has no monitor yet. `sensiflow audit` starts one.")
+
+
+def runs(past: History, name: str, last: int) -> None:
+    now, listed = status(past, name), past.runs(name, last=last)
+    trends.show_status(now)
+    if listed.empty:
+        return
+    say()
+    trends.show_runs(
+        [Run(**row) for row in listed.astype(object).where(listed.notna(), None).to_dict("records")]
+    )
+    if now.runs > len(listed):
+        say(f"The last {len(listed):,} of {now.runs:,} runs. --last shows more.", "dim")
+    leaders = past.leaders(name)
+    shares = past.shares(name, leaders, last=last)
+    # A model that the gate stopped never served, so it is no part of the trend.
+    shares = shares[shares["verdict"] != "stopped"]
+    if len(shares):
+        say()
+        trends.show_trends(shares, leaders)
+
+
+def runs_as_json(past: History, name: str, last: int | None) -> None:
+    write_json(past, name, sys.stdout, last=last)
+
+
+def one_run(past: History, name: str, run_id: int, as_json: bool) -> None:
+    run = own_run(past, name, run_id)
+    result = past.load(run_id) if run.status == "measured" else None
+    check = Monitor(past, name).check(run_id)
+    if as_json:
+        about = {"run_id": run_id, "drift": documents.of_check(check), "run": run}
+        documents.print_json(documents.of_result(result) | about)
+        return
+    trends.show_runs([run])
+    say()
+    if result:
+        results.show_result(result, check)
+    else:
+        say(run.message)
+
+
+def two_runs(past: History, name: str, before: int, after: int, as_json: bool) -> None:
+    drift = compare(*(past.load(own_run(past, name, each).run_id) for each in (before, after)))
+    if as_json:
+        documents.print_json({"before": before, "after": after, "drift": drift})
+        return
+    results.show_changes(drift.table, sides=(f"Run {before}", f"Run {after}"))
+    say()
+    headline = words.state_headline("drifted", drift.features) if drift.drifted else "No drift"
+    say(f"{headline} (NDCG {drift.ndcg:.3f}).", "bold")
+    results.say_all(drift.reasons)
+    results.say_all(drift.notes, "dim")
+
+
+def own_run(past: History, name: str, run_id: int) -> Run:
+    run = past.run(run_id)
+    if run.monitor != name:
+        raise InputError(f"Run {run_id} belongs to '{run.monitor}', not to '{name}'.")
+    return run

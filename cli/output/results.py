@@ -1,0 +1,138 @@
+"""A result and a verdict, drawn in the terminal."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.measure import Measurement
+from rich.table import Column, Table
+from rich.text import Text
+
+from sensiflow.cli.output.terminal import STYLES, literal, say, show
+from sensiflow.report import words
+from sensiflow.result import Result
+
+if TYPE_CHECKING:
+    from sensiflow.monitoring.verdicts import Check
+    from sensiflow.runs.outcomes import Audited
+
+LEADERS = 10
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+class Bar:
+    """A part of the longest bar, in the room that the other columns leave."""
+
+    def __init__(self, part: float) -> None:
+        self.part = part if part > 0 else 0
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement(4, max(4, min(30, console.width - 66)))
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        whole, rest = divmod(round(8 * self.part * options.max_width), 8)
+        yield Text("#" * whole if options.ascii_only else "█" * whole + _EIGHTHS[rest].strip(), "blue")
+
+
+def table(*headers: str) -> Table:
+    """A header that starts with `>` is of numbers. Only names and sentences give way on a narrow screen."""
+    columns = [
+        Column(each[1:], justify="right", no_wrap=True)
+        if each.startswith(">")
+        else Column(each, overflow="fold")
+        for each in headers
+    ]
+    return Table(*columns, box=None, header_style="dim", pad_edge=False)
+
+
+def show_result(result: Result, check: "Check | None" = None) -> None:
+    _show_shares(result)
+    say()
+    for finding in result.findings:
+        title, tone = words.FINDINGS[finding.kind]
+        say(f"{title}: {finding.message}", STYLES[tone])
+    say_all([*result.notes, _method(result)], "dim")
+    if check and check.verdict != "baseline":
+        say()
+        verdict = words.verdict(result, check)
+        say(f"{verdict.headline}.", f"bold {STYLES[verdict.tone]}")
+        say_all(verdict.reasons)
+        say_all(check.notes, "dim")
+        if check.table is not None and (check.reasons or "model_change" in check.table):
+            say()
+            show_changes(check.table, most=max(5, min(LEADERS, len(check.features))))
+
+
+def show_run(done: "Audited") -> None:
+    run = done.run
+    if done.result:
+        show_result(done.result, done.drift)
+    else:
+        say(run.message, "yellow")
+    say()
+    kept = "Recorded as" if done.new else "Nothing new: the history has this as"
+    becomes = " It is now the baseline." if done.new and run.verdict in ("baseline", "accepted") else ""
+    say(f"{kept} run {run.run_id} of '{run.monitor}'.{becomes}")
+    say_all(f"Alert: {each.title}" for each in done.alerts)
+
+
+def show_changes(
+    changes: pd.DataFrame, most: int = LEADERS, sides: tuple[str, str] = ("Baseline", "Now")
+) -> None:
+    parts = (
+        {"data_change": ">By the data", "model_change": ">By the model"} if "model_change" in changes else {}
+    )
+    drawn = table("Feature", *(f">{side}" for side in sides), ">Change", *parts.values())
+    for name, row in changes.head(most).to_dict("index").items():
+        drawn.add_row(
+            literal(name),
+            *(words.percent(row[column]) for column in ("before", "after")),
+            *(words.points(row[column], "+") for column in ("change", *parts)),
+            style="red" if row["drifted"] else None,
+        )
+    show(drawn)
+
+
+def say_all(lines: Iterable[str], style: str = "") -> None:
+    for line in lines:
+        say(line, style)
+
+
+def _show_shares(result: Result) -> None:
+    leaders, rest = result.table.iloc[:LEADERS], result.table.iloc[LEADERS:]
+    labelled = {"importance": ">Importance", "ratio": ">Ratio"} if "importance" in leaders else {}
+    on_train = [">On train"] if result.train is not None else []
+    drawn = table("Feature", "", ">Share", ">95% interval", *on_train, *labelled.values())
+    longest = leaders["share"].max() or 1
+    for name, row in leaders.to_dict("index").items():
+        drawn.add_row(
+            literal(f"{name} {words.SCREENED}" if row["stage"] == 1 else name),
+            Bar(row["share"] / longest),
+            words.percent(row["share"]),
+            words.between(row["share_low"], row["share_high"], words.points),
+            *([] if result.train is None else [words.percent(result.train.at[name, "share"])]),
+            *(words.figure(row[column]) for column in labelled),
+        )
+    if len(rest):
+        others = words.counted(len(rest), "other")
+        drawn.add_row(others, "", words.percent(rest["share"].sum(min_count=1)), style="dim")
+    show(drawn)
+    if (leaders["stage"] == 1).any():
+        say(words.SCREENED_NOTE, "dim")
+
+
+def _method(result: Result) -> str:
+    scores, settings = result.scores, result.settings
+    rows = f"{scores.rows:,} of " * (scores.rows < scores.table_rows) + words.counted(
+        scores.table_rows, "row"
+    )
+    score = "" if scores.score is None else f" {words.figure(scores.score)}"
+    if result.train_scores and result.train_scores.score is not None:
+        score += f" ({words.figure(result.train_scores.score)} on train)"
+    screened = int((result.table["stage"] == 1).sum())
+    features = words.counted(len(result.table), "feature") + f" ({screened:,} only screened)" * bool(screened)
+    return (
+        f"{features} on {rows}; perturbation {settings.perturbation}, metric {settings.metric}{score}, "
+        f"route {result.plan.route}."
+    )

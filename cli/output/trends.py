@@ -1,0 +1,81 @@
+"""A monitor's history, drawn in the terminal."""
+
+from collections.abc import Sequence
+from datetime import UTC, tzinfo
+
+import pandas as pd
+
+from sensiflow.cli.output.results import say_all, table
+from sensiflow.cli.output.terminal import STYLES, console, literal, say, show
+from sensiflow.monitoring.status import Status
+from sensiflow.report import words
+from sensiflow.store.runs import Run
+
+_LEVELS, _PLAIN_LEVELS = "▁▂▃▄▅▆▇█", "_.-=+*#@"
+
+
+def show_monitors(monitors: Sequence[Status]) -> None:
+    drawn = table("Monitor", ">State", ">Runs", ">Last run (UTC)", "")
+    for each in monitors:
+        last = f"{each.last_run.recorded_at:%Y-%m-%d %H:%M}" if each.last_run else words.MISSING
+        why = "" if each.state == "ok" else each.message.partition("\n")[0]
+        drawn.add_row(
+            literal(each.monitor),
+            literal(each.state, _style(each.state)),
+            f"{each.runs:,}",
+            last,
+            literal(why),
+        )
+    show(drawn)
+
+
+def show_status(status: Status) -> None:
+    headline = words.state_headline(status.state, status.drifted_features)
+    say(f"{status.monitor}: {status.state}. {headline}.", f"bold {_style(status.state)}")
+    if status.state != "ok":
+        say_all(status.message.splitlines())
+    if status.undelivered_alerts:
+        say(f"Not delivered yet: {words.counted(status.undelivered_alerts, 'alert')}.", "yellow")
+
+
+def show_runs(runs: Sequence[Run], clock: tzinfo = UTC) -> None:
+    drawn = table(">Run", f">Time ({clock})", ">Kind", "Version", ">Rows", ">Score", ">Verdict", "")
+    for run in runs:
+        outcome = words.outcome(run)
+        why = run.message if run.status == "failed" else ", ".join(run.drifted_features or ())
+        drawn.add_row(
+            str(run.run_id),
+            f"{run.time.astimezone(clock):%Y-%m-%d %H:%M}",
+            run.kind,
+            literal(run.version or ""),
+            words.MISSING if run.rows is None else f"{run.rows:,}",
+            words.figure(run.score),
+            literal(outcome, _style(outcome)),
+            literal(why or ""),
+        )
+    show(drawn)
+
+
+def show_trends(shares: pd.DataFrame, features: Sequence[str]) -> None:
+    """A line for each feature, drawn from 0 to its own highest share, so that noise looks as small as it is."""
+    levels = _PLAIN_LEVELS if console().options.ascii_only else _LEVELS
+    by_run = shares.pivot(index=["time", "run_id"], columns="feature", values=["share", "stage"])
+    drawn = table("Feature", "Share by run", ">First", ">Latest")
+    screened = False
+    for name in (each for each in features if each in by_run["share"]):
+        line = by_run["share"][name]
+        steps = (line / (line.max() or 1) * (len(levels) - 1)).round()
+        mark = f" {words.SCREENED}" * int(by_run["stage"][name].iloc[-1] == 1)
+        screened = screened or bool(mark)
+        drawn.add_row(
+            literal(name + mark),
+            literal("".join(levels[int(each)] if each >= 0 else " " for each in steps), "blue"),
+            *(words.percent(line.iloc[at]) for at in (0, -1)),
+        )
+    show(drawn)
+    if screened:
+        say(words.SCREENED_NOTE, "dim")
+
+
+def _style(state: str) -> str:
+    return STYLES[words.TONES.get(state, "plain")]

@@ -1,0 +1,1 @@
+"""What it takes to run on Prefect: its servers, and what it may store."""

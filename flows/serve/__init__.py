@@ -1,0 +1,1 @@
+"""`sensiflow serve`: it starts the runs that are due, and sends their alerts."""

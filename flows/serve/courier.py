@@ -1,0 +1,50 @@
+"""Sends the served monitors' alerts, each monitor's on a thread of its own: a slow service holds up nothing else."""
+
+import time
+from collections.abc import Callable
+from contextvars import copy_context
+from threading import Lock, Thread
+
+from sensiflow.errors import RunError
+from sensiflow.flows.config.monitors import MonitorConfig
+from sensiflow.flows.serve.troubles import Troubles
+from sensiflow.tasks.alerting import announce_waiting
+
+
+class Courier:
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._troubles = Troubles(tell)
+        self._lock = Lock()
+        self._threads: dict[str, Thread] = {}
+        self._wanted: set[str] = set()
+
+    def wake(self, config: MonitorConfig) -> None:
+        with self._lock:
+            self._wanted.add(config.name)
+            if config.name not in self._threads:
+                # The context holds the Prefect server's address, which Secret blocks and events need.
+                thread = Thread(target=copy_context().run, args=(self._serve, config), daemon=True)
+                self._threads[config.name] = thread
+                thread.start()
+
+    def finish(self, seconds: float) -> None:
+        """Wait for what is being sent. What is cut off stays in the outbox."""
+        deadline = time.monotonic() + seconds
+        with self._lock:
+            threads = list(self._threads.values())
+        for thread in threads:
+            thread.join(max(deadline - time.monotonic(), 0))
+
+    def _serve(self, config: MonitorConfig) -> None:
+        while self._take(config.name):
+            with self._troubles.outlasted(config.name):
+                if problems := announce_waiting(config.options).problems:
+                    raise RunError(" ".join(problems))
+
+    def _take(self, name: str) -> bool:
+        with self._lock:
+            if name in self._wanted:
+                self._wanted.remove(name)
+                return True
+            del self._threads[name]
+            return False

@@ -1,0 +1,96 @@
+"""One run in a process of its own, so that a model that crashes or leaks takes nothing else with it."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from threading import Thread
+
+import httpx
+import psutil
+from prefect.client.schemas.objects import FlowRun
+from prefect.flow_engine import run_flow
+from prefect.settings import get_current_settings, temporary_settings
+
+from sensiflow.flows.config.monitors import MonitorConfig
+from sensiflow.flows.scheduled import deployed
+from sensiflow.tasks.alerting import sent_by_another
+
+_SERVER_LOST = 75
+
+
+class RunProcess:
+    def __init__(self, config: MonitorConfig, run: FlowRun) -> None:
+        self.config, self.run = config, run
+        self._deadline = time.monotonic() + config.timeout.total_seconds()
+        self._timed_out = False
+        arguments = (config, run.model_dump_json(), get_current_settings().api.url)
+        self._process = multiprocessing.get_context("spawn").Process(target=_main, args=arguments)
+        self._process.start()
+
+    def ended(self) -> bool:
+        """Ends a run that has had its time."""
+        if self._process.is_alive() and time.monotonic() > self._deadline:
+            self._timed_out = True
+            self.kill()
+        return not self._process.is_alive()
+
+    @property
+    def lost_its_server(self) -> bool:
+        return self._process.exitcode == _SERVER_LOST
+
+    @property
+    def died(self) -> bool:
+        """Whether it has ended badly by itself. A service manager that stops `serve` may signal all processes."""
+        return self.ended() and self._process.exitcode not in (0, _SERVER_LOST, -signal.SIGTERM)
+
+    @property
+    def crash(self) -> str | None:
+        """Why an ended process could not see its run through."""
+        status = self._process.exitcode
+        if self._timed_out:
+            return f"The run was ended at its timeout, after {self.config.timeout}. Raise `timeout`, or measure less."
+        if not status:
+            return None
+        if status > 0:
+            return f"The run's process ended with status {status}. The log of `sensiflow serve` may say why."
+        hint = " If memory ran out, set `memory` or lower `rows`." if status == -9 else ""
+        return f"The run's process was ended by signal {-status} ({signal.strsignal(-status)}).{hint}"
+
+    def kill(self) -> None:
+        """A run is recorded whole or not at all, so it may be ended at any moment."""
+        if self._process.is_alive():
+            _kill_family(self._process.pid)
+        self._process.join()
+
+
+def _main(config: MonitorConfig, run_json: str, url: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for `serve`, which puts the run back.
+    Thread(target=_end_with_parent, daemon=True).start()
+    run = FlowRun.model_validate_json(run_json)
+    # The flow reads the run's own parameters. A stranger among them would fail the call, unrecorded.
+    parameters = {"model": None}
+    with temporary_settings({"api.url": url}), sent_by_another():
+        try:
+            run_flow(deployed(lambda _: config), flow_run=run, parameters=parameters, return_type="state")
+        except Exception as error:
+            if isinstance(error, httpx.TransportError) or isinstance(error.__cause__, httpx.TransportError):
+                sys.exit(_SERVER_LOST)
+            raise
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    _kill_family(os.getpid())
+
+
+def _kill_family(pid: int | None) -> None:
+    with suppress(psutil.NoSuchProcess):
+        head = psutil.Process(pid)
+        for each in [*head.children(recursive=True), head]:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()

@@ -1,0 +1,142 @@
+"""Holds a table's categories against those that the model knows."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sensiflow.errors import InputError
+from sensiflow.models.libraries.xgboost_names import recover
+from sensiflow.models.predictions import try_predicting
+from sensiflow.models.signature import Schema, behind_own_steps
+
+# With more categories than this, a column may hold names or ids, which new rows rightly do not share.
+_A_VOCABULARY = 100
+_ROWS_TO_PROBE = 300
+_ROWS_TO_TRANSFORM = 2000
+
+
+@dataclass(frozen=True)
+class Categories:
+    X: pd.DataFrame
+    notes: tuple[str, ...]
+    alien: tuple[str, ...]
+    """Columns with several values, of which the model knows none: the mark of a misread or recoded column."""
+
+
+def known_values(categories: Sequence[Any]) -> list[Any]:
+    return list(pd.Index([each for each in categories if not pd.isna(each)], tupleize_cols=False))
+
+
+def place(schema: Schema, X: pd.DataFrame, names: Sequence[str]) -> None:
+    """Complete from the table what a booster has kept of its categories."""
+    for at, pieces in schema.garbled.items():
+        column = X.iloc[:, names.index(schema.by_name(names)[at])]
+        schema.categories[at] = [*recover(pieces, column), np.nan]
+    if schema.unplaced:
+        _place_lists(schema, X)
+
+
+def _place_lists(schema: Schema, X: pd.DataFrame) -> None:
+    lists = schema.unplaced
+    places = [at for at, dtype in enumerate(X.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
+    if len(places) != len(lists):
+        places = []
+        for known in lists:
+            later = range(places[-1] + 1 if places else 0, X.shape[1])
+            fits = [X.iloc[:, at].dropna().isin(known).mean() for at in later]
+            if not any(fit > 0.5 for fit in fits):
+                raise InputError(
+                    f"The model was trained on {len(lists)} columns of categories, which the table's values "
+                    "do not point out. Give a frame or a Parquet file in which they have the type category."
+                )
+            places.append(later[int(np.nanargmax(fits))])
+    schema.categories |= {at: [*known, np.nan] for at, known in zip(places, lists, strict=True)}
+    schema.coded.update(places)
+    schema.numbers.update(set(range(X.shape[1])) - schema.coded)
+    schema.unplaced = ()
+
+
+def check_categories(X: pd.DataFrame, names: Sequence[str], schema: Schema, estimator: Any) -> Categories:
+    """Count the rows with a new category, and restore the category type where a booster needs it."""
+    place(schema, X, names)
+    if not (schema.categories or schema.coded or schema.hashed):
+        return _check_behind_own_steps(X, estimator)
+    notes, alien = [], []
+    position = {name: at for at, name in enumerate(names)}
+    given = X
+    for at, name in schema.by_name(names).items():
+        if at not in schema.categories and at not in schema.coded:
+            continue
+        column = given.iloc[:, position[name]]
+        if at not in schema.categories:
+            _require_codes(column, name)
+            continue
+        known = known_values(schema.categories[at])
+        strange = {each for each in column.unique().tolist() if not pd.isna(each)}.difference(known)
+        if strange:
+            new = int(column.isin(strange).sum())
+            notes.append(
+                f"'{name}' holds a category that the model has never seen in {new:,} of {len(X):,} rows."
+            )
+            is_vocabulary = len(known) <= _A_VOCABULARY and 1 < len(strange) < new / 2
+            if is_vocabulary and new == column.count():
+                alien.append(name)
+        if len(known) == len(schema.categories[at]) and (blank := int(column.isna().sum())):
+            notes.append(f"'{name}' is missing in {blank:,} of {len(X):,} rows, but never was in training.")
+        if at in schema.coded and not _takes_as_it_is(schema, at, column.dtype, known):
+            X = X.copy(deep=False) if X is given else X
+            X.isetitem(position[name], pd.Categorical.from_codes(pd.Index(known).get_indexer(column), known))
+    return Categories(X, (*notes, *_probe_hashed(X, names, schema, estimator)), tuple(alien))
+
+
+def _check_behind_own_steps(X: pd.DataFrame, estimator: Any) -> Categories:
+    """Where the user's own steps come first, look at what they hand to the encoder."""
+    if parts := behind_own_steps(estimator):
+        steps, rest, schema = parts
+        coded = {name for at, name in enumerate(schema.names or ()) if at in schema.coded and name in X}
+        if coded and try_predicting(estimator, X.iloc[:_ROWS_TO_PROBE]) is None:
+            X = X.astype(dict.fromkeys(coded, "category"))
+        with suppress(Exception):  # The engine reports a model that fails.
+            rows = pd.DataFrame(steps.transform(X.iloc[:: 1 + len(X) // _ROWS_TO_TRANSFORM].copy()))
+            return replace(check_categories(rows, [str(name) for name in rows.columns], schema, rest), X=X)
+    return Categories(X, (), ())
+
+
+def _takes_as_it_is(schema: Schema, at: int, dtype: Any, known: list[Any]) -> bool:
+    if not isinstance(dtype, pd.CategoricalDtype):
+        return False
+    if at in schema.garbled:
+        return dtype.categories.tolist() == known
+    return not schema.rigid or set(known).issuperset(dtype.categories)
+
+
+def _require_codes(column: pd.Series, name: str) -> None:
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        raise InputError(
+            f"The model takes '{name}' as categories, but has not kept their order. "
+            "Give a frame or a Parquet file with the categories as in training, or train with XGBoost 3.1+."
+        )
+
+
+def _probe_hashed(X: pd.DataFrame, names: Sequence[str], schema: Schema, estimator: Any) -> list[str]:
+    """CatBoost keeps only hashes. A column that it uses but cannot tell from nonsense is all new to it."""
+    model = getattr(estimator, "wrapped", estimator)
+    if not schema.hashed or not hasattr(model, "get_feature_importance"):
+        return []
+    rows = X.iloc[:: max(1, len(X) // _ROWS_TO_PROBE)]
+    before = try_predicting(estimator, rows)
+    notes = []
+    for at in sorted(schema.hashed) if before is not None else ():
+        garbled = rows.copy(deep=False)
+        garbled.isetitem(at, np.full(len(rows), "\N{REPLACEMENT CHARACTER}", dtype=object))
+        if np.array_equal(before, try_predicting(estimator, garbled)) and _uses(model, at):  # type: ignore[arg-type]
+            notes.append(f"'{names[at]}' acts as if the model had never seen any of its categories.")
+    return notes
+
+
+def _uses(model: Any, at: int) -> bool:
+    return bool(model.get_feature_importance(type="PredictionValuesChange")[at] > 0)

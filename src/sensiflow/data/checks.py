@@ -1,0 +1,230 @@
+"""The checks that every model and table pass, whether they came from memory or from a file."""
+
+import warnings
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from sensiflow import limits
+from sensiflow.data.arrow import from_arrow, is_arrow_like
+from sensiflow.data.categories import check_categories
+from sensiflow.data.dataset import Dataset
+from sensiflow.data.header import Header
+from sensiflow.data.label_spelling import classes_of, label_array, most_classes, number, respell
+from sensiflow.data.pairing import order_by_index, refuse_mispaired
+from sensiflow.data.pool import Pool, pool_size
+from sensiflow.errors import InputError, listed
+from sensiflow.models.adapters import with_schema
+from sensiflow.models.signature import Schema
+from sensiflow.options.settings import Settings
+
+_CHUNK_ROWS = 500_000
+
+
+def admit(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    unit: Any = None,
+    settings: Settings,
+    schema: Schema | None = None,
+) -> tuple[Any, Dataset]:
+    """What the engine calls, and the checked rows. Labels, weights and units go with rows by position.
+
+    With a `schema`, the model has been adapted already.
+    """
+    estimator, schema = (model, schema) if schema else with_schema(model)
+    if is_arrow_like(X):
+        estimator, X = from_arrow(estimator, X)
+    X = _table(X)
+    rows = X.shape[0]
+    labels = None if y is None else _per_row(y, rows, "y", "labels", wide=True)
+    if labels is not None and labels.ndim == 1 and (classes := classes_of(estimator)) is not None:
+        labels = respell(labels, classes)
+    dataset = replace(
+        _match(X, schema, estimator),
+        y=labels,
+        weight=None
+        if sample_weight is None
+        else weights(_per_row(sample_weight, rows, "sample_weight", "weights")),
+        unit=None if unit is None else _per_row(unit, rows, "unit", "ids"),
+    )
+    if labels is not None and (order := order_by_index(X, y)) is not None:
+        ready = finish(replace(dataset, y=None, weight=None, unit=None), schema, estimator)[0]
+        refuse_mispaired(estimator, ready.X, labels, order)
+    given = {"y": y, "sample_weight": sample_weight, "unit": unit}
+    if reordered := [name for name, values in given.items() if order_by_index(X, values) is not None]:
+        note = (
+            f"The index of {listed(reordered)} is that of X in another order. They were paired by position."
+        )
+        dataset = replace(dataset, notes=(*dataset.notes, note))
+    dataset, alien = finish(_pooled(dataset, settings, estimator), schema, estimator)
+    if alien:
+        warnings.warn(f"The model has never seen any of the categories in {listed(alien)}.", stacklevel=3)
+    return estimator, dataset
+
+
+def finish(dataset: Dataset, schema: Schema, estimator: Any) -> tuple[Dataset, tuple[str, ...]]:
+    """The last checks, on the pool. Also gives the columns of which the model knows no category."""
+    X, y, notes = dataset.X, dataset.y, list(dataset.notes)
+    alien: tuple[str, ...] = ()
+    if isinstance(X, pd.DataFrame):
+        _refuse_huge_cells(X)
+        checked = check_categories(X, dataset.names, schema, estimator)
+        X, alien = checked.X, checked.alien
+        notes += checked.notes
+        X = as_trained(X, schema) if schema.by_position else X
+    if y is not None:
+        y, numbering = number(y, estimator, X)
+        notes += numbering
+    if dataset.weight is not None and not dataset.weight.any():
+        raise InputError("Every sample weight is zero. Give at least some rows a weight above zero.")
+    if dataset.unit is not None and (lacking := int(pd.isna(dataset.unit).sum())):
+        raise InputError(f"The unit is missing in {lacking:,} rows. Give each row the id of its unit.")
+    return replace(dataset, X=X, y=y, notes=tuple(notes)), alien
+
+
+def as_trained(X: pd.DataFrame, schema: Schema) -> Any:
+    """For a model that was trained on an array, or on numbered columns."""
+    if len(schema.numbers) == schema.width and all(dtype.kind in "biuf" for dtype in X.dtypes):
+        return X.to_numpy(np.float64, na_value=np.nan)
+    return X.set_axis(range(X.shape[1]), axis=1)
+
+
+def weights(values: NDArray[Any]) -> NDArray[np.float64]:
+    try:
+        numbers = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("The sample weights must be numbers, but some are not.") from None
+    if bad := int((~(np.isfinite(numbers) & (numbers >= 0))).sum()):
+        raise InputError(
+            f"Sample weights must be finite and not negative, but {bad:,} are missing or not so."
+        )
+    return numbers
+
+
+def _table(X: Any) -> Any:
+    if isinstance(X, str | PathLike):
+        raise InputError(
+            "X is a path, but must be a frame or an array. Read the file first, or use the command."
+        )
+    if isinstance(X, pd.Series | dict):
+        X = pd.DataFrame(X)
+    elif sparse.issparse(X):
+        X = X.tocsr()
+    elif not isinstance(X, pd.DataFrame):
+        X = _array(X)
+    if X.ndim != 2:
+        raise InputError(
+            f"X must be a table of rows and columns, but has the shape {X.shape}. "
+            "Give a frame or a two-dimensional array."
+        )
+    if 0 in X.shape:
+        raise InputError(f"X has no {'columns' if X.shape[0] else 'rows'}, so there is nothing to measure.")
+    limits.refuse_past(limits.COLUMNS, X.shape[1], "columns")
+    return X
+
+
+def _array(X: Any) -> Any:
+    if isinstance(X, np.ma.MaskedArray):
+        return np.ma.filled(X.astype(float), np.nan)
+    if isinstance(X, list) and X and isinstance(X[0], dict):
+        return pd.DataFrame(X)
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        raise InputError(
+            "The rows of X have different lengths. Give a frame or a two-dimensional array."
+        ) from None
+    if array.dtype.names:
+        return pd.DataFrame(array)
+    # NumPy turns every cell of a list into text if one is.
+    return np.array(X, dtype=object) if array.dtype.kind == "U" and array is not X else array
+
+
+def _per_row(values: Any, rows: int, argument: str, what: str, wide: bool = False) -> NDArray[Any]:
+    if isinstance(values, str):
+        raise InputError(f"{argument} is a name, but must be the {what} themselves, one for each row of X.")
+    if is_arrow_like(values):
+        values = values.to_pandas()
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    array = label_array(values)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if not 1 <= array.ndim <= 1 + wide:
+        raise InputError(
+            f"{argument} has the shape {array.shape}, but must hold one value for each row of X."
+        )
+    if len(array) != rows:
+        raise InputError(
+            f"{argument} has {len(array):,} {what}, but X has {rows:,} rows. They must have the same length."
+        )
+    return array
+
+
+def _match(X: Any, schema: Schema, estimator: Any) -> Dataset:
+    if not isinstance(X, pd.DataFrame):
+        _check_width(X.shape[1], schema)
+        names = schema.names or tuple(f"x{at}" for at in range(X.shape[1]))
+        selects_by_name = schema.names and (schema.categories or schema.unused or hasattr(estimator, "steps"))
+        if selects_by_name and not schema.coded and not sparse.issparse(X):
+            X = pd.DataFrame(X, columns=list(names), copy=False)
+        return Dataset(X, names)
+    header = Header([str(name) for name in X.columns.tolist()], "X")
+    if schema.names and isinstance(X.columns, pd.RangeIndex) and header.names[0] not in schema.names:
+        _check_width(X.shape[1], schema)
+        return Dataset(X.set_axis(list(schema.names), axis=1), schema.names)
+    match = header.match(schema)
+    if schema.names is None:
+        _check_width(X.shape[1], schema)
+    if match.positions != tuple(range(X.shape[1])):
+        X = X.iloc[:, list(match.positions)]
+    if match.names != tuple(header.names[at] for at in match.positions):
+        X = X.set_axis(list(match.names), axis=1)
+    return Dataset(X, match.names, notes=match.notes)
+
+
+def _check_width(width: int, schema: Schema) -> None:
+    if schema.width not in (None, width):
+        raise InputError(
+            f"X has {width:,} columns, but the model takes {schema.width:,}. "
+            "Give the columns that it was trained on, in the same order."
+        )
+
+
+def _pooled(dataset: Dataset, settings: Settings, estimator: Any) -> Dataset:
+    X, y = dataset.X, dataset.y
+    rows = X.shape[0]
+    size = pool_size(settings, X.nnz // rows if sparse.issparse(X) else X.shape[1])
+    if size is None or rows <= size:
+        return dataset
+    pool = Pool(size, settings.seed, most_classes(estimator))
+    held = np.empty(0, np.intp)
+    for start in range(0, rows, _CHUNK_ROWS):
+        labels = y[start : start + _CHUNK_ROWS] if y is not None and y.ndim == 1 else None
+        offered = start + pool.offer(min(_CHUNK_ROWS, rows - start), labels)
+        held = np.concatenate([held, offered])[pool.thin()]
+    y, weight, unit = (None if each is None else each[held] for each in (y, dataset.weight, dataset.unit))
+    X = X.iloc[held] if isinstance(X, pd.DataFrame) else X[held]
+    return replace(dataset, X=X, y=y, weight=weight, unit=unit, stands_for=pool.stands_for())
+
+
+def _refuse_huge_cells(X: pd.DataFrame) -> None:
+    for at, dtype in enumerate(X.dtypes.tolist()):
+        if dtype.kind in "OU" and not isinstance(dtype, pd.CategoricalDtype):
+            column = X.iloc[:, at]
+            if (
+                pd.api.types.infer_dtype(column) == "string"
+                and (longest := column.str.len().max()) is not pd.NA
+            ):
+                limits.refuse_past(
+                    limits.CELL_CHARACTERS, int(np.nan_to_num(longest)), "characters in a cell"
+                )

@@ -1,0 +1,1 @@
+"""Tables, numbers, times and words as people write them."""

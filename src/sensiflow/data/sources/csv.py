@@ -1,0 +1,166 @@
+"""CSV files and their relatives: pandas reads them, once the table in them is found."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO, Any
+
+import pandas as pd
+
+from sensiflow import limits
+from sensiflow.data.parsing.layout import HEAD_ROWS, Rows, expected_names, find_layout, fit
+from sensiflow.data.parsing.numerals import decimal_marks
+from sensiflow.data.parsing.spelling import plain_name
+from sensiflow.data.sources.source import Request, chunk_rows
+from sensiflow.data.sources.untyped import Untyped, is_blank
+from sensiflow.errors import InputError
+from sensiflow.models.signature import Schema
+from sensiflow.options.reading import ReadOptions
+from sensiflow.privacy import describe_error
+
+_SEPARATORS = (",", ";", "\t", "|", " ")
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_CELLS_TO_VOTE = 20_000
+_HEAD_CHARACTERS = 2_000_000
+_CHUNK_CHARACTERS = 40_000_000
+# A column that nobody needs is cut to one byte a cell. Unlike `usecols`, that still finds a row too long.
+_UNREAD = "S1"
+
+
+class TextFile(Untyped):
+    def __init__(self, system: Any, path: str, name: str, schema: Schema, options: ReadOptions) -> None:
+        super().__init__(name)
+        self._system, self._path, self._options = system, path, options
+        lines = self._head()
+        self._line_length = sum(map(len, lines)) // max(len(lines), 1) + 1
+        declared = _SEPARATOR_LINE.fullmatch(lines[0]) if lines else None
+        given = _SEPARATOR_NAMES.get(options.separator or "", options.separator) or (declared and declared[1])
+        if given and len(given) != 1:
+            raise InputError(f"--separator is '{given}', but must be one character, tab or space.")
+        lines[: bool(declared)] = ["\n"] * bool(declared)
+        expected = expected_names(schema, options)
+        splits = {each: _split(lines, each, skip_spaces=True) for each in ([given] if given else _SEPARATORS)}
+        self._separator = max(splits, key=lambda each: _rank(splits[each][0], expected, each))
+        rows, ends = splits[self._separator]
+        layout = find_layout(rows, schema, options, name)
+        self._skipped_lines = [0, *ends][layout.start]
+        # A space that only some cells begin with is theirs, as pandas has it.
+        raw = _split(lines[self._skipped_lines :], self._separator, skip_spaces=False)[0]
+        cells = [cell for row in raw[:10] for cell in row[1:] if cell]
+        self._skip_spaces = self._separator == " " or 2 * sum(cell[0] == " " for cell in cells) > len(cells)
+        self._settle(layout, options)
+        self.decimal = options.decimal or self._decimal(schema)
+
+    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+        return self._tidy(self._read(request), request)
+
+    def _read(self, request: Request) -> Iterator[pd.DataFrame]:
+        width = len(self.columns)
+        spare = max([width + 1, *map(len, self._layout.body)])
+        unread = set(range(1, spare)) - set(request.positions)
+        # The first column is always read, since it names a row of totals.
+        types = dict.fromkeys(unread, _UNREAD) | dict.fromkeys(request.texts, str)
+        with self._open() as file:
+            for _ in range(self._skipped_lines):
+                file.readline()
+            reader = pd.read_csv(
+                file,
+                sep=r"\s+" if self._separator == " " else self._separator,
+                skipinitialspace=self._skip_spaces,
+                decimal=self.decimal or ".",
+                header=None,
+                names=range(spare),
+                index_col=False,
+                dtype=types,
+                na_values=self._missing_words(request),
+                keep_default_na=False,
+                low_memory=False,
+                chunksize=max(1, min(chunk_rows(width), _CHUNK_CHARACTERS // self._line_length)),
+            )
+            for chunk in reader:
+                for at in range(width, spare):
+                    if not (blank := is_blank(chunk[at])).all():
+                        raise self._too_long(chunk.index[blank.argmin()] + 1)
+                yield chunk
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[str]]:
+        encoding = self._options.encoding
+        encoding = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
+        try:
+            with self._system.open(
+                self._path, "rt", compression="infer", encoding=encoding, newline=""
+            ) as file:
+                yield file
+        except (InputError, MemoryError):
+            raise
+        except UnicodeError:
+            raise InputError(
+                f"{self.name} is not {self._options.encoding} text. Give its encoding with --encoding, "
+                "such as cp1252 or utf-16 for a file from Excel."
+            ) from None
+        except Exception as error:
+            if found := re.search(r"Expected \d+ fields in line (\d+)", str(error)):
+                raise self._too_long(int(found[1])) from None
+            cause = "a quote is never closed" if "EOF inside string" in str(error) else describe_error(error)
+            raise InputError(f"{self.name} cannot be read ({cause}). Copy or export it again.") from None
+
+    def _too_long(self, row: int) -> InputError:
+        return InputError(
+            f"Data row {row:,} of {self.name} has more than the table's {len(self.columns):,} fields. Put quotes "
+            f"around any cell that holds {self._separator!r}, or give the right separator with --separator."
+        )
+
+    def _head(self) -> list[str]:
+        lines: list[str] = []
+        size = 0
+        with self._open() as file:
+            while len(lines) < 3 or (len(lines) < HEAD_ROWS and size < _HEAD_CHARACTERS):
+                if not (line := file.readline(limits.LINE_CHARACTERS + 1)):
+                    break
+                limits.refuse_past(limits.LINE_CHARACTERS, len(line), "characters in a line")
+                lines.append(line)
+                size += len(line)
+        if lines and lines[0].count("\0") > 2:
+            raise InputError(f"{self.name} is not a text file. If it is UTF-16 text, give --encoding utf-16.")
+        return lines
+
+    def _decimal(self, schema: Schema) -> str | None:
+        """None where the first rows do not tell."""
+        worded = schema.texts | set(schema.categories) | schema.hashed
+        worded_names = {plain_name(name) for at, name in enumerate(schema.names or ()) if at in worded}
+        places = [at for at, name in enumerate(self.columns) if plain_name(name) not in worded_names]
+        cells = (row[at] for row in self._layout.body for at in places if at < len(row))
+        votes = decimal_marks(islice(cells, _CELLS_TO_VOTE))
+        if self._separator == ",":
+            return "," if votes[","] and not (votes["."] or votes["?."]) else "."
+        if votes[","] or votes["."]:
+            return "," if votes[","] > votes["."] else "."
+        if votes["?,"] or (votes["?."] and self._separator == ";"):
+            form = "1,234" if votes["?,"] else "1.234"
+            raise InputError(
+                f"{self.name} has numbers like {form}, where the mark may be a decimal or a thousands mark. "
+                "Give the decimal mark with --decimal , or --decimal ."
+            )
+        return "." if votes["?."] else None
+
+
+def _split(lines: list[str], separator: str, skip_spaces: bool) -> tuple[list[list[str]], list[int]]:
+    """The rows, and the line on which each ends."""
+    csv.field_size_limit(max(csv.field_size_limit(), 3 * limits.LINE_CHARACTERS))
+    lines = [f"{line.strip()}\n" for line in lines] if separator == " " else lines
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=skip_spaces)
+    pairs = [(row, reader.line_num) for row in reader]
+    return [row for row, _ in pairs], [end for _, end in pairs]
+
+
+def _rank(rows: Rows, expected: set[str], separator: str) -> tuple[int, float, bool]:
+    found, even = fit(rows, expected)
+    if separator == " ":
+        # Words split at their spaces too, but seldom as evenly as their header does.
+        return found, even - 0.3 if len({len(row) for row in rows if any(row)}) == 1 else -1, False
+    # With decimal commas, every row may split evenly at its commas too.
+    return found, even, even > 0 and separator != ","

@@ -1,0 +1,59 @@
+"""Excel workbooks, of which one sheet is read whole."""
+
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from sensiflow.data.parsing.layout import HEAD_ROWS, Rows, expected_names, find_layout, fit
+from sensiflow.data.sources.source import Request
+from sensiflow.data.sources.untyped import Untyped
+from sensiflow.errors import InputError, listed
+from sensiflow.extras import require
+from sensiflow.models.signature import Schema
+from sensiflow.options.reading import ReadOptions
+from sensiflow.privacy import describe_error
+
+
+class Workbook(Untyped):
+    def __init__(self, system: Any, path: str, name: str, schema: Schema, options: ReadOptions) -> None:
+        super().__init__(name)
+        require("openpyxl", "excel", "An Excel workbook")
+        try:
+            self._book = pd.ExcelFile(BytesIO(system.cat_file(path)), engine="openpyxl")
+            sheets = [sheet for sheet in self._book.sheet_names if options.sheet in (None, sheet)]
+            heads = {sheet: self._head(sheet) for sheet in sheets}
+        except Exception as error:
+            raise InputError(
+                f"{name} cannot be read as a workbook ({describe_error(error)}). Save it again."
+            ) from None
+        if not heads:
+            raise InputError(
+                f"{name} has no sheet '{options.sheet}'. It has {listed(self._book.sheet_names)}."
+            )
+        expected = expected_names(schema, options)
+        self._sheet = max(heads, key=lambda sheet: fit(heads[sheet], expected))
+        if len(heads) > 1:
+            self.notes[f"Read the sheet '{self._sheet}'; --sheet chooses another."] = None
+        self._settle(find_layout(heads[self._sheet], schema, options, name), options)
+        self.decimal = options.decimal
+
+    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+        frame = self._book.parse(
+            self._sheet,
+            header=None,
+            skiprows=self._layout.start,
+            dtype=dict.fromkeys(request.texts, str),
+            na_values=self._missing_words(request),
+            keep_default_na=False,
+        )
+        return self._tidy([frame.reindex(columns=range(len(self.columns)))], request)
+
+    def close(self) -> None:
+        self._book.close()
+
+    def _head(self, sheet: str) -> Rows:
+        cells = self._book.parse(sheet, header=None, nrows=HEAD_ROWS, dtype=object, na_filter=False)
+        return [[str(cell) for cell in row] for row in islice(cells.to_numpy(), HEAD_ROWS)]

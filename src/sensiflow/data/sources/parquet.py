@@ -1,0 +1,106 @@
+"""Parquet files and folders, read a batch at a time and only in the chosen columns."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from glob import escape
+from itertools import product
+from pathlib import PurePosixPath
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
+from fsspec.implementations.local import LocalFileSystem
+
+from sensiflow.data.sources.source import Request, Table, chunk_rows
+from sensiflow.errors import InputError
+from sensiflow.privacy import describe_error
+
+_BUFFER_BYTES = 1 << 18
+_BUFFERS_BYTES = 64 << 20
+_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
+
+
+class Parquet(Table):
+    def __init__(self, system: Any, path: str, name: str) -> None:
+        super().__init__(name)
+        with self._reading():
+            self._dataset = ds.dataset(
+                path,
+                filesystem=None if isinstance(system, LocalFileSystem) else system,
+                format="parquet",
+                partitioning=ds.HivePartitioning.discover(infer_dictionary=True),
+            )
+            if system.isdir(path):
+                _refuse_versioned(system, path, self._dataset.files, name)
+        if not self._dataset.files:
+            raise InputError(f"The folder {name} holds no Parquet files.")
+        self.columns = tuple(
+            name for name in self._dataset.schema.names if not name.startswith("__index_level_")
+        )
+
+    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+        names, positions = [self.columns[at] for at in request.positions], pd.Index(request.positions)
+        with self._reading():
+            for fragment in sorted(self._dataset.get_fragments(), key=lambda each: each.path):
+                keys = ds.get_partition_keys(fragment.partition_expression)
+                for frame in self._batches(fragment, [name for name in names if name not in keys]):
+                    for name in set(names) - set(frame.columns):
+                        frame[name] = self._partition_column(name, keys, len(frame), fragment.path)
+                    frame = frame if frame.columns.tolist() == names else frame[names]
+                    frame.columns = positions
+                    yield frame
+        pa.default_memory_pool().release_unused()
+
+    def _batches(self, fragment: Any, names: list[str]) -> Iterator[pd.DataFrame]:
+        # Without a buffer size, Arrow loads a whole row group, which may be the whole table.
+        buffer = min(_BUFFER_BYTES, _BUFFERS_BYTES // max(len(names), 1))
+        with self._dataset.filesystem.open_input_file(fragment.path) as opened:
+            file = pq.ParquetFile(
+                opened, buffer_size=buffer, pre_buffer=False, page_checksum_verification=True
+            )
+            physical = (file.schema.column(at) for at in range(len(file.schema)))
+            self.instants = {each.path for each in physical if each.physical_type == "INT96"}
+            present = set(file.schema_arrow.names)
+            for batch in file.iter_batches(
+                chunk_rows(len(names)), columns=[name for name in names if name in present]
+            ):
+                frame = batch.to_pandas(split_blocks=True)
+                index = [name for name in frame.index.names if name in names and name not in frame.columns]
+                yield frame.reset_index(index) if index else frame
+
+    def _partition_column(self, name: str, keys: dict[str, Any], rows: int, path: str) -> Any:
+        partitioning = self._dataset.partitioning
+        if name not in partitioning.schema.names or not pa.types.is_dictionary(
+            partitioning.schema.field(name).type
+        ):
+            raise InputError(
+                f"{path.rpartition('/')[2]} in {self.name} has no column '{name}', as the other files do."
+            )
+        known = partitioning.dictionaries[partitioning.schema.get_field_index(name)].to_pylist()
+        return pd.Categorical([keys.get(name)], categories=known).repeat(rows)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise InputError(
+                f"{self.name} cannot be read as Parquet. It is cut short or damaged, or holds something else "
+                f"({describe_error(error)}). Copy or write it again."
+            ) from None
+
+
+def _refuse_versioned(system: Any, path: str, files: list[str], name: str) -> None:
+    """Such a table's log says which files count. The folder may be the table, a part of it, or lie above it."""
+    folders = {
+        folder for file in [f"{path}/_", *files[:1], *files[-1:]] for folder in PurePosixPath(file).parents
+    }
+    for folder, (log, kind) in product(sorted(folder for folder in folders if folder.name), _LOGS.items()):
+        with suppress(OSError):  # A folder above may be closed to us.
+            if system.glob(f"{escape(str(folder))}/{log}"):
+                raise InputError(
+                    f"{name} holds files of a {kind} table, where removed rows lie beside the live ones. Read it "
+                    "with that format's library and pass the frame, query it with --query, or export it to Parquet."
+                )

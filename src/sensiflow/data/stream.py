@@ -1,0 +1,172 @@
+"""Turns a source's chunks into a dataset, holding no more than the pool."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from sensiflow.data.categories import known_values, place
+from sensiflow.data.checks import as_trained, finish, weights
+from sensiflow.data.conform import WholeTypes, as_categories, as_the_model_needs, is_text
+from sensiflow.data.dataset import Dataset
+from sensiflow.data.header import Header
+from sensiflow.data.label_spelling import classes_of, label_array, most_classes, respell
+from sensiflow.data.parsing.numerals import as_numbers
+from sensiflow.data.parsing.times import TimeReader
+from sensiflow.data.pool import Pool, pool_size
+from sensiflow.data.roles import assign_roles
+from sensiflow.data.sources.source import Request, Table
+from sensiflow.errors import InputError, listed
+from sensiflow.models.signature import Schema
+from sensiflow.options.reading import ReadOptions
+from sensiflow.options.settings import Settings
+
+T = TypeVar("T")
+_LABELS = -1
+
+
+class _NotNumbersAfterAll(Exception):
+    pass
+
+
+class Stream:
+    """`labels` come from outside the table, one for each of its rows."""
+
+    def __init__(
+        self,
+        table: Table,
+        estimator: Any,
+        schema: Schema,
+        options: ReadOptions,
+        settings: Settings,
+        labels: Any,
+    ) -> None:
+        self.table, self._estimator, self._schema = table, estimator, schema
+        self._options, self._settings, self._labels = options, settings, labels
+        self.roles = assign_roles(Header(table.columns, table.name), schema, options, table.named)
+        self._target = self.roles.target if labels is None else _LABELS
+        self._classes = classes_of(estimator)
+        features = self.roles.features
+        self._positions = dict(zip(features.names, features.positions, strict=True))
+        places = {at: self._positions[name] for at, name in schema.by_name(features.names).items()}
+        self._numbers = {places[at] for at in schema.numbers if at in places}
+        self._numbers |= {self.roles.weight} - {None}  # type: ignore[arg-type]
+        if self.roles.target is not None and not most_classes(estimator):
+            self._numbers.add(self.roles.target)
+        self._texts: dict[int, list[Any]] = {places[at]: [] for at in schema.texts if at in places}
+        worded = {places[at]: known_values(known) for at, known in schema.categories.items() if at in places}
+        if self.roles.target is not None and self._classes is not None:
+            worded[self.roles.target] = options.classes or self._classes.tolist()
+        self._texts |= {
+            at: known for at, known in worded.items() if any(isinstance(each, str) for each in known)
+        }
+        self._types = WholeTypes()
+
+    def read(self, consume: Callable[[Iterator[pd.DataFrame]], T]) -> T:
+        """Pass the chunks to `consume`, a second time if a column of numbers turns out to hold words."""
+        while True:
+            with suppress(_NotNumbersAfterAll):
+                return consume(self._chunks())
+
+    def times(self, position: int) -> TimeReader:
+        request = Request([position], {position: ()})
+        return TimeReader(
+            self.table.columns[position],
+            self.table.name,
+            self._options.date_order,
+            lambda: (chunk[position] for chunk in self.table.chunks(request)),
+            lambda: self.table.columns[position] in self.table.instants,
+        )
+
+    def dataset(self, chunks: Iterable[pd.DataFrame], strict: bool) -> Dataset | None:
+        """None without rows. `strict` refuses a column of which the model knows no category."""
+        size = pool_size(self._settings, len(self._positions))
+        pool = Pool(size, self._settings.seed, most_classes(self._estimator))
+        notes: dict[str, None] = {}
+        held: list[pd.DataFrame] = []
+        for chunk in filter(len, chunks):
+            chunk = self._converted(chunk, notes)
+            rows = pool.offer(len(chunk), None if self._target is None else chunk[self._target])
+            held.append(chunk if len(rows) == len(chunk) else chunk.take(rows))
+            if pool.crowded:
+                held = [_rows_of(held, pool.thin())]
+        if not held:
+            return None
+        frame = _rows_of(held, pool.thin())
+        dataset = self._assembled(frame, [*self.table.notes, *self.roles.features.notes, *notes])
+        dataset, alien = finish(replace(dataset, stands_for=pool.stands_for()), self._schema, self._estimator)
+        if alien and strict and not self._options.new_categories:
+            raise InputError(
+                f"The model has never seen any of the categories in {listed(alien)} of {self.table.name}. "
+                "Spell them as in training, or give --new-categories if they are really new."
+            )
+        return dataset
+
+    def _chunks(self) -> Iterator[pd.DataFrame]:
+        self._types = WholeTypes()
+        count = 0
+        for chunk in self.table.chunks(Request(self.roles.positions, self._texts)):
+            chunk.index = pd.RangeIndex(count, count + len(chunk))
+            count += len(chunk)
+            self._types.add(chunk)
+            if not self.table.typed and (mixed := self._types.mixed() - self._numbers - set(self._texts)):
+                self._texts |= {at: [] for at in mixed}
+                raise _NotNumbersAfterAll
+            yield chunk if self._labels is None else chunk.join(self._labels.rename(_LABELS))
+        if self._labels is not None and len(self._labels) != count:
+            raise InputError(
+                f"--labels holds {len(self._labels):,} labels, but {self.table.name} has {count:,} rows."
+            )
+
+    def _converted(self, chunk: pd.DataFrame, notes: dict[str, None]) -> pd.DataFrame:
+        chunk = chunk.copy(deep=False)
+        for at, dtype in zip(chunk.columns, chunk.dtypes.tolist(), strict=True):
+            if at in self._numbers and is_text(dtype):
+                column = chunk[at].mask(chunk[at].isin(self._options.missing or ()))
+                chunk[at], found = as_numbers(
+                    column, self.table.columns[at], self.table.name, self.table.decimal
+                )
+                notes |= dict.fromkeys(found)
+        if self._target is not None and self._classes is not None:
+            chunk[self._target] = respell(
+                label_array(chunk[self._target]), self._classes, self._options.classes
+            )
+        if self.roles.weight is not None:
+            weights(label_array(chunk[self.roles.weight]))
+        return chunk
+
+    def _assembled(self, frame: pd.DataFrame, notes: list[str]) -> Dataset:
+        names = self.roles.features.names
+        X = self._types.apply(frame[list(self.roles.features.positions)], self._numbers).set_axis(
+            list(names), axis=1
+        )
+        place(self._schema, X, names)
+        by_name = self._schema.by_name(names)
+        for at, known in self._schema.categories.items():
+            if at in by_name:
+                X[by_name[at]], found = as_categories(X[by_name[at]], by_name[at], known, self.table.typed)
+                notes += found
+        told = {*self._schema.numbers, *self._schema.texts, *self._schema.categories, *self._schema.hashed}
+        unknown = [name for at, name in by_name.items() if at not in told and name not in self._schema.unused]
+        X, found = as_the_model_needs(
+            X, unknown, self._estimator, self.table, lambda name: self.times(self._positions[name])
+        )
+        y, weight, unit = (
+            None if at is None else label_array(frame[at].infer_objects())
+            for at in (self._target, self.roles.weight, self.roles.unit)
+        )
+        weight = None if weight is None else np.asarray(weight, dtype=np.float64)
+        X = X.reset_index(drop=True)
+        if self._schema.names is None and self._schema.width is not None:
+            X = as_trained(X, self._schema)
+        return Dataset(X, names, y, weight, unit, notes=(*notes, *found))
+
+
+def _rows_of(pieces: list[pd.DataFrame], rows: np.ndarray) -> pd.DataFrame:
+    """Empties `pieces`, so that at most two copies of the rows exist at once."""
+    whole = pd.concat(pieces)
+    pieces.clear()
+    return whole if len(rows) == len(whole) else whole.take(rows)

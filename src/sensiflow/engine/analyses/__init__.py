@@ -1,0 +1,1 @@
+"""What is worked out from a job's predictions, a file for each."""

@@ -1,0 +1,137 @@
+"""The fifth step: from tallies to one fold's table of shares, sensitivities and importances."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sensiflow.engine.analyses.intervals import Estimate, shares
+from sensiflow.engine.arrays import Floats
+from sensiflow.engine.execution.job import Job, Tally
+from sensiflow.engine.metrics.metric import divide
+from sensiflow.engine.metrics.scoring import Target
+from sensiflow.result import COLUMNS, LABEL_COLUMNS, Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    table: pd.DataFrame
+    scores: Scores
+    still: frozenset[str]
+    """The features that moved no prediction."""
+    lead_error: float
+    """The standard error of the model's lead over a constant guess."""
+    predicted_rows: int
+    notes: tuple[str, ...]
+    identity: str | None
+
+    @property
+    def refined(self) -> list[str]:
+        return list(self.table.index[self.table["stage"] == 2])
+
+
+def normalize(job: Job, screened: Tally | None, refined: Tally) -> Fold:
+    sample = job.sample
+    tally = Tally.join([screened, refined]) if screened else refined
+    position, in_full = {feature: at for at, feature in enumerate(tally.features)}, set(refined.features)
+    at = np.array([position[feature.columns] for feature in sample.features])
+    sensitivity, *labelled = (Estimate(rise.draws[at].mean(axis=1), rise.blocks[at]) for rise in tally.rises)
+    columns: dict[str, NDArray[Any]] = {
+        **_columns("share", shares(sensitivity), 0, 100),
+        **_columns(
+            "sensitivity", sensitivity, np.minimum(sensitivity.value, 0) if not job.varies else -np.inf
+        ),
+        "stage": np.array([2 if feature.columns in in_full else 1 for feature in sample.features]),
+    }
+    if labelled:
+        rise = tally.rises[1]
+        ratios = 1 + divide(rise.draws[at], rise.before[at, np.newaxis].round(14), np.nan)
+        columns |= _columns("importance", labelled[0])
+        columns |= {
+            "importance_std": rise.draws[at].std(axis=1),
+            "ratio": ratios.mean(axis=1),
+            "ratio_std": ratios.std(axis=1),
+        }
+    # Rounded, so that features which tie keep their order on every route.
+    order = np.argsort(-np.round(columns["share"], 9), kind="stable")
+    columns["rank"] = np.argsort(order) + 1
+    names = np.array([feature.name for feature in sample.features], object)
+    table = pd.DataFrame(
+        {name: columns[name][order] for name in (*COLUMNS, *LABEL_COLUMNS) if name in columns},
+        index=pd.Index(list(names[order]), name="feature"),
+    )
+    scores, lead_error = _scores(job, sensitivity)
+    notes = _notes(job, scores)
+    still = frozenset(names[~tally.moved[at]])
+    return Fold(table, scores, still, lead_error, tally.predicted_rows, notes, job.identity)
+
+
+def _columns(name: str, estimate: Estimate, least: Any = -np.inf, most: float = np.inf) -> dict[str, Floats]:
+    low, high = estimate.interval()
+    return {
+        name: estimate.value,
+        f"{name}_low": np.maximum(low, least),
+        f"{name}_high": np.minimum(high, most),
+        f"{name}_se": estimate.error,
+    }
+
+
+def _scores(job: Job, sensitivity: Estimate) -> tuple[Scores, float]:
+    sample = job.sample
+    total = Estimate(sensitivity.value.sum(keepdims=True), sensitivity.blocks.sum(axis=0, keepdims=True))
+    labelled_rows = int(sample.labels.known.sum()) if sample.labels else 0
+    figures = [total.value[0], total.error[0]]
+    lead_error = np.nan
+    if sample.labels:
+        target = job.targets(len(sample.table))[1]
+        loss = float(target.before.value.mean())
+        guesses = _constant_guesses(job, target)
+        best = int(np.nan_to_num(target.loss(guesses).value[:, 0], nan=np.inf).argmin())
+        lead = target.rise(guesses[best : best + 1], [None])
+        lead_error = float(np.linalg.norm(lead.blocks))
+        figures += [
+            sample.metric.score(loss),
+            loss,
+            target.noise_before() + 0 * loss,
+            loss + lead.draws.item(),
+        ]
+    known = [float(figure) if np.isfinite(figure) else None for figure in figures]
+    return Scores(len(sample.table), sample.table_rows, labelled_rows, *known), lead_error
+
+
+def _constant_guesses(job: Job, target: Target) -> NDArray[Any]:
+    """The guesses that some metric would choose: the mean or median, the classes' rates, or a common class."""
+    truth, weight, shape = target.truth, target.weight, (1, len(target.rows))
+    if job.sample.metric.reads == "label":
+        common = np.argsort(-np.bincount(truth, weight), kind="stable")[:2].astype(truth.dtype)
+        return np.broadcast_to(common[:, np.newaxis, np.newaxis], (len(common), *shape))
+    outputs = len(job.route.baseline)
+    guesses = [truth @ weight if truth.ndim == 2 else np.bincount(truth, weight, outputs)[:outputs]]
+    if job.sample.model.classes is None and weight.any():
+        guesses.append(np.quantile(truth, 0.5, axis=1, weights=weight, method="inverted_cdf"))
+    return np.broadcast_to(np.array(guesses)[..., np.newaxis, np.newaxis], (len(guesses), outputs, *shape))
+
+
+def _notes(job: Job, scores: Scores) -> tuple[str, ...]:
+    metric = job.sample.metric
+    notes = []
+    if scores.total_sensitivity is None:
+        notes.append(
+            f"The metric {metric.name} is undefined on the model's predictions for these rows, as when they are "
+            "all alike, so sensitivities are missing."
+        )
+    elif scores.total_sensitivity <= 0:
+        hint = " The default metric sees smaller moves." * (
+            job.sample.model.response == "probability" and not metric.soft
+        )
+        notes.append(f"No feature moved the metric {metric.name} on these rows, so every share is 0.{hint}")
+    if job.sample.labels and scores.loss is None:
+        notes.append(
+            f"The metric {metric.name} is undefined on these labels, as when they are all alike, "
+            "so importances are missing."
+        )
+    elif scores.loss is not None and round(scores.loss, 14) == 0:
+        notes.append("The model's loss on these rows is 0, so the ratios are missing.")
+    return tuple(notes)

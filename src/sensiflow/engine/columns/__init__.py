@@ -1,0 +1,1 @@
+"""A table's columns, and the statistics that need no model."""

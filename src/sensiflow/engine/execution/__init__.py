@@ -1,0 +1,1 @@
+"""Where predictions are made: a job, on this machine or on a cluster."""

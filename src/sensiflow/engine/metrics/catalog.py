@@ -1,0 +1,221 @@
+"""From the `metric` setting to a metric: ours where we have it, else the scorer's or the user's function."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensiflow.data.label_spelling import respell
+from sensiflow.engine.metrics import rowwise
+from sensiflow.engine.metrics.called import Called, parameters_of, tried
+from sensiflow.engine.metrics.confusion import RATIOS, Matthews, Ratio
+from sensiflow.engine.metrics.metric import Metric, Reads
+from sensiflow.engine.metrics.ranking import PairwiseRanking, Ranking, precision_area, roc_area
+from sensiflow.engine.metrics.rowwise import Mean, Unexplained
+from sensiflow.engine.model import Model
+from sensiflow.errors import InputError, closest, listed
+from sensiflow.result import Task
+
+_error = partial(Mean, reads="value", best=0.0)
+_distance = partial(Mean, reads="probability", soft=True, best=0.0)
+_OURS: dict[str, Callable[..., Metric]] = {
+    "r2": partial(Unexplained, reads="value"),
+    "explained_variance": partial(Unexplained, reads="value", centred=True),
+    "neg_mean_squared_error": partial(_error, of=rowwise.squared_error),
+    "neg_root_mean_squared_error": partial(_error, of=rowwise.squared_error, root=True),
+    "neg_mean_absolute_error": partial(_error, of=rowwise.absolute_error),
+    "neg_mean_absolute_percentage_error": partial(_error, of=rowwise.percentage_error),
+    "neg_mean_squared_log_error": partial(_error, of=rowwise.squared_log_error),
+    "neg_root_mean_squared_log_error": partial(_error, of=rowwise.squared_log_error, root=True),
+    "brier": partial(_distance, of=rowwise.squared_distance, rises_with_loss=True),
+    "neg_brier_score": partial(_distance, of=rowwise.half_brier),
+    "neg_log_loss": partial(_distance, of=rowwise.cross_entropy),
+    "accuracy": partial(Mean, reads="label", of=rowwise.mistakes),
+    "balanced_accuracy": partial(Ratio, reads="label", mix=RATIOS["recall"], average="balanced"),
+    "matthews_corrcoef": partial(Matthews, reads="label"),
+    "roc_auc": partial(Ranking, reads="score", area=roc_area, prefers_decisions=True),
+    "roc_auc_ovr": partial(Ranking, reads="score", area=roc_area),
+    "roc_auc_ovr_weighted": partial(Ranking, reads="score", area=roc_area, weighted=True),
+    "roc_auc_ovo": partial(PairwiseRanking, reads="score", area=roc_area),
+    "roc_auc_ovo_weighted": partial(PairwiseRanking, reads="score", area=roc_area, weighted=True),
+    "average_precision": partial(Ranking, reads="score", area=precision_area, prefers_decisions=True),
+    **{
+        f"{name}_{average}".removesuffix("_binary"): partial(Ratio, reads="label", mix=mix, average=average)  # type: ignore[arg-type]
+        for name, mix in RATIOS.items()
+        for average in ("binary", "micro", "macro", "weighted")
+    },
+}
+_ONE_SIDED = (*RATIOS, "average_precision")
+
+
+def metric_task(choice: Any) -> Task | None:
+    """The task that a metric is for, where its name tells."""
+    choice = _by_name(choice)
+    if not isinstance(choice, str):
+        return None
+    if choice in _OURS:
+        return "regression" if _OURS[choice](name=choice).reads == "value" else "classification"
+    return (
+        "regression" if _scorer(choice)._score_func.__module__.endswith("_regression") else "classification"
+    )
+
+
+def choose_metric(
+    choice: Any, model: Model, labels: NDArray[Any] | None, targets: int, pos_label: Any = None
+) -> Metric:
+    """`labels` are the model's classes and then any others; `targets` counts a regressor's outputs."""
+    if choice is None:
+        choice = {"value": "r2", "probability": "brier"}.get(model.response, "accuracy")
+    choice = _by_name(choice)
+    positive = None if pos_label is None else _position(pos_label, model)
+    task = metric_task(choice) or model.task
+    if isinstance(choice, str) and choice in _OURS and (task == model.task or choice == "brier"):
+        metric = _ours(choice, model, positive)
+    else:
+        metric = _called(choice, model, labels, targets, positive)
+    has = {"probability": ("probability",), "score": ("probability", "decision")}
+    lacking = model.response not in has.get(metric.reads, (model.response,))
+    # As in scikit-learn, classes that are numbers may be scored as amounts, and amounts as classes.
+    if task != model.task and (lacking or (labels is not None and labels.dtype.kind not in "biuf")):
+        raise InputError(f"The metric {choice} is for {task}, but the model is for {model.task}.")
+    if lacking:
+        raise InputError(
+            f"The metric {metric.name} needs probabilities, which the model does not give. "
+            "Choose one that reads classes, such as accuracy or f1_macro."
+        )
+    return metric
+
+
+def positive_note(metric: Metric, model: Model) -> list[str]:
+    """Says which class is the positive one, unless that goes without saying."""
+    classes = [] if model.classes is None else model.classes.tolist()
+    function = getattr(metric, "function", None)
+    one_sided = "pos_label" in parameters_of(function) if function else metric.name.startswith(_ONE_SIDED)
+    if len(classes) != 2 or not one_sided or getattr(metric, "average", "binary") != "binary":
+        return []
+    if classes[metric.positive] == 1 and classes[1 - metric.positive] == 0:
+        return []
+    return [f"For {metric.name}, the positive class is '{classes[metric.positive]}'. pos_label chooses it."]
+
+
+def _position(pos_label: Any, model: Model) -> int:
+    if model.classes is None or len(model.classes) != 2:
+        has = "none" if model.classes is None else f"{len(model.classes):,}"
+        raise InputError(f"pos_label chooses one of two classes, but the model has {has}. Leave it out.")
+    [label] = respell(np.array([pos_label], object), model.classes).tolist()
+    if label not in model.classes.tolist():
+        raise InputError(f"pos_label is '{pos_label}', but the model's classes are {listed(model.classes)}.")
+    return model.classes.tolist().index(label)
+
+
+def _ours(name: str, model: Model, positive: int | None) -> Metric:
+    if model.classes is None or name not in _ONE_SIDED:
+        return _OURS[name](name=name)
+    classes = model.classes.tolist()
+    if len(classes) > 2 and name in RATIOS:
+        raise InputError(
+            f"The metric {name} is for two classes, but the model has {len(classes)}. Use {name}_macro."
+        )
+    usual = classes.index(1) if 1 in classes[:2] else 1
+    if positive is None or positive == usual:
+        return _OURS[name](name=name, positive=usual)
+    return _OURS[name](name=f"{name}(pos_label={classes[positive]})", positive=positive)
+
+
+def _called(
+    choice: Any, model: Model, labels: NDArray[Any] | None, targets: int, positive: int | None
+) -> Metric:
+    scorer = _scorer(choice) if isinstance(choice, str) else choice
+    if not callable(scorer):
+        raise InputError(f"metric must be a scorer's name or a function, but it is {type(scorer).__name__}.")
+    classes = [] if model.classes is None else model.classes.tolist()
+    greater_is_better: bool | None
+    if type(scorer).__module__.startswith("sklearn.metrics"):
+        # scikit-learn's scorers call the model themselves, and offer no public way to score ready predictions.
+        function, sign, greater_is_better = partial(scorer._score_func, **scorer._kwargs), scorer._sign, True
+        method, pos_label = (
+            _method(np.atleast_1d(scorer._response_method).tolist(), model),
+            scorer._get_pos_label(),
+        )
+    else:
+        function, sign, greater_is_better = scorer, 1, getattr(scorer, "greater_is_better", None)
+        method, pos_label = "predict", getattr(scorer, "keywords", {}).get("pos_label")
+    name = choice if isinstance(choice, str) else _function_name(function)
+    if positive is not None:
+        function, pos_label = _with_positive(function, name, classes, positive), classes[positive]
+        name = (
+            _function_name(function) if "pos_label" in function.keywords else f"{name}(pos_label={pos_label})"
+        )
+    elif len(classes) == 2 and method != "predict" and pos_label not in (None, *classes):
+        raise InputError(
+            f"The positive class of {name} is {pos_label!r}, but the model's classes are {listed(classes)}. "
+            "Choose one with pos_label."
+        )
+    if len(classes) > 2 and method != "predict" and _may_be_told_classes(function, classes):
+        function = partial(function, labels=model.classes)  # A rare class may be absent from some rows.
+    reads: dict[str, Reads] = {"predict": "label" if classes else "value", "decision_function": "score"}
+    metric = Called(
+        name=name,
+        reads=reads.get(method, "probability"),
+        prefers_decisions=method == "decision_function",
+        logarithms=method == "predict_log_proba",
+        positive=classes.index(pos_label) if len(classes) == 2 and pos_label in classes else 1,
+        function=function,
+        labels=labels,
+        sign=sign,
+    )
+    return tried(metric, len(classes) or targets, greater_is_better)
+
+
+def _method(wanted: list[str], model: Model) -> str:
+    """The first of a scorer's methods that the model can answer."""
+    probabilities = model.response == "probability"
+    has = {
+        "predict_proba": probabilities,
+        "predict_log_proba": probabilities,
+        "decision_function": model.for_decisions().response == "decision",
+    }
+    return next((method for method in wanted if has.get(method, True)), wanted[0])
+
+
+def _with_positive(function: Any, name: str, classes: list[Any], positive: int) -> "partial[float]":
+    if name.endswith("_likelihood_ratio"):
+        return partial(function, labels=[classes[1 - positive], classes[positive]])
+    if "pos_label" not in parameters_of(function):
+        raise InputError(f"The metric {name} has no pos_label parameter, so leave pos_label out.")
+    if getattr(function, "keywords", {}).get("pos_label", classes[positive]) != classes[positive]:
+        raise InputError(f"The metric {name} names another positive class than pos_label does.")
+    return partial(function, pos_label=classes[positive])
+
+
+def _may_be_told_classes(function: "partial[float]", classes: list[Any]) -> bool:
+    takes = function.func.__module__.startswith("sklearn.") and "labels" in parameters_of(function)
+    return takes and "labels" not in function.keywords and classes == sorted(classes)
+
+
+def _by_name(choice: Any) -> Any:
+    """scikit-learn's own function, such as `f1_score`, is the scorer of that name, and faster as ours."""
+    if not getattr(choice, "__module__", "").startswith("sklearn.metrics") or not hasattr(choice, "__name__"):
+        return choice
+    spellings = (choice.__name__.removesuffix("_score"), f"neg_{choice.__name__.removesuffix('_loss')}")
+    return next((name for name in (*spellings, f"neg_{choice.__name__}") if name in _OURS), choice)
+
+
+def _function_name(function: Any) -> str:
+    if isinstance(function, partial):
+        options = ", ".join(
+            f"{name}={value!s}" for name, value in function.keywords.items() if np.isscalar(value)
+        )
+        return f"{_function_name(function.func)}({options})"
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def _scorer(name: str) -> Any:
+    from sklearn.metrics import get_scorer, get_scorer_names  # slow to import, and seldom needed
+
+    if name not in get_scorer_names():
+        known = [*_OURS, *get_scorer_names()]
+        raise InputError(f"The metric '{name}' is not a scikit-learn scorer's name.{closest(name, known)}")
+    return get_scorer(name)

@@ -1,0 +1,152 @@
+"""From perturbed predictions to each feature's rise in loss, and each block's part in that rise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.engine.columns.design import Design
+from sensiflow.engine.metrics.metric import Loss, Metric, divide
+from sensiflow.engine.model import Response, decide
+
+
+@dataclass(frozen=True, eq=False)
+class Rise:
+    """By feature, against one truth."""
+
+    before: Floats
+    draws: Floats
+    """Shaped (features, draws): the loss after, less the loss before."""
+    blocks: Floats
+    """Shaped (features, blocks): each block's part in the error of the mean rise. The sum of their squares is
+    its variance, and sums of products give its covariance with other features'."""
+
+
+def readable(metric: Metric, outputs: Floats, response: Response) -> NDArray[Any]:
+    """Outputs shaped (changes, outputs, draws, rows), as the metric reads them."""
+    return decide(outputs, response) if metric.reads == "label" else outputs
+
+
+class Target:
+    """A truth to score against, on some of the sample's rows: the labels, or the model's own predictions."""
+
+    def __init__(
+        self,
+        metric: Metric,
+        design: Design,
+        rows: Positions,
+        truth: NDArray[Any],
+        unperturbed: NDArray[Any],
+        counted: NDArray[np.bool_] | bool = True,
+    ) -> None:
+        self.metric, self.design, self.rows, self.truth = metric, design, rows, truth
+        self.unperturbed = unperturbed
+        weight = design.weight[rows] * counted
+        self.weight = divide(weight, weight.sum())
+        self.is_empty = not weight.any()
+        self.before = self.loss(unperturbed)
+        self._pull_before = None if self.before.pull is None else self.before.pull.mean(axis=1, keepdims=True)
+        self._last_summing: tuple[Positions | None, Any] | None = None
+        self._left_out_before: tuple[bytes | None, Floats] | None = None
+        # The strata's sizes were set by the whole table, so they are less noisy than the sample's size suggests.
+        shape = len(design.drawn), design.blocks
+        spread = np.bincount(design.stratum * shape[1] + design.block, minlength=shape[0] * shape[1]).reshape(
+            shape
+        )
+        self._settled = spread * ((1 - np.sqrt(design.drawn)) / spread.sum(axis=1))[:, np.newaxis]
+
+    def loss(self, predicted: NDArray[Any]) -> Loss:
+        if self.is_empty:
+            shape = (len(predicted), *predicted.shape[-2:])
+            return Loss(np.full(shape[:2], np.nan), np.zeros(shape))
+        return self.metric.loss(self.truth, predicted, self.weight)
+
+    def rise(self, predicted: NDArray[Any], donors: Sequence[Positions | None]) -> Rise:
+        after, before = self.loss(predicted), float(self.before.value.mean())
+        draws = after.value - before
+        if after.pull is None or self._pull_before is None:
+            means = after.value.mean(axis=1)
+            blocks = np.stack([self._jackknife(*each) for each in zip(predicted, donors, means, strict=True)])
+        else:
+            blocks = self._project(np.subtract(after.pull, self._pull_before, out=after.pull), donors)
+        # The same sum taken in another order differs in its last digit, and an ignored feature must get 0.
+        rounding = 1e-13 * (abs(before) + (self.metric.best != 0))
+        draws[np.abs(draws) <= rounding] = 0
+        blocks[np.abs(blocks).max(axis=1) <= rounding] = 0
+        return Rise(np.full(len(draws), before), draws, blocks)
+
+    def noise_before(self) -> float:
+        """The standard error of the loss on unperturbed rows."""
+        if self._pull_before is None:
+            blocks = self._jackknife(self.unperturbed[0], None, float(self.before.value.mean()), paired=False)
+        else:
+            blocks = self._project(self._pull_before.copy(), [None])
+        return float(np.linalg.norm(blocks))
+
+    def _project(self, pull: Floats, donors: Sequence[Positions | None]) -> Floats:
+        """A row moves the estimate twice: as the row perturbed, and as the donor of other rows' new values."""
+        weight = np.tile(self.weight / pull.shape[1], pull.shape[1])
+        pull = pull.reshape(len(pull), -1)
+        pull -= (pull @ weight)[:, np.newaxis]
+        sums, start = [], 0
+        for _, sharing in groupby(donors, id):
+            picks, *others = sharing
+            sums.append((self._summing(picks, weight) @ pull[start : start + 1 + len(others)].T).T)
+            start += 1 + len(others)
+        blocks, strata = np.split(np.concatenate(sums), [self.design.blocks], axis=1)
+        blocks = blocks - strata @ self._settled
+        twice = (np.square(pull, out=pull) @ weight**2) * [picks is not None for picks in donors]
+        # Each pair's own noise was counted with its row and again with its donor. In simulations, taking
+        # all of the second count back covered too little for small samples, and none of it too much.
+        kept = np.maximum(1 - divide(twice / 2, np.square(blocks).sum(axis=1)), 0.75)
+        return blocks * np.sqrt(kept * self.design.blocks / max(self.design.blocks - 1, 1))[:, np.newaxis]
+
+    def _summing(self, picks: Positions | None, weight: Floats) -> Any:
+        """The matrix that adds each cell to the block and the stratum of its row, and to those of its donor."""
+        known = self._last_summing
+        if known is None or known[0] is not picks or known[1].shape[1] != len(weight):
+            design = self.design
+            groups = [design.block, *[design.blocks + design.stratum] * bool(self._settled.any())]
+            cells = [np.resize(self.rows, len(weight)), *([] if picks is None else [picks.ravel()])]
+            at = np.column_stack([group[rows] for group in groups for rows in cells])
+            parts = weight.repeat(at.shape[1]), at.ravel(), np.arange(len(at) + 1) * at.shape[1]
+            shape = design.blocks + len(design.drawn), len(weight)
+            known = self._last_summing = picks, sparse.csc_array(parts, shape=shape)
+        return known[1]
+
+    def _jackknife(
+        self, predicted: NDArray[Any], donors: Positions | None, loss: float, paired: bool = True
+    ) -> Floats:
+        """Leave out a block's rows, and the values that they gave. The draws are scored as one long table."""
+        draws, blocks = predicted.shape[-2], self.design.blocks
+        still = paired and np.array_equal(
+            predicted, np.broadcast_to(self.unperturbed[0, ..., :1, :], predicted.shape)
+        )
+        if still or np.isnan(loss) or blocks < 2:
+            return np.zeros(blocks)
+        own = np.tile(self.design.block[self.rows], draws)
+        lent = own if donors is None else self.design.block[donors].ravel()
+        truth, weight = np.tile(self.truth, draws), np.tile(self.weight, draws)
+
+        def losses(outputs: NDArray[Any]) -> Floats:
+            stacked = outputs.reshape(1, *outputs.shape[:-2], 1, -1)
+            masks = (weight * (own != block) * (lent != block) for block in range(blocks))
+            return np.array([self.metric.loss(truth, stacked, mask).value.item() for mask in masks])
+
+        left_out = losses(predicted)
+        # A metric that sums over the rows has grown with the long table.
+        scale = float(divide(loss, np.nanmean(left_out), 1.0)) if np.isfinite(left_out).any() else np.nan
+        if paired and self.before.value.any():
+            key = None if donors is None else donors.tobytes()
+            if (remembered := self._left_out_before) is None or remembered[0] != key:
+                before = self.unperturbed[0].take(np.arange(draws) % self.unperturbed.shape[-2], axis=-2)
+                remembered = self._left_out_before = key, losses(before)
+            left_out = left_out - remembered[1]
+        if np.isnan(left_out).all():
+            return left_out
+        return np.nan_to_num(np.nanmean(left_out) - left_out) * scale * np.sqrt((blocks - 1) / blocks)

@@ -1,0 +1,1 @@
+"""The ways to replace a feature's values."""

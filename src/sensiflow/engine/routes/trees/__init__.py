@@ -1,0 +1,1 @@
+"""The route for tree ensembles."""

@@ -1,0 +1,176 @@
+"""Which models are tree ensembles, and each library's trees in one form."""
+
+import copy
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sensiflow.engine.columns.table import Table
+from sensiflow.engine.model import Model
+from sensiflow.engine.routes.coding import Coding
+from sensiflow.engine.routes.known import is_one_of
+from sensiflow.engine.routes.links import Link
+from sensiflow.engine.routes.route import Unsupported
+from sensiflow.engine.routes.trees.importing import Ensemble, Trees, from_treelite
+from sensiflow.engine.routes.trees.symmetric import read_catboost
+
+
+def _both(*stems: str) -> set[str]:
+    return {stem + task for stem in stems for task in ("Classifier", "Regressor")}
+
+
+@dataclass(frozen=True)
+class Source:
+    """An ensemble before it is read, which imports Treelite."""
+
+    row_seconds: float
+    """Roughly what the model itself takes to predict a row."""
+    read: Callable[[Model, Table], Ensemble]
+
+
+_DEEP_TREE_SECONDS = 80e-9
+_BOOSTED_TREE_SECONDS = 30e-9
+_SYMMETRIC_TREE_SECONDS = 3e-9
+
+
+def find_ensemble(estimator: Any) -> Source | None:
+    if is_one_of(estimator, _both("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees")):
+        members = getattr(estimator, "estimators_", [estimator])
+        return Source(len(members) * _DEEP_TREE_SECONDS, partial(_forest, members))
+    if is_one_of(estimator, _both("GradientBoosting")):
+        trees, read = estimator.estimators_.size, _gradient_boosting
+    elif is_one_of(estimator, _both("HistGradientBoosting")):
+        trees, read = estimator.n_iter_ * estimator.n_trees_per_iteration_, _histogram_boosting
+    elif is_one_of(estimator, {*_both("LGBM"), "LGBMRanker"}, "lightgbm"):
+        trees, read = estimator.booster_.num_trees(), _lightgbm
+    elif is_one_of(estimator, {*_both("XGB", "XGBRF"), "XGBRanker"}, "xgboost"):
+        trees, read = estimator.get_booster().num_boosted_rounds(), _xgboost
+    elif _adapts(estimator, "LightGBM", "lightgbm"):
+        trees, read = estimator.wrapped.num_trees(), _lightgbm
+    elif _adapts(estimator, "XGBoost", "xgboost"):
+        trees, read = estimator.wrapped.num_boosted_rounds(), _xgboost
+    elif is_one_of(estimator, _both("CatBoost"), "catboost"):
+        return Source(estimator.tree_count_ * _SYMMETRIC_TREE_SECONDS, read_catboost)
+    else:
+        return None
+    return Source(trees * _BOOSTED_TREE_SECONDS, read)
+
+
+def _adapts(estimator: Any, stem: str, library: str) -> bool:
+    return is_one_of(estimator, _both(stem), "sensiflow") and is_one_of(
+        estimator.wrapped, {"Booster"}, library
+    )
+
+
+def _forest(members: list[Any], model: Model, table: Table) -> Ensemble:
+    """Read in place: Treelite refuses a lone tree, and would copy a forest's many nodes twice."""
+    parts = [
+        Trees(
+            np.array([tree.node_count]),
+            np.zeros(1, np.int64),
+            tree.children_left,
+            tree.children_right,
+            tree.feature,
+            tree.threshold,
+            tree.missing_go_to_left,
+            tree.value.reshape(tree.node_count, -1),
+        )
+        for tree in (member.tree_ for member in members)
+    ]
+    link = Link("identity", np.zeros(parts[0].value.shape[1]), divisor=len(parts))
+    takes_nan = model.estimator.__sklearn_tags__().input_tags.allow_nan and not table.is_sparse
+    return Ensemble(parts, link, Coding(takes_nan=takes_nan))
+
+
+def _gradient_boosting(model: Model, table: Table) -> Ensemble:
+    from treelite.sklearn import import_model
+
+    estimator = model.estimator
+    if estimator.init not in (None, "zero"):
+        raise Unsupported("the booster starts from another model's predictions")
+    ensemble = from_treelite(import_model(estimator), model, Coding(takes_nan=False), ranked=False)
+    doubled = estimator.loss == "exponential" and model.response == "probability"
+    return replace(ensemble, link=replace(ensemble.link, scale=2 if doubled else 1))
+
+
+def _histogram_boosting(model: Model, table: Table) -> Ensemble:
+    from treelite.sklearn import import_model
+
+    estimator = model.estimator
+    if estimator.is_categorical_ is None:
+        return from_treelite(import_model(estimator), model, Coding(), ranked=True)
+    # Treelite refuses categories that are text, so it gets the trees without their encoder.
+    bare = copy.copy(estimator)
+    bare._preprocessor = None
+    columns = np.argsort(~estimator.is_categorical_, kind="stable")
+    known = estimator._preprocessor.named_transformers_["encoder"].categories_
+    labels = {int(column): pd.Index(each).dropna() for column, each in zip(columns, known, strict=False)}
+    return from_treelite(import_model(bare), model, Coding(labels=labels), ranked=True, columns=columns)
+
+
+def _lightgbm(model: Model, table: Table) -> Ensemble:
+    from treelite.frontend import from_lightgbm
+
+    estimator = model.estimator
+    booster = estimator.wrapped if hasattr(estimator, "wrapped") else estimator.booster_
+    if any(booster.params.get(name) for name in ("linear_tree", "linear_trees", "pred_early_stop")):
+        raise Unsupported("the booster's predictions are not sums of constant leaves")
+    if booster.params.get("zero_as_missing"):
+        raise Unsupported("Treelite cannot read a booster that takes zeros for missing")
+    if not table.is_frame and table.dtypes[0].kind in "iu" and abs(table.data).max() > 2**24:
+        raise Unsupported("LightGBM rounds an array of such large integers")
+    labels = _categories(table)
+    if labels and booster.pandas_categorical is not None:
+        labels = dict(zip(labels, map(pd.Index, booster.pandas_categorical), strict=True))
+    coding = Coding(takes_objects=False, labels=labels)
+    return from_treelite(from_lightgbm(booster), model, coding, ranked=True)
+
+
+def _xgboost(model: Model, table: Table) -> Ensemble:
+    from treelite.frontend import from_xgboost, from_xgboost_json
+
+    estimator = model.estimator
+    native = hasattr(estimator, "wrapped")
+    booster = estimator.wrapped if native else estimator.get_booster()
+    if json.loads(booster.save_config())["learner"]["gradient_booster"]["name"] == "gblinear":
+        raise Unsupported("the booster is linear")
+    labels, missing = _categories(table), np.nan if native else estimator.missing
+    if table.is_sparse:  # XGBoost takes the cells that are not stored for missing
+        if not (table.data.data.all() and (np.isnan(missing) or missing == 0)):
+            raise Unsupported("XGBoost tells a sparse table's stored zeros from its empty cells")
+        missing = 0
+    stored = None
+    if "c" in (booster.feature_types or ()) and hasattr(booster, "get_categories"):
+        stored = booster.get_categories(export_to_arrow=True)
+    if not native and (best := booster.attr("best_iteration")) is not None:
+        booster = booster[: int(best) + 1]
+    if stored is None or stored.empty():
+        imported = from_xgboost(booster)
+    else:
+        # Treelite refuses a model that keeps its categories' labels, so it gets the trees without them.
+        known = stored.to_arrow()
+        labels = {column: pd.Index(known[column][1].to_pylist()) for column in labels}
+        document = json.loads(booster.save_raw("json"))
+        trees = document["learner"]["gradient_booster"]
+        trees.get("gbtree", trees)["model"].pop("cats")
+        imported = from_xgboost_json(json.dumps(document))
+    coding = Coding(
+        takes_objects=False,
+        labels=labels,
+        takes_new_labels=False,
+        missing=None if np.isnan(missing) else missing,
+    )
+    return from_treelite(imported, model, coding, ranked=False)
+
+
+def _categories(table: Table) -> dict[int, pd.Index]:
+    return {
+        at: dtype.categories
+        for at, dtype in enumerate(table.dtypes)
+        if isinstance(dtype, pd.CategoricalDtype)
+    }

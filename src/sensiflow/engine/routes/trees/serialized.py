@@ -1,0 +1,55 @@
+"""The trees' arrays out of Treelite's checkpoint format, version 4.
+
+Treelite's accessors give one array of one tree a call, which takes as long as importing the model.
+"""
+
+from struct import Struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensiflow.engine.routes.route import Unsupported
+
+_COUNT = Struct("=Q")
+_START = Struct("=i8xBBQ")
+_FLOATS = {2: "f4", 3: "f8"}
+# The bytes of the scalars before each of the header's arrays, and of an item in it.
+_HEADER = ((10, 4), (0, 4), (0, 4), (0, 4), (0, 1), (8, 8), (0, 1))
+_AFTER_HEADER, _BEFORE_TREE, _AFTER_TREE = 4, 5, 8
+
+
+class Checkpoint:
+    def __init__(self, data: bytes) -> None:
+        version, threshold, leaf, trees = _START.unpack_from(data)
+        if version != 4:
+            raise Unsupported(f"Treelite's format {version} is newer than this release")
+        kinds = {
+            "node_type": "i1", "cleft": "i4", "cright": "i4", "split_index": "i4", "default_left": "u1",
+            "leaf_value": _FLOATS[leaf], "threshold": _FLOATS[threshold], "cmp": "i1",
+            "category_list_right_child": "u1", "leaf_vector": _FLOATS[leaf], "leaf_vector_begin": "u8",
+            "leaf_vector_end": "u8", "category_list": "u4", "category_list_begin": "u8", "category_list_end": "u8",
+            "data_count": "u8", "data_count_present": "u1", "sum_hess": "f8", "sum_hess_present": "u1",
+            "gain": "f8", "gain_present": "u1",
+        }  # fmt: skip
+        self._data, self._kinds = data, kinds
+        at = _START.size
+        for scalars, size in _HEADER:
+            at += scalars + 8 + size * _COUNT.unpack_from(data, at + scalars)[0]
+        at += _AFTER_HEADER
+        self._spans: dict[str, list[tuple[int, int]]] = {name: [] for name in kinds}
+        fields = [(self._spans[name], np.dtype(kind).itemsize) for name, kind in kinds.items()]
+        for _ in range(trees):
+            at += _BEFORE_TREE
+            for spans, size in fields:
+                start, at = at + 8, at + 8 + size * _COUNT.unpack_from(data, at)[0]
+                spans.append((start, at))
+            at += _AFTER_TREE
+        if at != len(data):
+            raise Unsupported("Treelite's format has fields that are newer than this release")
+        self.sizes = np.array([stop - start for start, stop in self._spans["node_type"]])
+
+    def joined(self, name: str, dtype: Any) -> NDArray[Any]:
+        """A field of all the trees, end to end."""
+        parts = [self._data[start:stop] for start, stop in self._spans[name]]
+        return np.frombuffer(b"".join(parts), self._kinds[name]).astype(dtype)

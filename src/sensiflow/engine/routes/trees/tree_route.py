@@ -1,0 +1,110 @@
+"""The route for tree ensembles: a changed feature moves a row only from a split on that feature."""
+
+import threading
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sensiflow.engine.arrays import Column, Floats, Positions
+from sensiflow.engine.columns.table import Table
+from sensiflow.engine.model import Model
+from sensiflow.engine.routes.coding import columns_of, require_finite
+from sensiflow.engine.routes.route import Answer, Change, Route, Terms, Unsupported
+from sensiflow.engine.routes.trees.compiling import afford_kernels
+from sensiflow.engine.routes.trees.ensembles import find_ensemble
+from sensiflow.engine.routes.trees.importing import Ensemble
+
+if TYPE_CHECKING:
+    from sensiflow.engine.routes.trees.forest import Index
+
+_CALL_OUTPUTS = 250_000
+_LEAST_CALL_FEATURES = 8
+# A table that is stored by row is turned in tiles that stay in the cache.
+_CODED_COLUMNS, _CODED_ROWS = 32, 2048
+
+
+def open_trees(model: Model, table: Table, terms: Terms) -> Route | None:
+    source = find_ensemble(model.estimator)
+    if source is None:
+        return None
+    if model.response == "label":
+        raise Unsupported("the trees' outputs are read as classes")
+    terms = afford_kernels(terms, terms.cells * source.row_seconds)
+    return TreeRoute(model, table, terms, source.read(model, table))
+
+
+class TreeRoute:
+    name, reason = "trees", ""
+
+    def __init__(self, model: Model, table: Table, terms: Terms, ensemble: Ensemble) -> None:
+        from sensiflow.engine.routes.trees.forest import Forest, Index
+
+        self.response, self.workers = model.response, terms.workers
+        self._link, self._coding = ensemble.link, ensemble.coding
+        self._room = terms.room - sum(len(part.left) * 16 + part.value.nbytes // 2 for part in ensemble.parts)
+        if self._room <= 0:
+            raise Unsupported("a packed copy of the trees does not fit in the memory budget")
+        self._forest = Forest(ensemble, len(table.names), terms.workers)
+        self._numbers = self._forest.number[1:].tolist()
+        self._room -= 4 * len(table) * (len(self._forest.columns) + 1)
+        if self._room <= 0:
+            raise Unsupported("a float32 copy of the table does not fit in the memory budget")
+        self._x = self._coded_table(table)
+        self._whole = Index(self._forest, self._x, self._room * 3 // 4, self.workers, self.workers)
+        self._part: tuple[bytes, Index] | None = None
+        self._indexing = threading.Lock()
+        self.baseline = self._link.of_table(self._whole.sums)
+        self.batch_rows = min(self._whole.block_rows, len(table))
+        self.call_cells = _CALL_OUTPUTS // len(self.baseline)
+        if len(self._whole.spans) > 8:  # features in one call share each block's way into the cache
+            self.call_cells = max(self.call_cells, _LEAST_CALL_FEATURES * terms.cells // len(table.names))
+
+    def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
+        index = self._index(rows)
+        sums = np.empty((len(changes), self._forest.outputs, *changes[0].picks.shape))
+        start = 0
+        for _, alike in groupby(changes, lambda each: id(each.picks if each.values is None else each)):
+            some = list(alike)
+            features = [[self._numbers[c] for c in each.columns if self._numbers[c]] for each in some]
+            pool, sources = self._x, np.array([c for each in features for c in each], np.int64)
+            if (values := some[0].values) is not None:
+                pool = self._coded(some[0].columns, values)
+                sources = np.tile(np.arange(len(pool)), len(some))
+            index.perturb(features, pool, sources, some[0].picks, sums[start : start + len(some)])
+            start += len(some)
+        return Answer(self._link(sums), sums[:, 0].size)
+
+    def _index(self, rows: Positions) -> "Index":
+        if len(rows) == self._x.shape[1]:
+            return self._whole
+        from sensiflow.engine.routes.trees.forest import Index
+
+        with self._indexing:
+            if self._part is None or self._part[0] != rows.tobytes():
+                index = Index(self._forest, self._x.take(rows, axis=1), self._room // 4, self.workers)
+                self._part = rows.tobytes(), index
+            return self._part[1]
+
+    def _coded(self, columns: Sequence[int], values: Sequence[Column]) -> Floats:
+        """The columns that some tree splits on. The model may refuse a value in the others too."""
+        coded = self._coding.encode(columns, values)
+        used = [self._numbers[column] > 0 for column in columns]
+        return coded if all(used) else coded[used]
+
+    def _coded_table(self, table: Table) -> Floats:
+        x = np.zeros((len(self._forest.columns) + 1, len(table)), np.float32)
+        columns: Sequence[int] = range(len(table.names))
+        if table.is_sparse:
+            columns = self._forest.columns.tolist()
+            require_finite(table.data.data, self._coding.takes_nan)
+        filled = 1
+        for start in range(0, len(columns), _CODED_COLUMNS):
+            some = columns[start : start + _CODED_COLUMNS]
+            values = columns_of(table, some)
+            for low in range(0, len(table), _CODED_ROWS):
+                coded = self._coded(some, [each[low : low + _CODED_ROWS] for each in values])
+                x[filled : filled + len(coded), low : low + _CODED_ROWS] = coded
+            filled += len(coded)
+        return x

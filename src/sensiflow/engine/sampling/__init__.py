@@ -1,0 +1,1 @@
+"""Drawing the rows, and binding a model and a metric to them."""

@@ -1,1 +1,0 @@
-"""The one gate for models and data."""

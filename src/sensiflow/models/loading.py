@@ -1,0 +1,243 @@
+"""Loads a model from a file, a registry or the user's own code."""
+
+import inspect
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from io import BytesIO
+from os import PathLike, fspath
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+import joblib
+import xxhash
+
+from sensiflow.errors import InputError, closest, listed
+from sensiflow.extras import require
+from sensiflow.installed import is_installed
+from sensiflow.locations import absolute, locate, shown
+from sensiflow.models.adapters import adapt
+from sensiflow.models.libraries.mlflow import load_registered
+from sensiflow.models.libraries.onnx_file import load_onnx
+from sensiflow.models.versions import OtherVersion
+from sensiflow.privacy import describe_error, scrub
+
+_CODE = re.compile(r"(?P<module>.+\.py|\w{2,}(?:\.\w+)*):(?P<name>[A-Za-z_][\w.]*)")
+_REGISTRY = ("models:/", "runs:/")
+_XGBOOST_VERSION = re.compile(rb'version(?:": ?\[(\d+), ?(\d+), ?(\d+)\]|\[#L\x00{7}\x03i(.i.i.))', re.DOTALL)
+_PACKAGES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
+_TRUSTED = ("sklearn.", "scipy.sparse.", "numpy.dtype", "lightgbm.", "xgboost.", "catboost.", "collections.")
+_NOT_MODELS = (".csv", ".tsv", ".parquet", ".xlsx", ".py", ".pt", ".pth", ".h5", ".keras", ".safetensors")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LoadedModel:
+    model: Any
+    source: str
+    """An absolute path or a pinned URI, from which the model can be loaded again. It holds no password."""
+    version: str | None = None
+    """The registry's version, or the id of the run that logged it."""
+    notes: tuple[str, ...] = ()
+
+
+def pin(reference: str | PathLike[str]) -> str:
+    """A reference that means the same in another working folder."""
+    text = fspath(reference)
+    if text.startswith(_REGISTRY) or "://" in text:
+        return text
+    if not (code := _CODE.fullmatch(text)) or Path(text).exists():
+        return absolute(text)
+    file = Path(code["module"] if code["module"].endswith(".py") else f"{code['module']}.py")
+    return f"{absolute(file)}:{code['name']}" if code["module"].endswith(".py") or file.is_file() else text
+
+
+def load_model(reference: str | PathLike[str]) -> LoadedModel:
+    """A file or its URL, an MLflow URI or folder, or `module:function`."""
+    source, version = pin(reference), None
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        if source.startswith(_REGISTRY) or ("://" not in source and Path(source, "MLmodel").is_file()):
+            model, source, version = load_registered(source)
+        elif (code := _CODE.fullmatch(source)) and not Path(source).exists():
+            model = _from_code(code["module"], code["name"])
+        else:
+            model = _from_file(fspath(reference))
+        adapt(model)
+    notes = dict.fromkeys(filter(None, (_version_note(each.message) for each in caught)))
+    return LoadedModel(model, scrub(source), version, tuple(notes))
+
+
+def _version_note(warning: Any) -> str | None:
+    if saved := getattr(warning, "original_sklearn_version", None):
+        return str(OtherVersion.of("scikit-learn", saved, warning.current_sklearn_version))
+    if "older version of XGBoost" in " ".join(str(warning).split()):
+        return str(OtherVersion.of("XGBoost", "of another version", sys.modules["xgboost"].__version__))
+    return str(warning) if isinstance(warning, OtherVersion) else None
+
+
+def _from_file(location: str) -> Any:
+    system, path = locate(location)
+    name = shown(location)
+    if system.isdir(path):
+        raise InputError(f"{name} is a folder with no MLmodel file. Give the model's own file.")
+    suffix = PurePath(path).suffix.lower()
+    if suffix in _NOT_MODELS:
+        raise InputError(
+            f"{name} is not a model file that Sensiflow reads. Give the model first and the table second. "
+            "For another kind of model, write a function that predicts, and give it as module:function."
+        )
+    kind = "model"
+    try:
+        content = system.cat_file(path)
+        if not content:
+            raise InputError(f"{name} is empty. Save the model again.")
+        kind, load = _format(content, suffix, location)
+        with _importing_from(Path.cwd(), *([] if "://" in location else [Path(path).parent])):
+            return load(content)
+    except InputError:
+        raise
+    except ModuleNotFoundError as error:
+        raise _missing_module(name, error) from None
+    except AttributeError as error:
+        raise InputError(
+            f"{name} needs code that is not here ({describe_error(error)}). Install the library versions that "
+            "it was saved with. If it uses a class or function of the training script, move that into a "
+            "module beside the model and save it again."
+        ) from None
+    except Exception as error:
+        raise InputError(
+            f"{name} cannot be loaded as a {kind} file ({type(error).__name__}). It is cut short, damaged, "
+            "or from another version of its library: copy or save it again."
+        ) from None
+
+
+def _format(content: bytes, suffix: str, location: str) -> tuple[str, Callable[[bytes], Any]]:
+    """By the file's first bytes, since names such as model.bin and model.json say little."""
+    if content.startswith((b"tree\n", b"tree\r\n")):
+        return "LightGBM", _lightgbm
+    if content.startswith(b"CBM1"):
+        return "CatBoost", _catboost
+    if content.startswith(b"PK") and (suffix == ".skops" or b"schema.json" in content[-2000:]):
+        return "skops", _skops
+    if content.lstrip()[:1] == b"{":
+        if b'"oblivious_trees"' in content or b'"features_info"' in content:
+            return "CatBoost", lambda content: _catboost(content, "json")
+        return "XGBoost", _xgboost
+    if suffix == ".onnx" or content.startswith(b"\x08"):
+        return "ONNX", lambda content: load_onnx(content, location)
+    return "joblib or pickle", lambda content: joblib.load(BytesIO(content))
+
+
+def _lightgbm(content: bytes) -> Any:
+    # LightGBM's parser can end the process on a file that stops in the middle of a tree.
+    if b"end of parameters" not in content:
+        raise EOFError
+    text = content.decode().replace("\r\n", "\n")
+    return require("lightgbm", "lightgbm", "A LightGBM model").Booster(model_str=text)
+
+
+def _xgboost(content: bytes) -> Any:
+    """A file from XGBoost's scikit-learn classes stops at the best iteration, as they do."""
+    xgboost = require("xgboost", "xgboost", "An XGBoost model")
+    booster = xgboost.Booster(model_file=bytearray(content))
+    if found := _XGBOOST_VERSION.search(content[-100:]):
+        saved = (
+            ".".join(part.decode() for part in found.groups()[:3])
+            if found[1]
+            else ".".join(map(str, found[4][::2]))
+        )
+        if not xgboost.__version__.startswith(saved):
+            warnings.warn(OtherVersion.of("XGBoost", saved, xgboost.__version__), stacklevel=1)
+    saved_by = booster.attr("scikit_learn") or ""
+    if "classifier" not in saved_by and "regressor" not in saved_by:
+        return booster
+    model = xgboost.XGBClassifier() if "classifier" in saved_by else xgboost.XGBRegressor()
+    model.load_model(bytearray(content))
+    return model
+
+
+def _catboost(content: bytes, form: str = "cbm") -> Any:
+    catboost = require("catboost", "catboost", "A CatBoost model")
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "model")
+        file.write_bytes(content)
+        model = catboost.CatBoost().load_model(str(file), form)
+        kind = catboost.CatBoostClassifier if len(model.classes_) else catboost.CatBoostRegressor
+        with suppress(catboost.CatBoostError):  # A ranker is neither.
+            return kind().load_model(str(file), form)
+        return model
+
+
+def _skops(content: bytes) -> Any:
+    """Keeps the format's promise to run no code of the file's choosing."""
+    skops = require("skops.io", "skops", "A skops model")
+    types = skops.get_untrusted_types(data=content)
+    if foreign := [name for name in types if not name.startswith(_TRUSTED)]:
+        raise InputError(
+            f"The skops file uses {listed(foreign)}, which skops does not trust. If you do, load it in a "
+            "module of your own with skops.io.load(..., trusted=[...]), and give module:name."
+        )
+    return skops.loads(content, trusted=types)
+
+
+def _from_code(place: str, name: str) -> Any:
+    file = Path(locate(place)[1]) if place.endswith(".py") else None
+    try:
+        with _importing_from(Path.cwd(), *([file.parent] if file else [])):
+            found: Any = _run(file) if file else import_module(place)
+            for part in name.split("."):
+                if not hasattr(found, part):
+                    raise InputError(f"{shown(place)} has no '{name}'.{closest(part, dir(found))}")
+                found = getattr(found, part)
+            is_loader = inspect.isfunction(found) and not inspect.signature(found).parameters
+            return found() if is_loader else found
+    except InputError:
+        raise
+    except ModuleNotFoundError as error:
+        if not file and f"{place}.".startswith(f"{error.name}."):
+            raise InputError(f"There is no module '{place}' here or among the installed packages.") from None
+        raise _missing_module(shown(place), error) from None
+    except Exception as error:
+        raise InputError(f"{shown(place)} failed while loading: {describe_error(error)}.") from None
+
+
+def _run(file: Path) -> ModuleType:
+    """Afresh each time, since a long-lived process must see a retrained model."""
+    spec = spec_from_file_location(f"{file.stem}_{xxhash.xxh32_hexdigest(str(file).encode())}", file)
+    assert spec is not None
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    cloudpickle.register_pickle_by_value(module)
+    return module
+
+
+@contextmanager
+def _importing_from(*folders: Path) -> Iterator[None]:
+    """Finds the user's own modules, and has them travel with the model to workers that lack them."""
+    sys.path.extend(str(folder) for folder in folders if str(folder) not in sys.path)
+    before = set(sys.modules)
+    yield
+    for name in set(sys.modules) - before:
+        file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+        if file and Path(file).parent in folders and not is_installed(name):
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+
+
+def _missing_module(name: str, error: ModuleNotFoundError) -> InputError:
+    module = (error.name or "").partition(".")[0]
+    if module and module != error.name and find_spec(module):
+        return InputError(
+            f"{name} needs {error.name}. Install the version of {module} that it was saved with."
+        )
+    return InputError(
+        f"{name} needs {module}, which is not installed. Install it with: pip install "
+        f"{_PACKAGES.get(module, module)}. If it is your own code, put it beside the model."
+    )

@@ -1,0 +1,132 @@
+"""What a flow or a command is asked to do. It imports neither Prefect nor pandas, so `--help` stays quick."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from datetime import UTC, date, datetime, tzinfo
+from typing import Any, TypeVar
+
+from sensiflow.errors import InputError
+from sensiflow.options.reading import ReadOptions
+from sensiflow.options.settings import Settings
+from sensiflow.periods import Period, Window, time_zone
+
+Options = TypeVar("Options")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Span:
+    """The time that the rows cover."""
+
+    start: str | datetime | None = None
+    """The window's first moment, such as 2025-01-31 or 2025-01-31T06:00."""
+
+    end: str | datetime | None = None
+    """The first moment after the window."""
+
+    last: Period | None = None
+    """In place of start and end: the last whole hour, day, week or month."""
+
+    zone: str | None = None
+    """The time zone of the windows, and of times that carry none. By default, UTC."""
+
+    @property
+    def clock(self) -> tzinfo:
+        return time_zone(self.zone or "UTC")
+
+    @property
+    def bounds(self) -> tuple[datetime | None, datetime | None]:
+        if self.last is None:
+            return self._moment("start", self.start), self._moment("end", self.end)
+        if self.start or self.end:
+            raise InputError("A window is given by last, or by start and end, but not by both.")
+        window = Window.before(datetime.now(UTC), self.last, self.clock)
+        return window.start, window.end
+
+    def window(self) -> Window | None:
+        start, end = self.bounds
+        if start and end:
+            return Window(start, end)
+        if start or end:
+            raise InputError(
+                f"A window needs both start and end, but has only its {'start' if start else 'end'}."
+            )
+        return None
+
+    def _moment(self, name: str, given: str | date | None) -> datetime | None:
+        if given is None:
+            return None
+        try:
+            moment = given if isinstance(given, datetime) else datetime.fromisoformat(str(given))
+        except ValueError:
+            raise InputError(
+                f"{name} is {given!r}, but must be a date or a time such as 2025-01-31 or 2025-01-31T06:00."
+            ) from None
+        if moment.tzinfo is None:
+            return moment.replace(tzinfo=self.clock)
+        return moment.astimezone(self.clock) if self.zone else moment
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class RunOptions:
+    """Where a run is kept, and who hears of it."""
+
+    name: str
+    """The monitor. Its first run makes it."""
+
+    version: str | None = None
+    """The model's version. By default, the registry's."""
+
+    db: str | None = None
+    """The history: a file, a URL, env:VARIABLE or secret:BLOCK.
+    By default SENSIFLOW_DB, or history.db in SENSIFLOW_HOME."""
+
+    alert: list[str] | None = None
+    """Where alerts go: env:VARIABLE or secret:BLOCK, which holds an Apprise URL."""
+
+    key: str | None = None
+    """Names this attempt, such as by a job's id. A second start with the same key records nothing new."""
+
+    dask: str | None = None
+    """The address of a Dask scheduler to measure on."""
+
+    unattended: bool | None = None
+    """Count bad input as a failed run, which is recorded and alerts.
+    By default, in a deployment's run, and where alerts are named and no terminal is attached."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.alert, str):
+            object.__setattr__(self, "alert", [self.alert])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Request:
+    """What to measure. The model and the tables are references, or the objects themselves."""
+
+    model: Any
+    data: Any
+    y: Any = None
+    sample_weight: Any = None
+    unit: Any = None
+    train: Any = None
+    settings: Settings = field(default_factory=Settings)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    span: Span = field(default_factory=Span)
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Request":
+        """From a flow's flat parameters, where `unit` is a column's name or the ids themselves."""
+        unit = given.get("unit")
+        column, ids = (unit, None) if isinstance(unit, str) else (None, unit)
+        return cls(
+            **{name: given.get(name) for name in ("model", "data", "y", "sample_weight", "train")},
+            unit=ids,
+            settings=chosen(Settings, given),
+            reading=replace(chosen(ReadOptions, given), unit=column),
+            span=chosen(Span, given),
+        )
+
+
+def chosen(kind: type[Options], given: Mapping[str, Any]) -> Options:
+    """One kind of options, out of a mapping that holds all kinds."""
+    names = [each.name for each in fields(kind)]  # type: ignore[arg-type]
+    return kind(**{name: given[name] for name in names if name in given})

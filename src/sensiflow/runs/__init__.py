@@ -1,0 +1,1 @@
+"""Audit, gate and backfill, whole, with no Prefect."""

@@ -1,0 +1,156 @@
+"""From a request to a model and checked rows. `sensiflow measure` shares it, so it does without Prefect."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from os import PathLike, fspath
+from typing import Any
+
+import pandas as pd
+
+from sensiflow.data.checks import admit
+from sensiflow.data.dataset import Dataset
+from sensiflow.data.pairing import order_by_index
+from sensiflow.data.read import read_dataset, read_windows
+from sensiflow.data.sources.frame import FrameReader
+from sensiflow.errors import InputError
+from sensiflow.locations import absolute
+from sensiflow.models.loading import LoadedModel, load_model
+from sensiflow.options.reading import ReadOptions
+from sensiflow.options.references import is_reference, resolve
+from sensiflow.options.request import Request
+from sensiflow.periods import EmptyWindow, Period, Window
+from sensiflow.privacy import scrub
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inputs:
+    estimator: Any
+    dataset: Dataset | None
+    """None for a window without rows."""
+    train: Dataset | None = None
+    window: Window | None = None
+    version: str | None = None
+    model_source: str | None = None
+    data_source: str | None = None
+
+    @property
+    def rows(self) -> int:
+        return 0 if self.dataset is None else self.dataset.X.shape[0]
+
+    @property
+    def measurable(self) -> bool:
+        """A window may hold too few rows to perturb. A whole table that does is bad input."""
+        return self.window is None or self.rows > 1
+
+    def needed(self) -> Dataset:
+        if self.dataset is None:
+            assert self.window
+            raise EmptyWindow(self.window)
+        return self.dataset
+
+
+def read_inputs(request: Request) -> Inputs:
+    window = request.span.window()
+    inputs, notes = _with_model(request)
+    model, dataset = inputs.estimator, None
+    try:
+        estimator, dataset = _rows(model, request, window)
+    except EmptyWindow:
+        return replace(inputs, window=window)
+    train = _training_rows(model, request)
+    return replace(inputs, estimator=estimator, dataset=_noted(dataset, notes), train=train, window=window)
+
+
+def read_by_window(request: Request, every: Period) -> Iterator[Inputs]:
+    """The whole windows that lie between the request's start and end."""
+    if request.train is not None:
+        raise InputError("A backfill measures no training set. Leave out train, or give it to an audit.")
+    start, end = request.span.bounds
+    inputs, notes = _with_model(request)
+    table, reading = _as_one_table(inputs.estimator, request)
+    for each in read_windows(table, inputs.estimator, reading, request.settings, every, request.span.clock):
+        first, after = each.window.utc
+        if (start is None or start <= first) and (end is None or after <= end):
+            dataset = each.dataset and _noted(each.dataset, notes)
+            yield replace(inputs, estimator=each.estimator, dataset=dataset, window=each.window)
+
+
+def _with_model(request: Request) -> tuple[Inputs, tuple[str, ...]]:
+    data = request.data
+    source = (data if is_reference(data) else scrub(absolute(data))) if _is_location(data) else None
+    inputs = Inputs(request.model, None, data_source=source)
+    loaded = _loaded(request.model) if _is_location(request.model) else request.model
+    if not isinstance(loaded, LoadedModel):
+        return inputs, ()
+    inputs = replace(inputs, estimator=loaded.model, version=loaded.version, model_source=loaded.source)
+    return inputs, loaded.notes
+
+
+def _loaded(reference: Any) -> LoadedModel:
+    location = fspath(resolve(reference))
+    loaded = load_model(location)
+    # Only by its name can a location with a password be loaded again.
+    return (
+        replace(loaded, source=reference)
+        if is_reference(reference) and scrub(location) != location
+        else loaded
+    )
+
+
+def _rows(model: Any, request: Request, window: Window | None) -> tuple[Any, Dataset]:
+    if not _is_location(request.data) and request.reading == ReadOptions():
+        return admit(
+            model,
+            request.data,
+            request.y,
+            sample_weight=request.sample_weight,
+            unit=request.unit,
+            settings=request.settings,
+        )
+    table, reading = _as_one_table(model, request)
+    return read_dataset(table, model, reading, request.settings, window)
+
+
+def _as_one_table(model: Any, request: Request) -> tuple[Any, ReadOptions]:
+    """Values that were given beside a frame become its columns, so that they follow their rows into a window."""
+    table, reading = resolve(request.data), request.reading
+    for role, name in {"target": "y", "weight": "sample_weight", "unit": "unit"}.items():
+        values = getattr(request, name)
+        if values is None:
+            continue
+        if (
+            not isinstance(table, pd.DataFrame)
+            or isinstance(values, str)
+            or getattr(reading, role) is not None
+        ):
+            raise InputError(
+                f"With this table, leave out the values of {name}, and name their column as {role}."
+            )
+        column = pd.DataFrame(values)
+        if column.shape != (len(table), 1):
+            raise InputError(
+                f"{name} has the shape {column.shape}, but must hold one value for each of the {len(table):,} rows."
+            )
+        table = table.assign(**{f"({name})": column.iloc[:, 0].array})
+        reading = replace(reading, **{role: f"({name})"})  # type: ignore[arg-type]
+    if order_by_index(table, request.y) is not None:
+        FrameReader(table, model, reading, request.settings).check_pairing(request.y, table.index)
+    return table, reading
+
+
+def _training_rows(model: Any, request: Request) -> Dataset | None:
+    train = request.train
+    if train is None:
+        return None
+    if isinstance(train, tuple | list) and len(train) == 2:
+        return admit(model, *train, settings=request.settings)[1]
+    reading = replace(request.reading, query=None, labels=None)
+    return read_dataset(resolve(train), model, reading, request.settings)[1]
+
+
+def _noted(dataset: Dataset, notes: tuple[str, ...]) -> Dataset:
+    return replace(dataset, notes=(*notes, *dataset.notes))
+
+
+def _is_location(given: object) -> bool:
+    return isinstance(given, str | PathLike)
