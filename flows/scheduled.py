@@ -20,7 +20,7 @@ from prefect.states import AwaitingRetry, Completed, Scheduled
 from sensiflow.errors import InputError, closest
 from sensiflow.flows.announced import require_unchanged
 from sensiflow.flows.auditing import audit
-from sensiflow.flows.config.monitors import MonitorConfig, Rows, read_config
+from sensiflow.flows.config.monitors import MonitorConfig, RowsConfig, read_config
 from sensiflow.flows.config.timetable import is_read_alike
 from sensiflow.flows.gating import gate
 from sensiflow.flows.triggers import FLOW
@@ -65,7 +65,7 @@ def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
         try:
             with ExitStack() as held:
                 with recorded(config.options, origin_of(config, run)):
-                    take_turn(config, held)
+                    wait_for_turn(config, held)
                     candidate = identify(config, run) if is_retrain(run) else None
                 done = _gate(config, run, *candidate) if candidate else _audit(config, run)
         except Exception as error:
@@ -121,7 +121,7 @@ def declare(config: MonitorConfig) -> None:
 
 
 @step
-def take_turn(config: MonitorConfig, held: ExitStack) -> None:
+def wait_for_turn(config: MonitorConfig, held: ExitStack) -> None:
     declare(config)
     held.enter_context(turn(History(resolve(config.options.db)).database, config.name))
 
@@ -163,7 +163,9 @@ def _gate(config: MonitorConfig, run: FlowRun, model: LoadedModel, key: str) -> 
     return gate.fn(model, **keywords | {"version": _version(run.parameters)})
 
 
-def _keywords(config: MonitorConfig, rows: Rows, window: Window | None, key: str | None) -> dict[str, Any]:
+def _keywords(
+    config: MonitorConfig, rows: RowsConfig, window: Window | None, key: str | None
+) -> dict[str, Any]:
     span = {"start": window.start, "end": window.end} if window else {}
     options = vars(replace(config.options, key=key)) | vars(config.settings) | vars(rows.reading)
     return {"data": rows.data, "train": config.train, "zone": config.zone, **span, **options}
@@ -175,7 +177,7 @@ def due_time(run: FlowRun) -> datetime:
     return datetime.fromtimestamp(run.expected_start_time.timestamp(), UTC)
 
 
-def _window(config: MonitorConfig, rows: Rows, due: datetime) -> Window | None:
+def _window(config: MonitorConfig, rows: RowsConfig, due: datetime) -> Window | None:
     return Window.before(due, rows.last, config.zone) if rows.last else None
 
 

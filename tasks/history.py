@@ -8,7 +8,7 @@ from sensiflow.options.request import RunOptions
 from sensiflow.result import Result
 from sensiflow.runs.inputs import Inputs
 from sensiflow.store.history import History
-from sensiflow.store.runs import Kind, Origin
+from sensiflow.store.runs import Origin, RunKind
 from sensiflow.tasks.step import step
 
 
@@ -20,7 +20,7 @@ def open_monitor(options: RunOptions) -> Monitor:
     return monitor
 
 
-def origin_of(kind: Kind, options: RunOptions, inputs: Inputs) -> Origin:
+def origin_of(kind: RunKind, options: RunOptions, inputs: Inputs) -> Origin:
     return Origin(
         kind=kind,
         key=options.key,

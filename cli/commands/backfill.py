@@ -41,14 +41,17 @@ def backfill(
     with on_prefect(verbose):
         outcomes = flows.backfill(model, data, every=every, **_flat(run, span, settings, reading))
     from sensiflow.cli.output import documents, trends
-    from sensiflow.report import words
+    from sensiflow.drawing import words
+    from sensiflow.report import headlines
 
     runs, new = [each.run for each in outcomes], sum(each.new for each in outcomes)
     if json:
         documents.print_json({"monitor": run.name, "new": new, "runs": runs})
     else:
         trends.show_runs(runs, span.clock)
-        tally = ", ".join(f"{count:,} {word}" for word, count in Counter(map(words.outcome, runs)).items())
+        tally = ", ".join(
+            f"{count:,} {word}" for word, count in Counter(map(headlines.outcome, runs)).items()
+        )
         say()
         say(f"{words.counted(len(runs), 'window')} ({tally}), of which {new:,} new to '{run.name}'.")
     return FAILED if any(each.status == "failed" for each in runs) else DONE

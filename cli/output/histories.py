@@ -9,7 +9,7 @@ from sensiflow.errors import InputError
 from sensiflow.monitoring.export import write_json
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview, status
-from sensiflow.report import words
+from sensiflow.report import headlines
 from sensiflow.store.history import History
 from sensiflow.store.runs import Run
 
@@ -71,7 +71,7 @@ def two_runs(past: History, name: str, before: int, after: int, as_json: bool) -
         return
     results.show_changes(drift.table, sides=(f"Run {before}", f"Run {after}"))
     say()
-    headline = words.state_headline("drifted", drift.features) if drift.drifted else "No drift"
+    headline = headlines.state_headline("drifted", drift.features) if drift.drifted else "No drift"
     say(f"{headline} (NDCG {drift.ndcg:.3f}).", "bold")
     results.say_all(drift.reasons)
     results.say_all(drift.notes, "dim")

@@ -10,7 +10,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from sensiflow.cli.output.terminal import STYLES, literal, say, show
-from sensiflow.report import words
+from sensiflow.drawing import words
+from sensiflow.report import headlines
 from sensiflow.result import Result
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def show_result(result: Result, check: "Check | None" = None) -> None:
     say_all([*result.notes, _method(result)], "dim")
     if check and check.verdict != "baseline":
         say()
-        verdict = words.verdict(result, check)
+        verdict = headlines.verdict(result, check)
         say(f"{verdict.headline}.", f"bold {STYLES[verdict.tone]}")
         say_all(verdict.reasons)
         say_all(check.notes, "dim")

@@ -7,8 +7,9 @@ import pandas as pd
 
 from sensiflow.cli.output.results import say_all, table
 from sensiflow.cli.output.terminal import STYLES, console, literal, say, show
+from sensiflow.drawing import words
 from sensiflow.monitoring.status import Status
-from sensiflow.report import words
+from sensiflow.report import headlines
 from sensiflow.store.runs import Run
 
 _LEVELS, _PLAIN_LEVELS = "▁▂▃▄▅▆▇█", "_.-=+*#@"
@@ -30,7 +31,7 @@ def show_monitors(monitors: Sequence[Status]) -> None:
 
 
 def show_status(status: Status) -> None:
-    headline = words.state_headline(status.state, status.drifted_features)
+    headline = headlines.state_headline(status.state, status.drifted_features)
     say(f"{status.monitor}: {status.state}. {headline}.", f"bold {_style(status.state)}")
     if status.state != "ok":
         say_all(status.message.splitlines())
@@ -41,7 +42,7 @@ def show_status(status: Status) -> None:
 def show_runs(runs: Sequence[Run], clock: tzinfo = UTC) -> None:
     drawn = table(">Run", f">Time ({clock})", ">Kind", "Version", ">Rows", ">Score", ">Verdict", "")
     for run in runs:
-        outcome = words.outcome(run)
+        outcome = headlines.outcome(run)
         why = run.message if run.status == "failed" else ", ".join(run.drifted_features or ())
         drawn.add_row(
             str(run.run_id),

@@ -31,7 +31,7 @@ _OF_ONE_TABLE = {"time": None, "query": None, "labels": None}
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowsConfig:
     data: str
     reading: ReadOptions
     last: Period | None
@@ -41,7 +41,7 @@ class Rows:
 @dataclass(frozen=True)
 class Trigger:
     places: Places
-    rows: Rows
+    rows: RowsConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +50,7 @@ class MonitorConfig:
 
     options: RunOptions
     model: str
-    rows: Rows
+    rows: RowsConfig
     train: str | None
     settings: Settings
     schedule: str | timedelta | None
@@ -127,14 +127,14 @@ def _monitor(name: str, keys: dict[str, Any]) -> MonitorConfig:
     )
 
 
-def _rows(keys: Mapping[str, Any]) -> Rows:
+def _rows(keys: Mapping[str, Any]) -> RowsConfig:
     given = {**keys, "labels": _location("labels", keys.get("labels"))}
     if isinstance(keys.get("target"), int):
         given["target"] = str(keys["target"])
     reading, last = chosen(ReadOptions, given), keys.get("last")
     if last is None and re.search(r"(?<![:\w]):(start|end)\b", reading.query or ""):
         raise InputError('The query uses :start or :end, so say which window a run takes: last = "day".')
-    return Rows(_location("data", keys["data"]), reading, last)
+    return RowsConfig(_location("data", keys["data"]), reading, last)
 
 
 def _trigger(monitor: Mapping[str, Any]) -> Trigger:

@@ -16,7 +16,7 @@ from sensiflow.flows.runtime.parameters import OBJECTS, bind, fit_to_store, flat
 from sensiflow.options.request import Request, RunOptions, Span, chosen
 from sensiflow.report.markdown import warm_up
 from sensiflow.runs import checkpoints, failures
-from sensiflow.store.runs import Kind, Origin, check_name
+from sensiflow.store.runs import Origin, RunKind, check_name
 from sensiflow.tasks.alerting import check_alerts, slug
 
 R = TypeVar("R")
@@ -91,4 +91,4 @@ def _origin(kind: str, options: RunOptions, span: Span) -> Origin:
     window = None
     with suppress(InputError):
         window = None if kind == "backfill" else span.window()
-    return Origin(kind=cast(Kind, kind), key=options.key, window=window, version=options.version)
+    return Origin(kind=cast(RunKind, kind), key=options.key, window=window, version=options.version)

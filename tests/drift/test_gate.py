@@ -8,7 +8,7 @@ from store.results import USUAL, made
 
 from sensiflow import InputError
 from sensiflow.drift.gate import judge
-from sensiflow.result import Finding
+from sensiflow.result_parts import Finding
 
 TRAIN, TODAY = labelled(0), labelled(2)
 MODEL = trained(*TRAIN)

@@ -54,7 +54,9 @@ def test_pull_is_the_derivative_of_the_loss_in_the_weights(name, seed):
     weight = rng.dirichlet(np.full(len(y), 5))
     step = 1e-6 * (rng.dirichlet(np.ones(len(y))) - weight)
     loss, nudged = (metric.loss(truth, predicted, each) for each in (weight, weight + step))
-    assert (nudged.value - loss.value).item() == pytest.approx(loss.pull[0, 0] @ step, rel=1e-3, abs=1e-12)
+    assert (nudged.value - loss.value).item() == pytest.approx(
+        loss.influence[0, 0] @ step, rel=1e-3, abs=1e-12
+    )
 
 
 def test_a_function_may_be_a_loss_a_score_or_a_sum():

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sensiflow import InputError, measure
 from sensiflow.engine.measure import measure_dataset
 from sensiflow.models.loading import load_model
-from sensiflow.models.signature import schema_of
+from sensiflow.models.signature import signature_of
 from sensiflow.options.settings import Settings
 
 RANDOM = np.random.default_rng(0)
@@ -86,7 +86,7 @@ def test_a_column_transformers_choice_is_read_without_its_private_attributes(cho
     splitter = ColumnTransformer([("scaled", StandardScaler(), chosen), ("none", StandardScaler(), [])])
     model = make_pipeline(splitter, LinearRegression()).fit(X, Y)
     del splitter._transformer_to_input_indices
-    schema = schema_of(model)
+    schema = signature_of(model)
     assert (schema.numbers, schema.unused) == ({0, 1}, {"c"})
 
 
@@ -95,7 +95,7 @@ def test_a_private_attribute_that_goes_missing_fails_loudly():
     booster = HistGradientBoostingRegressor(max_iter=2).fit(table, Y)
     del booster._preprocessor
     with pytest.raises(AttributeError, match="_preprocessor"):
-        schema_of(booster)
+        signature_of(booster)
     scorer = make_scorer(max_error)
     del scorer._score_func
     with pytest.raises(AttributeError, match="_score_func"):

@@ -6,7 +6,7 @@ from store.results import USUAL, day, made
 
 from sensiflow import History
 from sensiflow.monitoring.monitor import Monitor
-from sensiflow.result import Curve, Finding, Line
+from sensiflow.result_parts import Curve, Finding, Line
 from sensiflow.store.runs import Origin
 
 ODD_MONITOR = '=../<b>"a&b"</b>?x=1#\\n'

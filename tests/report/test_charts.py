@@ -6,8 +6,9 @@ import pytest
 from report.cases import ODD_NAMES, odd
 from store.results import full, made
 
-from sensiflow.report import assets, figures
-from sensiflow.result import Curve, Line
+from sensiflow.drawing import figures
+from sensiflow.report import assets
+from sensiflow.result_parts import Curve, Line
 
 
 def test_every_chart_is_valid_vega_lite():

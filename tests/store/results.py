@@ -8,7 +8,8 @@ import pandas as pd
 
 from sensiflow import Settings
 from sensiflow.periods import Window
-from sensiflow.result import COLUMNS, LABEL_COLUMNS, Curve, Finding, Line, Plan, Result, Scores, Summary
+from sensiflow.result import COLUMNS, LABEL_COLUMNS, Result
+from sensiflow.result_parts import Curve, Finding, Line, Plan, Scores, Summary
 
 USUAL = {"income": 40.0, "age": 25.0, "tenure": 20.0, "region": 10.0, "plan": 5.0}
 START = datetime(2026, 1, 1, tzinfo=UTC)

@@ -11,7 +11,7 @@ import pandas as pd
 from sensiflow.errors import InputError
 from sensiflow.models.libraries.xgboost_names import recover
 from sensiflow.models.predictions import try_predicting
-from sensiflow.models.signature import Schema, behind_own_steps
+from sensiflow.models.signature import Signature, behind_own_steps
 
 # With more categories than this, a column may hold names or ids, which new rows rightly do not share.
 _A_VOCABULARY = 100
@@ -31,17 +31,17 @@ def known_values(categories: Sequence[Any]) -> list[Any]:
     return list(pd.Index([each for each in categories if not pd.isna(each)], tupleize_cols=False))
 
 
-def place(schema: Schema, X: pd.DataFrame, names: Sequence[str]) -> None:
+def place(signature: Signature, X: pd.DataFrame, names: Sequence[str]) -> None:
     """Complete from the table what a booster has kept of its categories."""
-    for at, pieces in schema.garbled.items():
-        column = X.iloc[:, names.index(schema.by_name(names)[at])]
-        schema.categories[at] = [*recover(pieces, column), np.nan]
-    if schema.unplaced:
-        _place_lists(schema, X)
+    for at, pieces in signature.garbled.items():
+        column = X.iloc[:, names.index(signature.by_name(names)[at])]
+        signature.categories[at] = [*recover(pieces, column), np.nan]
+    if signature.unplaced:
+        _place_lists(signature, X)
 
 
-def _place_lists(schema: Schema, X: pd.DataFrame) -> None:
-    lists = schema.unplaced
+def _place_lists(signature: Signature, X: pd.DataFrame) -> None:
+    lists = signature.unplaced
     places = [at for at, dtype in enumerate(X.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
     if len(places) != len(lists):
         places = []
@@ -54,28 +54,30 @@ def _place_lists(schema: Schema, X: pd.DataFrame) -> None:
                     "do not point out. Give a frame or a Parquet file in which they have the type category."
                 )
             places.append(later[int(np.nanargmax(fits))])
-    schema.categories |= {at: [*known, np.nan] for at, known in zip(places, lists, strict=True)}
-    schema.coded.update(places)
-    schema.numbers.update(set(range(X.shape[1])) - schema.coded)
-    schema.unplaced = ()
+    signature.categories |= {at: [*known, np.nan] for at, known in zip(places, lists, strict=True)}
+    signature.coded.update(places)
+    signature.numbers.update(set(range(X.shape[1])) - signature.coded)
+    signature.unplaced = ()
 
 
-def check_categories(X: pd.DataFrame, names: Sequence[str], schema: Schema, estimator: Any) -> Categories:
+def check_categories(
+    X: pd.DataFrame, names: Sequence[str], signature: Signature, estimator: Any
+) -> Categories:
     """Count the rows with a new category, and restore the category type where a booster needs it."""
-    place(schema, X, names)
-    if not (schema.categories or schema.coded or schema.hashed):
+    place(signature, X, names)
+    if not (signature.categories or signature.coded or signature.hashed):
         return _check_behind_own_steps(X, estimator)
     notes, alien = [], []
     position = {name: at for at, name in enumerate(names)}
     given = X
-    for at, name in schema.by_name(names).items():
-        if at not in schema.categories and at not in schema.coded:
+    for at, name in signature.by_name(names).items():
+        if at not in signature.categories and at not in signature.coded:
             continue
         column = given.iloc[:, position[name]]
-        if at not in schema.categories:
+        if at not in signature.categories:
             _require_codes(column, name)
             continue
-        known = known_values(schema.categories[at])
+        known = known_values(signature.categories[at])
         strange = {each for each in column.unique().tolist() if not pd.isna(each)}.difference(known)
         if strange:
             new = int(column.isin(strange).sum())
@@ -85,33 +87,33 @@ def check_categories(X: pd.DataFrame, names: Sequence[str], schema: Schema, esti
             is_vocabulary = len(known) <= _A_VOCABULARY and 1 < len(strange) < new / 2
             if is_vocabulary and new == column.count():
                 alien.append(name)
-        if len(known) == len(schema.categories[at]) and (blank := int(column.isna().sum())):
+        if len(known) == len(signature.categories[at]) and (blank := int(column.isna().sum())):
             notes.append(f"'{name}' is missing in {blank:,} of {len(X):,} rows, but never was in training.")
-        if at in schema.coded and not _takes_as_it_is(schema, at, column.dtype, known):
+        if at in signature.coded and not _takes_as_it_is(signature, at, column.dtype, known):
             X = X.copy(deep=False) if X is given else X
             X.isetitem(position[name], pd.Categorical.from_codes(pd.Index(known).get_indexer(column), known))
-    return Categories(X, (*notes, *_probe_hashed(X, names, schema, estimator)), tuple(alien))
+    return Categories(X, (*notes, *_probe_hashed(X, names, signature, estimator)), tuple(alien))
 
 
 def _check_behind_own_steps(X: pd.DataFrame, estimator: Any) -> Categories:
     """Where the user's own steps come first, look at what they hand to the encoder."""
     if parts := behind_own_steps(estimator):
-        steps, rest, schema = parts
-        coded = {name for at, name in enumerate(schema.names or ()) if at in schema.coded and name in X}
+        steps, rest, signature = parts
+        coded = {name for at, name in enumerate(signature.names or ()) if at in signature.coded and name in X}
         if coded and try_predicting(estimator, X.iloc[:_ROWS_TO_PROBE]) is None:
             X = X.astype(dict.fromkeys(coded, "category"))
         with suppress(Exception):  # The engine reports a model that fails.
             rows = pd.DataFrame(steps.transform(X.iloc[:: 1 + len(X) // _ROWS_TO_TRANSFORM].copy()))
-            return replace(check_categories(rows, [str(name) for name in rows.columns], schema, rest), X=X)
+            return replace(check_categories(rows, [str(name) for name in rows.columns], signature, rest), X=X)
     return Categories(X, (), ())
 
 
-def _takes_as_it_is(schema: Schema, at: int, dtype: Any, known: list[Any]) -> bool:
+def _takes_as_it_is(signature: Signature, at: int, dtype: Any, known: list[Any]) -> bool:
     if not isinstance(dtype, pd.CategoricalDtype):
         return False
-    if at in schema.garbled:
+    if at in signature.garbled:
         return dtype.categories.tolist() == known
-    return not schema.rigid or set(known).issuperset(dtype.categories)
+    return not signature.rigid or set(known).issuperset(dtype.categories)
 
 
 def _require_codes(column: pd.Series, name: str) -> None:
@@ -122,15 +124,15 @@ def _require_codes(column: pd.Series, name: str) -> None:
         )
 
 
-def _probe_hashed(X: pd.DataFrame, names: Sequence[str], schema: Schema, estimator: Any) -> list[str]:
+def _probe_hashed(X: pd.DataFrame, names: Sequence[str], signature: Signature, estimator: Any) -> list[str]:
     """CatBoost keeps only hashes. A column that it uses but cannot tell from nonsense is all new to it."""
     model = getattr(estimator, "wrapped", estimator)
-    if not schema.hashed or not hasattr(model, "get_feature_importance"):
+    if not signature.hashed or not hasattr(model, "get_feature_importance"):
         return []
     rows = X.iloc[:: max(1, len(X) // _ROWS_TO_PROBE)]
     before = try_predicting(estimator, rows)
     notes = []
-    for at in sorted(schema.hashed) if before is not None else ():
+    for at in sorted(signature.hashed) if before is not None else ():
         garbled = rows.copy(deep=False)
         garbled.isetitem(at, np.full(len(rows), "\N{REPLACEMENT CHARACTER}", dtype=object))
         if np.array_equal(before, try_predicting(estimator, garbled)) and _uses(model, at):  # type: ignore[arg-type]

@@ -19,8 +19,8 @@ from sensiflow.data.label_spelling import classes_of, label_array, most_classes,
 from sensiflow.data.pairing import order_by_index, refuse_mispaired
 from sensiflow.data.pool import Pool, pool_size
 from sensiflow.errors import InputError, listed
-from sensiflow.models.adapters import with_schema
-from sensiflow.models.signature import Schema
+from sensiflow.models.adapters import with_signature
+from sensiflow.models.signature import Signature
 from sensiflow.options.settings import Settings
 
 _CHUNK_ROWS = 500_000
@@ -34,13 +34,13 @@ def admit(
     sample_weight: Any = None,
     unit: Any = None,
     settings: Settings,
-    schema: Schema | None = None,
+    signature: Signature | None = None,
 ) -> tuple[Any, Dataset]:
     """What the engine calls, and the checked rows. Labels, weights and units go with rows by position.
 
-    With a `schema`, the model has been adapted already.
+    With a `signature`, the model has been adapted already.
     """
-    estimator, schema = (model, schema) if schema else with_schema(model)
+    estimator, signature = (model, signature) if signature else with_signature(model)
     if is_arrow_like(X):
         estimator, X = from_arrow(estimator, X)
     X = _table(X)
@@ -49,7 +49,7 @@ def admit(
     if labels is not None and labels.ndim == 1 and (classes := classes_of(estimator)) is not None:
         labels = respell(labels, classes)
     dataset = replace(
-        _match(X, schema, estimator),
+        _match(X, signature, estimator),
         y=labels,
         weight=None
         if sample_weight is None
@@ -57,7 +57,7 @@ def admit(
         unit=None if unit is None else _per_row(unit, rows, "unit", "ids"),
     )
     if labels is not None and (order := order_by_index(X, y)) is not None:
-        ready = finish(replace(dataset, y=None, weight=None, unit=None), schema, estimator)[0]
+        ready = finish(replace(dataset, y=None, weight=None, unit=None), signature, estimator)[0]
         refuse_mispaired(estimator, ready.X, labels, order)
     given = {"y": y, "sample_weight": sample_weight, "unit": unit}
     if reordered := [name for name, values in given.items() if order_by_index(X, values) is not None]:
@@ -65,22 +65,22 @@ def admit(
             f"The index of {listed(reordered)} is that of X in another order. They were paired by position."
         )
         dataset = replace(dataset, notes=(*dataset.notes, note))
-    dataset, alien = finish(_pooled(dataset, settings, estimator), schema, estimator)
+    dataset, alien = finish(_pooled(dataset, settings, estimator), signature, estimator)
     if alien:
         warnings.warn(f"The model has never seen any of the categories in {listed(alien)}.", stacklevel=3)
     return estimator, dataset
 
 
-def finish(dataset: Dataset, schema: Schema, estimator: Any) -> tuple[Dataset, tuple[str, ...]]:
+def finish(dataset: Dataset, signature: Signature, estimator: Any) -> tuple[Dataset, tuple[str, ...]]:
     """The last checks, on the pool. Also gives the columns of which the model knows no category."""
     X, y, notes = dataset.X, dataset.y, list(dataset.notes)
     alien: tuple[str, ...] = ()
     if isinstance(X, pd.DataFrame):
         _refuse_huge_cells(X)
-        checked = check_categories(X, dataset.names, schema, estimator)
+        checked = check_categories(X, dataset.names, signature, estimator)
         X, alien = checked.X, checked.alien
         notes += checked.notes
-        X = as_trained(X, schema) if schema.by_position else X
+        X = as_trained(X, signature) if signature.by_position else X
     if y is not None:
         y, numbering = number(y, estimator, X)
         notes += numbering
@@ -91,9 +91,9 @@ def finish(dataset: Dataset, schema: Schema, estimator: Any) -> tuple[Dataset, t
     return replace(dataset, X=X, y=y, notes=tuple(notes)), alien
 
 
-def as_trained(X: pd.DataFrame, schema: Schema) -> Any:
+def as_trained(X: pd.DataFrame, signature: Signature) -> Any:
     """For a model that was trained on an array, or on numbered columns."""
-    if len(schema.numbers) == schema.width and all(dtype.kind in "biuf" for dtype in X.dtypes):
+    if len(signature.numbers) == signature.width and all(dtype.kind in "biuf" for dtype in X.dtypes):
         return X.to_numpy(np.float64, na_value=np.nan)
     return X.set_axis(range(X.shape[1]), axis=1)
 
@@ -170,21 +170,23 @@ def _per_row(values: Any, rows: int, argument: str, what: str, wide: bool = Fals
     return array
 
 
-def _match(X: Any, schema: Schema, estimator: Any) -> Dataset:
+def _match(X: Any, signature: Signature, estimator: Any) -> Dataset:
     if not isinstance(X, pd.DataFrame):
-        _check_width(X.shape[1], schema)
-        names = schema.names or tuple(f"x{at}" for at in range(X.shape[1]))
-        selects_by_name = schema.names and (schema.categories or schema.unused or hasattr(estimator, "steps"))
-        if selects_by_name and not schema.coded and not sparse.issparse(X):
+        _check_width(X.shape[1], signature)
+        names = signature.names or tuple(f"x{at}" for at in range(X.shape[1]))
+        selects_by_name = signature.names and (
+            signature.categories or signature.unused or hasattr(estimator, "steps")
+        )
+        if selects_by_name and not signature.coded and not sparse.issparse(X):
             X = pd.DataFrame(X, columns=list(names), copy=False)
         return Dataset(X, names)
     header = Header([str(name) for name in X.columns.tolist()], "X")
-    if schema.names and isinstance(X.columns, pd.RangeIndex) and header.names[0] not in schema.names:
-        _check_width(X.shape[1], schema)
-        return Dataset(X.set_axis(list(schema.names), axis=1), schema.names)
-    match = header.match(schema)
-    if schema.names is None:
-        _check_width(X.shape[1], schema)
+    if signature.names and isinstance(X.columns, pd.RangeIndex) and header.names[0] not in signature.names:
+        _check_width(X.shape[1], signature)
+        return Dataset(X.set_axis(list(signature.names), axis=1), signature.names)
+    match = header.match(signature)
+    if signature.names is None:
+        _check_width(X.shape[1], signature)
     if match.positions != tuple(range(X.shape[1])):
         X = X.iloc[:, list(match.positions)]
     if match.names != tuple(header.names[at] for at in match.positions):
@@ -192,10 +194,10 @@ def _match(X: Any, schema: Schema, estimator: Any) -> Dataset:
     return Dataset(X, match.names, notes=match.notes)
 
 
-def _check_width(width: int, schema: Schema) -> None:
-    if schema.width not in (None, width):
+def _check_width(width: int, signature: Signature) -> None:
+    if signature.width not in (None, width):
         raise InputError(
-            f"X has {width:,} columns, but the model takes {schema.width:,}. "
+            f"X has {width:,} columns, but the model takes {signature.width:,}. "
             "Give the columns that it was trained on, in the same order."
         )
 

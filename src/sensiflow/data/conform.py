@@ -12,7 +12,7 @@ from sensiflow.data.categories import known_values
 from sensiflow.data.parsing.numerals import as_numbers
 from sensiflow.data.parsing.spelling import NO_VALUE, by_meaning, meaning, plain
 from sensiflow.data.parsing.times import TimeReader
-from sensiflow.data.sources.source import Table
+from sensiflow.data.sources.source import Source
 from sensiflow.errors import InputError
 from sensiflow.models.predictions import try_predicting
 
@@ -102,7 +102,7 @@ def as_categories(
 
 
 def as_the_model_needs(
-    X: pd.DataFrame, unknown: Sequence[str], estimator: Any, table: Table, times: Callable[[str], TimeReader]
+    X: pd.DataFrame, unknown: Sequence[str], estimator: Any, table: Source, times: Callable[[str], TimeReader]
 ) -> tuple[pd.DataFrame, list[str]]:
     """Text of which the model says nothing stays text, unless the model works only on numbers or dates."""
     worded = [name for name in unknown if is_text(X[name].dtype) and infer_dtype(X[name]) == "string"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sensiflow.data.parsing.spelling import plain, plain_name
 from sensiflow.errors import InputError, closest, listed
-from sensiflow.models.signature import Schema
+from sensiflow.models.signature import Signature
 
 # In a file of another format, what passes for the header may be a row of data.
 _LIKE_A_NAME = re.compile(r"[^\"{}@]{1,100}")
@@ -56,23 +56,25 @@ class Header:
         hint = closest(name, self.names) or f" It has {listed(self.names, 8)}."
         raise InputError(f"{self.table} has no column '{name}', which {option} names.{hint}")
 
-    def match(self, schema: Schema, aside: Collection[int] = ()) -> Match:
+    def match(self, signature: Signature, aside: Collection[int] = ()) -> Match:
         """`aside` are the columns with another job, which the model gets only if it names them."""
-        if schema.names is None:
+        if signature.names is None:
             positions = [each for each in range(len(self.names)) if each not in aside]
             return Match(tuple(positions), self._distinct([self.names[each] for each in positions]), ())
-        if schema.names == self.names:
+        if signature.names == self.names:
             return Match(tuple(range(len(self.names))), self._distinct(self.names), ())
-        found = self._find_all(schema.names)
+        found = self._find_all(signature.names)
         taken = set(found.values())
         extra = [name for at, name in enumerate(self.names) if at not in taken and at not in aside]
-        if lacking := [name for name in schema.names if name not in found and name not in schema.unused]:
+        if lacking := [
+            name for name in signature.names if name not in found and name not in signature.unused
+        ]:
             word = "column" if len(lacking) == 1 else "columns"
             raise InputError(
                 f"{self.table} has no {word} {listed(lacking)}, which the model needs."
                 f"{closest(lacking[0], (name for name in extra if _LIKE_A_NAME.fullmatch(name)))}"
             )
-        names = [self._spelling(name, found[name], schema) for name in found]
+        names = [self._spelling(name, found[name], signature) for name in found]
         notes = [f"Left out, as the model does not take them: {listed(extra)}."] if extra else []
         if respelled := [
             self.names[at] for name, at in zip(names, found.values(), strict=True) if name != self.names[at]
@@ -93,9 +95,9 @@ class Header:
                 taken.add(position)
         return {name: found[name] for name in wanted if name in found}
 
-    def _spelling(self, name: str, position: int, schema: Schema) -> str:
+    def _spelling(self, name: str, position: int, signature: Signature) -> str:
         own = self.names[position]
-        return own if schema.renames and re.sub(r"\W", "_", own) == re.sub(r"\W", "_", name) else name
+        return own if signature.renames and re.sub(r"\W", "_", own) == re.sub(r"\W", "_", name) else name
 
     def _distinct(self, names: Sequence[str]) -> tuple[str, ...]:
         if len(set(names)) < len(names):

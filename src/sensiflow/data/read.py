@@ -17,13 +17,13 @@ from sensiflow.data.sources.csv import TextFile
 from sensiflow.data.sources.excel import Workbook
 from sensiflow.data.sources.frame import FrameReader
 from sensiflow.data.sources.label_file import read_labels
-from sensiflow.data.sources.source import Table, no_rows
+from sensiflow.data.sources.source import Source, no_rows
 from sensiflow.data.stream import Stream
 from sensiflow.data.windowing import Clock, Shelves, WindowRows, covering
 from sensiflow.errors import InputError
 from sensiflow.locations import locate, shown
-from sensiflow.models.adapters import with_schema
-from sensiflow.models.signature import Schema
+from sensiflow.models.adapters import with_signature
+from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import Settings
 from sensiflow.periods import EmptyWindow, Period, Window, time_zone
@@ -41,9 +41,9 @@ def read_dataset(
     """
     if not isinstance(location, str | PathLike):
         return _from_memory(location, model, options, settings, window)
-    estimator, schema = with_schema(model)
-    with closing(_open(fspath(location), schema, options, window)) as table:
-        stream = Stream(table, estimator, schema, options, settings, read_labels(options))
+    estimator, signature = with_signature(model)
+    with closing(_open(fspath(location), signature, options, window)) as table:
+        stream = Stream(table, estimator, signature, options, settings, read_labels(options))
         if window is None or (time := stream.roles.time) is None:
             dataset = stream.read(lambda chunks: stream.dataset(chunks, strict=window is None))
         else:
@@ -74,12 +74,12 @@ def read_windows(
     if not isinstance(location, str | PathLike):
         yield from FrameReader(location, model, options, settings).windows(every, zone)
         return
-    estimator, schema = with_schema(model)
+    estimator, signature = with_signature(model)
     with (
         closing(Shelves()) as shelves,
-        closing(_open(fspath(location), schema, options, Window.ever(zone))) as table,
+        closing(_open(fspath(location), signature, options, Window.ever(zone))) as table,
     ):
-        stream = Stream(table, estimator, schema, options, settings, read_labels(options))
+        stream = Stream(table, estimator, signature, options, settings, read_labels(options))
         time = stream.roles.time
         assert time is not None
         clock = Clock(stream.times(time), zone)
@@ -98,7 +98,7 @@ def read_windows(
             yield WindowRows(window, polars_if_needed(estimator, dataset and dataset.X), dataset)
 
 
-def _open(location: str, schema: Schema, options: ReadOptions, window: Window | None) -> Table:
+def _open(location: str, signature: Signature, options: ReadOptions, window: Window | None) -> Source:
     if options.query is not None:
         from sensiflow.data.sources.sql import Query
 
@@ -107,7 +107,7 @@ def _open(location: str, schema: Schema, options: ReadOptions, window: Window | 
     name = shown(location)
     suffix = PurePath(path).suffix.lower()
     if suffix in (".xlsx", ".xlsm"):
-        return Workbook(system, path, name, schema, options)
+        return Workbook(system, path, name, signature, options)
     if suffix in (".db", ".sqlite", ".sqlite3"):
         raise InputError(f"{name} is a database. Say what to read from it with --query.")
     if suffix in _OTHER_FORMATS:
@@ -120,7 +120,7 @@ def _open(location: str, schema: Schema, options: ReadOptions, window: Window | 
         from sensiflow.data.sources.parquet import Parquet
 
         return Parquet(system, path, name)
-    return TextFile(system, path, name, schema, options)
+    return TextFile(system, path, name, signature, options)
 
 
 def _is_parquet(system: Any, path: str) -> bool:

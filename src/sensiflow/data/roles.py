@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sensiflow import limits
 from sensiflow.data.header import Header, Match
 from sensiflow.errors import InputError, listed
-from sensiflow.models.signature import Schema
+from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 
 _NAMELESS = re.compile(r"Unnamed: \d+")
@@ -27,7 +27,7 @@ class Roles:
         return sorted({*self.features.positions, *(at for at in others if at is not None)})
 
 
-def assign_roles(header: Header, schema: Schema, options: ReadOptions, named: bool = True) -> Roles:
+def assign_roles(header: Header, signature: Signature, options: ReadOptions, named: bool = True) -> Roles:
     """`named` is False for a table with no header, whose columns must be the model's in order."""
     limits.refuse_past(limits.COLUMNS, len(header.names), "columns")
     given = {role: getattr(options, role) for role in _ROLES}
@@ -36,8 +36,8 @@ def assign_roles(header: Header, schema: Schema, options: ReadOptions, named: bo
     }
     aside = {at for at in places.values() if at is not None}
     aside |= {header.require(name, "--drop") for name in options.drop or ()}
-    by_name = named and schema.names
-    features = header.match(schema, aside) if by_name else _by_position(header, schema, aside, places)
+    by_name = named and signature.names
+    features = header.match(signature, aside) if by_name else _by_position(header, signature, aside, places)
     if places["target"] in features.positions:
         raise InputError(f"--target names '{given['target']}', which is one of the model's own inputs.")
     if not features.positions:
@@ -54,19 +54,21 @@ def _place(header: Header, name: str, role: str, named: bool) -> int:
     return header.require(name, f"--{role}")
 
 
-def _by_position(header: Header, schema: Schema, aside: set[int], places: dict[str, int | None]) -> Match:
+def _by_position(
+    header: Header, signature: Signature, aside: set[int], places: dict[str, int | None]
+) -> Match:
     nameless = {at for at, name in enumerate(header.names) if _NAMELESS.fullmatch(name)} - aside
-    if schema.width == len(header.names) - len(aside):
+    if signature.width == len(header.names) - len(aside):
         nameless = set()
-    match = header.match(Schema(), aside | nameless)
+    match = header.match(Signature(), aside | nameless)
     if nameless:
         match = replace(match, notes=("Left out, as they have no name: a saved index or an empty column.",))
-    if schema.width not in (None, len(match.positions)):
+    if signature.width not in (None, len(match.positions)):
         hint = "" if places["target"] is not None else " Give the labels' column with --target."
         raise InputError(
             f"{header.table} has {len(match.positions):,} columns for the model ({listed(match.names, 4)}), but it "
-            f"takes {schema.width:,}, by position.{hint} Leave other columns out with --drop."
+            f"takes {signature.width:,}, by position.{hint} Leave other columns out with --drop."
         )
-    if schema.width is not None:
+    if signature.width is not None:
         match = replace(match, notes=(*match.notes, "The columns were given to the model by position."))
-    return replace(match, names=schema.names or match.names)
+    return replace(match, names=signature.names or match.names)

@@ -18,9 +18,9 @@ from sensiflow.data.parsing.numerals import as_numbers
 from sensiflow.data.parsing.times import TimeReader
 from sensiflow.data.pool import Pool, pool_size
 from sensiflow.data.roles import assign_roles
-from sensiflow.data.sources.source import Request, Table
+from sensiflow.data.sources.source import Selection, Source
 from sensiflow.errors import InputError, listed
-from sensiflow.models.signature import Schema
+from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import Settings
 
@@ -37,27 +37,29 @@ class Stream:
 
     def __init__(
         self,
-        table: Table,
+        table: Source,
         estimator: Any,
-        schema: Schema,
+        signature: Signature,
         options: ReadOptions,
         settings: Settings,
         labels: Any,
     ) -> None:
-        self.table, self._estimator, self._schema = table, estimator, schema
+        self.table, self._estimator, self._signature = table, estimator, signature
         self._options, self._settings, self._labels = options, settings, labels
-        self.roles = assign_roles(Header(table.columns, table.name), schema, options, table.named)
+        self.roles = assign_roles(Header(table.columns, table.name), signature, options, table.named)
         self._target = self.roles.target if labels is None else _LABELS
         self._classes = classes_of(estimator)
         features = self.roles.features
         self._positions = dict(zip(features.names, features.positions, strict=True))
-        places = {at: self._positions[name] for at, name in schema.by_name(features.names).items()}
-        self._numbers = {places[at] for at in schema.numbers if at in places}
+        places = {at: self._positions[name] for at, name in signature.by_name(features.names).items()}
+        self._numbers = {places[at] for at in signature.numbers if at in places}
         self._numbers |= {self.roles.weight} - {None}  # type: ignore[arg-type]
         if self.roles.target is not None and not most_classes(estimator):
             self._numbers.add(self.roles.target)
-        self._texts: dict[int, list[Any]] = {places[at]: [] for at in schema.texts if at in places}
-        worded = {places[at]: known_values(known) for at, known in schema.categories.items() if at in places}
+        self._texts: dict[int, list[Any]] = {places[at]: [] for at in signature.texts if at in places}
+        worded = {
+            places[at]: known_values(known) for at, known in signature.categories.items() if at in places
+        }
         if self.roles.target is not None and self._classes is not None:
             worded[self.roles.target] = options.classes or self._classes.tolist()
         self._texts |= {
@@ -72,7 +74,7 @@ class Stream:
                 return consume(self._chunks())
 
     def times(self, position: int) -> TimeReader:
-        request = Request([position], {position: ()})
+        request = Selection([position], {position: ()})
         return TimeReader(
             self.table.columns[position],
             self.table.name,
@@ -97,7 +99,9 @@ class Stream:
             return None
         frame = _rows_of(held, pool.thin())
         dataset = self._assembled(frame, [*self.table.notes, *self.roles.features.notes, *notes])
-        dataset, alien = finish(replace(dataset, stands_for=pool.stands_for()), self._schema, self._estimator)
+        dataset, alien = finish(
+            replace(dataset, stands_for=pool.stands_for()), self._signature, self._estimator
+        )
         if alien and strict and not self._options.new_categories:
             raise InputError(
                 f"The model has never seen any of the categories in {listed(alien)} of {self.table.name}. "
@@ -108,7 +112,7 @@ class Stream:
     def _chunks(self) -> Iterator[pd.DataFrame]:
         self._types = WholeTypes()
         count = 0
-        for chunk in self.table.chunks(Request(self.roles.positions, self._texts)):
+        for chunk in self.table.chunks(Selection(self.roles.positions, self._texts)):
             chunk.index = pd.RangeIndex(count, count + len(chunk))
             count += len(chunk)
             self._types.add(chunk)
@@ -143,14 +147,21 @@ class Stream:
         X = self._types.apply(frame[list(self.roles.features.positions)], self._numbers).set_axis(
             list(names), axis=1
         )
-        place(self._schema, X, names)
-        by_name = self._schema.by_name(names)
-        for at, known in self._schema.categories.items():
+        place(self._signature, X, names)
+        by_name = self._signature.by_name(names)
+        for at, known in self._signature.categories.items():
             if at in by_name:
                 X[by_name[at]], found = as_categories(X[by_name[at]], by_name[at], known, self.table.typed)
                 notes += found
-        told = {*self._schema.numbers, *self._schema.texts, *self._schema.categories, *self._schema.hashed}
-        unknown = [name for at, name in by_name.items() if at not in told and name not in self._schema.unused]
+        told = {
+            *self._signature.numbers,
+            *self._signature.texts,
+            *self._signature.categories,
+            *self._signature.hashed,
+        }
+        unknown = [
+            name for at, name in by_name.items() if at not in told and name not in self._signature.unused
+        ]
         X, found = as_the_model_needs(
             X, unknown, self._estimator, self.table, lambda name: self.times(self._positions[name])
         )
@@ -160,8 +171,8 @@ class Stream:
         )
         weight = None if weight is None else np.asarray(weight, dtype=np.float64)
         X = X.reset_index(drop=True)
-        if self._schema.names is None and self._schema.width is not None:
-            X = as_trained(X, self._schema)
+        if self._signature.names is None and self._signature.width is not None:
+            X = as_trained(X, self._signature)
         return Dataset(X, names, y, weight, unit, notes=(*notes, *found))
 
 

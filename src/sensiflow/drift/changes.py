@@ -9,7 +9,7 @@ from sensiflow.drift.clocks import is_calendar
 from sensiflow.drift.comparable import columns_of
 from sensiflow.drift.reliance import LEAST_POINTS, Shares, importances, total_sensitivity
 from sensiflow.drift.symptoms import hint, symptom
-from sensiflow.drift.variation import Timeline
+from sensiflow.drift.variation import RunSeries
 from sensiflow.engine.arrays import Floats
 from sensiflow.errors import listed
 
@@ -20,14 +20,14 @@ _LEANED_ON_PART_OF_LEADER = 0.2
 class Changes:
     """Arrays and positions follow `features`: the baseline's in its order, then the new ones."""
 
-    def __init__(self, timeline: Timeline) -> None:
-        self.timeline = timeline
-        old, new = timeline.baseline[-1].table.index, timeline.after.table.index
+    def __init__(self, series: RunSeries) -> None:
+        self.series = series
+        old, new = series.baseline[-1].table.index, series.after.table.index
         self.features = old.append(new.difference(old, sort=False)).rename("feature")
         self.appeared, self.vanished = ~self.features.isin(old), ~self.features.isin(new)
-        self.shares = shares = Shares(timeline, self.features)
-        self.importances = importances(timeline, self.features)
-        self.total = total_sensitivity(timeline)
+        self.shares = shares = Shares(series, self.features)
+        self.importances = importances(series, self.features)
+        self.total = total_sensitivity(series)
 
         larger = np.nan_to_num(np.fmax(shares.before, shares.after))
         self.judged = np.array([not self._is_calendar(name) for name in self.features])
@@ -60,11 +60,9 @@ class Changes:
         moved = f"'{name}' {_way(before, after)} from {_points(before)} to {_points(after)}"
         if why:
             return f"{moved}: {', and '.join(why)}."
-        if mild := hint(
-            *(run.summaries.get(name) for run in (self.timeline.baseline[-1], self.timeline.after))
-        ):
+        if mild := hint(*(run.summaries.get(name) for run in (self.series.baseline[-1], self.series.after))):
             return f"{moved}: it {mild}."
-        if not self.timeline.model_changed:
+        if not self.series.model_changed:
             return f"{moved}, though the model is the same and its own values look much alike."
         return f"{moved}: the model no longer responds to it." if after == 0 else f"{moved}."
 
@@ -116,12 +114,12 @@ class Changes:
         return _gain(before[order]) / _gain(np.sort(before)[::-1]) if before.any() else np.nan
 
     def _is_calendar(self, feature: str) -> bool:
-        return all(is_calendar(self.timeline, each) for each in columns_of(self.timeline.after, feature))
+        return all(is_calendar(self.series, each) for each in columns_of(self.series.after, feature))
 
     def _symptom(self, at: int, tests: int, thorough: bool) -> str:
         feature = self.features[at]
-        for column in columns_of(self.timeline.after, feature):
-            if found := symptom(self.timeline, column, tests, thorough):
+        for column in columns_of(self.series.after, feature):
+            if found := symptom(self.series, column, tests, thorough):
                 return f"it {found}" if column == feature else f"its column '{column}' {found}"
         return ""
 

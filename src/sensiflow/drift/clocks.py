@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sensiflow.drift.variation import Timeline
-from sensiflow.result import Summary
+from sensiflow.drift.variation import RunSeries
+from sensiflow.result_parts import Summary
 
 
-def is_calendar(timeline: Timeline, column: str) -> bool:
+def is_calendar(series: RunSeries, column: str) -> bool:
     """Whether most ordinary runs held one value each, and not always the same, as with a month or a season.
 
     Such a column has a share only in a window that happens to span a boundary, and then holds two values.
     """
-    now = timeline.after.summaries.get(column)
+    now = series.after.summaries.get(column)
     if now is None or now.distinct > 2:
         return False
-    summaries = [run.summaries[column] for run in timeline.ordinary if column in run.summaries]
+    summaries = [run.summaries[column] for run in series.ordinary if column in run.summaries]
     values = [
         (each.quantiles, *each.categories) for each in summaries if each.distinct == 1 and not each.missing
     ]

@@ -8,7 +8,7 @@ import pandas as pd
 from sensiflow.drift.changes import Changes
 from sensiflow.drift.comparable import obstacle, require_comparable
 from sensiflow.drift.reliance import LEAST_POINTS
-from sensiflow.drift.variation import Timeline
+from sensiflow.drift.variation import RunSeries
 from sensiflow.result import Result
 
 _SLIDE = 2
@@ -67,12 +67,12 @@ def compare(
     """
     require_comparable(before, after)
     ordinary, recent = ([run for run in runs if not obstacle(run, after)] for runs in (ordinary, recent))
-    timeline = Timeline(ordinary, recent or [before], after, dated)
-    changes = Changes(timeline)
+    series = RunSeries(ordinary, recent or [before], after, dated)
+    changes = Changes(series)
     drift = _drift(changes, _at_fault(changes), changes.total.moved)
     if drift.drifted or not recent:
         return drift
-    return _slide(Changes(replace(timeline, baseline=[before]))) or drift
+    return _slide(Changes(replace(series, baseline=[before]))) or drift
 
 
 def _at_fault(changes: Changes) -> list[int]:
@@ -107,12 +107,12 @@ def _drift(changes: Changes, named: list[int], total_moved: bool) -> Drift:
         reasons=tuple(reasons),
         notes=(
             *changes.notes(named),
-            *_model_notes(changes.timeline),
-            *_baseline_notes(changes.timeline, bool(reasons)),
+            *_model_notes(changes.series),
+            *_baseline_notes(changes.series, bool(reasons)),
         ),
         table=changes.table(named),
         ndcg=changes.ndcg(),
-        model_changed=changes.timeline.model_changed,
+        model_changed=changes.series.model_changed,
         total_before=changes.total.before,
         total_after=changes.total.after,
         appeared=tuple(features[changes.appeared]),
@@ -121,8 +121,8 @@ def _drift(changes: Changes, named: list[int], total_moved: bool) -> Drift:
     )
 
 
-def _baseline_notes(timeline: Timeline, drifted: bool) -> list[str]:
-    before, after = sum(run.scores.rows for run in timeline.baseline), timeline.after.scores.rows
+def _baseline_notes(series: RunSeries, drifted: bool) -> list[str]:
+    before, after = sum(run.scores.rows for run in series.baseline), series.after.scores.rows
     if not drifted or _SMALL_BASELINE * before > after:
         return []
     return [
@@ -130,9 +130,9 @@ def _baseline_notes(timeline: Timeline, drifted: bool) -> list[str]:
     ]
 
 
-def _model_notes(timeline: Timeline) -> list[str]:
-    if not timeline.model_changed:
+def _model_notes(series: RunSeries) -> list[str]:
+    if not series.model_changed:
         return []
-    known = all(run.model_fingerprint for run in (*timeline.baseline, timeline.after))
+    known = all(run.model_fingerprint for run in (*series.baseline, series.after))
     what = "is not the baseline's" if known else "has no fingerprint and may have changed"
     return [f"The model {what}, so a retrain's own variation was allowed for."]

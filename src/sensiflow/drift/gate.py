@@ -9,8 +9,9 @@ from sensiflow.drift.changes import Changes
 from sensiflow.drift.comparable import obstacle, require_comparable
 from sensiflow.drift.compare import compare
 from sensiflow.drift.reliance import MAJORITY
-from sensiflow.drift.variation import Timeline, same_model
-from sensiflow.result import Finding, Result
+from sensiflow.drift.variation import RunSeries, same_model
+from sensiflow.result import Result
+from sensiflow.result_parts import Finding
 
 _RESTS_ON = 75
 
@@ -58,7 +59,7 @@ def judge(
     reference = same_rows or stored
     require_comparable(reference, candidate)
     ordinary = [run for run in ordinary if not obstacle(run, candidate)]
-    changes = Changes(Timeline(ordinary, [reference], candidate, paired=same_rows is not None))
+    changes = Changes(RunSeries(ordinary, [reference], candidate, paired=same_rows is not None))
 
     leaks = _new_leaks(candidate, [stored, reference])
     leaking = changes.features.get_indexer([name for leak in leaks for name in leak.features]).tolist()

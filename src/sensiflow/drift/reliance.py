@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensiflow.drift.variation import Flags, Prior, Shift, Timeline, angle
+from sensiflow.drift.variation import Flags, Prior, RunSeries, Shift, angle
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.metrics.metric import divide
 
@@ -25,12 +25,12 @@ _FURTHER_CAUSE = 2
 
 
 class Shares:
-    def __init__(self, timeline: Timeline, features: Sequence[str]) -> None:
-        self.timeline = timeline
-        self.values = timeline.figure("share", features, absent=0)
-        self.errors = timeline.figure("share_se", features, absent=0)
-        self.sensitivities = timeline.figure("sensitivity", features, absent=0)
-        self.before, self.after = timeline.before(self.values), self.values[-1]
+    def __init__(self, series: RunSeries, features: Sequence[str]) -> None:
+        self.series = series
+        self.values = series.figure("share", features, absent=0)
+        self.errors = series.figure("share_se", features, absent=0)
+        self.sensitivities = series.figure("sensitivity", features, absent=0)
+        self.before, self.after = series.before(self.values), self.values[-1]
 
     def moved(self, among: Flags, slack: float = 1) -> Flags:
         """Whose part of what these features hold together has moved beyond noise, and far enough to matter."""
@@ -46,9 +46,9 @@ class Shares:
         Shares sum to 100, so one feature's fall lifts all the others, but leaves their proportions alone.
         """
         # Two features that trade shares move equally far. The cause is the one whose own sensitivity moved.
-        total = max(np.nansum(self.timeline.before(self.sensitivities)), np.nansum(self.sensitivities[-1]))
+        total = max(np.nansum(self.series.before(self.sensitivities)), np.nansum(self.sensitivities[-1]))
         roots = np.sqrt(divide(self.sensitivities.clip(min=0), np.asarray(total)))
-        own = 10 * np.abs(roots[-1] - self.timeline.before(roots))
+        own = 10 * np.abs(roots[-1] - self.series.before(roots))
         size = np.nan_to_num(np.abs(self._shift(np.ones_like(among)).change) + own)
         order = np.argsort(-size, kind="stable")
         causes, rest = order[broken[order]].tolist(), among & ~broken
@@ -69,7 +69,7 @@ class Shares:
         whole = np.nansum(self.values[:, among], axis=1, keepdims=True)
         part, error = divide(self.values, whole), divide(self.errors, whole)
         spread = (angle(part + error) - angle(part - error)) / 2
-        return self.timeline.shift(angle(part), spread, _SHARE, len(among))
+        return self.series.shift(angle(part), spread, _SHARE, len(among))
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,14 @@ class Total:
     moved: bool
 
 
-def total_sensitivity(timeline: Timeline) -> Total:
-    scores = [(run.scores.total_sensitivity, run.scores.total_sensitivity_se) for run in timeline.runs]
+def total_sensitivity(series: RunSeries) -> Total:
+    scores = [(run.scores.total_sensitivity, run.scores.total_sensitivity_se) for run in series.runs]
     totals, errors = np.hsplit(np.array(scores, float), 2)
     # A total of zero has no logarithm, and is as far from any other as a thousandth of it.
     floored = np.maximum(totals, max(np.nan_to_num(totals).max() / 1000, np.finfo(float).tiny))
-    shift = timeline.shift(np.log(floored), np.minimum(errors / floored, 1), _TOTAL, tests=1)
+    shift = series.shift(np.log(floored), np.minimum(errors / floored, 1), _TOTAL, tests=1)
     moved = shift.beyond() & (np.abs(shift.change) >= np.log(_TOTAL_FACTOR))
-    return Total(timeline.before(totals).item(), totals[-1].item(), moved.item())
+    return Total(series.before(totals).item(), totals[-1].item(), moved.item())
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,20 +97,20 @@ class Importances:
     jumped: Flags
 
 
-def importances(timeline: Timeline, features: Sequence[str]) -> Importances:
+def importances(series: RunSeries, features: Sequence[str]) -> Importances:
     """All missing unless both sides have labels."""
-    values, errors = timeline.figure("importance", features), timeline.figure("importance_se", features)
-    before, after = timeline.before(values), values[-1]
+    values, errors = series.figure("importance", features), series.figure("importance_se", features)
+    before, after = series.before(values), values[-1]
     larger = np.maximum(before, after)
     whole = max(np.nansum(before.clip(min=0)), np.nansum(after.clip(min=0)))
-    least = _IMPORTANCE_PART_SAME_ROWS if timeline.same_rows else _IMPORTANCE_PART
+    least = _IMPORTANCE_PART_SAME_ROWS if series.same_rows else _IMPORTANCE_PART
     matters = (larger > 0) & (larger >= least * whole)
     unit = np.where(matters, larger, np.nan)
-    beyond = timeline.shift(values / unit, errors / unit, _IMPORTANCE, len(features)).beyond()
+    beyond = series.shift(values / unit, errors / unit, _IMPORTANCE, len(features)).beyond()
     collapsed = beyond
-    if timeline.same_rows and timeline.model_changed:
+    if series.same_rows and series.model_changed:
         # Both models met the same luck of the draw, so it is enough that the importance was real.
-        collapsed = matters & (before > _PROVEN_ERRORS * timeline.before(errors))
+        collapsed = matters & (before > _PROVEN_ERRORS * series.before(errors))
     return Importances(
         before,
         after,

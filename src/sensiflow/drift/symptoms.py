@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensiflow.drift.clocks import is_calendar, is_clock
-from sensiflow.drift.variation import Prior, Timeline, angle
-from sensiflow.result import Summary
+from sensiflow.drift.variation import Prior, RunSeries, angle
+from sensiflow.result_parts import Summary
 
 _PART = Prior(rows=0.03, windows=0.35)
 # Which of a few states prevails, such as the weather, differs much from window to window.
@@ -25,7 +25,7 @@ _MIX_PART = 0.25
 _DISTINCT_FACTOR = 4
 _MOSTLY_ONE_VALUE = 0.8
 _FEW_STATES = 4
-_TELLING_ROWS = 8
+_INFORMATIVE_ROWS = 8
 _MILD_FACTOR = 1.3
 _MILD_DEVIATIONS = 0.5
 
@@ -34,10 +34,10 @@ Figure = Callable[[Summary], tuple[float, float]]
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
-    """One column through a timeline's runs."""
+class ColumnHistory:
+    """One column through a series of runs."""
 
-    timeline: Timeline
+    series: RunSeries
     summaries: Sequence[Summary | None]
     tests: int
 
@@ -54,24 +54,24 @@ class Course:
         with np.errstate(all="ignore"):
             pairs = np.array([figure(each) if each else (np.nan, np.nan) for each in self.summaries], float)
         values, errors = np.hsplit(np.where(np.isfinite(pairs), pairs, np.nan), 2)
-        shift = self.timeline.shift(values, errors / np.sqrt(self.timeline.rows), prior, self.tests)
-        last = values[max(len(self.timeline.ordinary) - 1, 0)]
+        shift = self.series.shift(values, errors / np.sqrt(self.series.rows), prior, self.tests)
+        last = values[max(len(self.series.ordinary) - 1, 0)]
         gradual = sudden and (np.abs(shift.after - last) <= shift.tolerance).item()
         return shift.change.item() if shift.beyond().item() and not gradual else 0.0
 
 
-def symptom(timeline: Timeline, column: str, tests: int, thorough: bool) -> str:
+def symptom(series: RunSeries, column: str, tests: int, thorough: bool) -> str:
     """The plainest gross change in a column, worded to follow its name or "it". Empty if there is none.
 
     Unless `thorough`, only whether the column has values at all is looked at.
     """
-    if not all(column in run.summaries for run in (timeline.baseline[-1], timeline.after)):
+    if not all(column in run.summaries for run in (series.baseline[-1], series.after)):
         return ""
-    course = Course(timeline, [run.summaries.get(column) for run in timeline.runs], tests)
+    history = ColumnHistory(series, [run.summaries.get(column) for run in series.runs], tests)
     checks = [_kind, _missing]
-    if not is_calendar(timeline, column):
+    if not is_calendar(series, column):
         checks += [_one_value, _pile, _spread, _mix, _level, _distinct] if thorough else [_one_value]
-    return next(filter(None, (check(course) for check in checks)), "")
+    return next(filter(None, (check(history) for check in checks)), "")
 
 
 def hint(before: Summary | None, after: Summary | None) -> str:
@@ -88,47 +88,47 @@ def hint(before: Summary | None, after: Summary | None) -> str:
     return _level_words(level) if abs(level) >= _MILD_DEVIATIONS else ""
 
 
-def _kind(course: Course) -> str:
-    before, after = course.before, course.after
+def _kind(history: ColumnHistory) -> str:
+    before, after = history.before, history.after
     if before.kind == after.kind or 1 in (before.missing, after.missing):
         return ""
     plural = {"number": "numbers", "category": "categories", "time": "times"}
     return f"now holds {plural[after.kind]}, where it held {plural[before.kind]}"
 
 
-def _missing(course: Course) -> str:
-    before, after = course.before.missing, course.after.missing
-    if abs(after - before) < _MISSING_POINTS or not course.change(lambda each: _part(each.missing), _PART):
+def _missing(history: ColumnHistory) -> str:
+    before, after = history.before.missing, history.after.missing
+    if abs(after - before) < _MISSING_POINTS or not history.change(lambda each: _part(each.missing), _PART):
         return ""
     return f"is now missing in {after:.0%} of the rows, against {before:.0%} before"
 
 
-def _one_value(course: Course) -> str:
-    before, after = course.before, course.after
+def _one_value(history: ColumnHistory) -> str:
+    before, after = history.before, history.after
     if (before.distinct == 1) == (after.distinct == 1):
         return ""
     # A window that spans a holiday or the turn of a season does this.
-    if course.timeline.dated and (before.distinct, after.distinct) == (1, 2):
+    if history.series.dated and (before.distinct, after.distinct) == (1, 2):
         return ""
     # A rare value may be absent from a window by chance.
-    if not course.change(lambda each: _part(each.commonest), _PART):
+    if not history.change(lambda each: _part(each.commonest), _PART):
         return ""
     return _one_value_words(after)
 
 
-def _pile(course: Course) -> str:
-    before, after = course.before.commonest, course.after.commonest
+def _pile(history: ColumnHistory) -> str:
+    before, after = history.before.commonest, history.after.commonest
     least, most = sorted((1 - before, 1 - after))
     if not least or least > _VARIETY_KEPT * most:
         return ""
-    few = max(course.before.distinct, course.after.distinct) <= _FEW_STATES
-    if not course.change(lambda each: _part(each.commonest), _STATE if few else _PART):
+    few = max(history.before.distinct, history.after.distinct) <= _FEW_STATES
+    if not history.change(lambda each: _part(each.commonest), _STATE if few else _PART):
         return ""
     return f"now has its commonest value in {after:.0%} of the rows, against {before:.0%} before"
 
 
-def _spread(course: Course) -> str:
-    before, after = course.before, course.after
+def _spread(history: ColumnHistory) -> str:
+    before, after = history.before, history.after
     # Quantiles jump in a column of few values, and one outlier multiplies a deviation: both must agree.
     if (
         not (before.std and after.std)
@@ -137,7 +137,7 @@ def _spread(course: Course) -> str:
     ):
         return ""
     sparse = max(before.commonest, after.commonest) > _MOSTLY_ONE_VALUE
-    rows = course.timeline.rows[-2:].min()
+    rows = history.series.rows[-2:].min()
 
     def width(each: Summary) -> tuple[float, float]:
         if not each.quantiles or each.mean is None or each.std is None:
@@ -146,13 +146,13 @@ def _spread(course: Course) -> str:
         if sparse:
             reach = np.abs(each.mean - median)
             # The mean tells nothing where a handful of rows make it.
-            telling = rows * (reach / each.std) ** 2 >= _TELLING_ROWS
-            return (np.log(reach), each.std / reach) if telling else (np.nan, np.nan)
+            informative = rows * (reach / each.std) ** 2 >= _INFORMATIVE_ROWS
+            return (np.log(reach), each.std / reach) if informative else (np.nan, np.nan)
         # The longer the tails, the less sure their quantiles.
         tails = np.clip(np.divide(high - low, third - first), 2, 6)
         return np.log(high - low), tails / np.sqrt(1 - each.missing)
 
-    factor = np.exp(course.change(width, _SPREAD))
+    factor = np.exp(history.change(width, _SPREAD))
     if _alike(factor, 1, _SPREAD_FACTOR):
         return ""
     if before.mean and after.mean and _alike(after.mean / before.mean, factor, _MILD_FACTOR):
@@ -160,11 +160,11 @@ def _spread(course: Course) -> str:
     return _spread_words(factor)
 
 
-def _level(course: Course) -> str:
-    before, after = course.before, course.after
+def _level(history: ColumnHistory) -> str:
+    before, after = history.before, history.after
     deviation = max(before.std or 0, after.std or 0)
     # The mean of a column with one value is a cell of the data.
-    if not deviation or 1 in (before.distinct, after.distinct) or is_clock(course.summaries):
+    if not deviation or 1 in (before.distinct, after.distinct) or is_clock(history.summaries):
         return ""
 
     if abs((after.mean or 0) - (before.mean or 0)) < _LEVEL_DEVIATIONS * deviation:
@@ -176,29 +176,29 @@ def _level(course: Course) -> str:
         return each.mean / deviation, np.divide(each.std / deviation, np.sqrt(1 - each.missing))
 
     # Temperatures and prices trend. That is a fault only once it changes the shares.
-    change = course.change(level, _LEVEL, sudden=True)
+    change = history.change(level, _LEVEL, sudden=True)
     return _level_words(change) if change else ""
 
 
-def _mix(course: Course) -> str:
-    before = course.before
+def _mix(history: ColumnHistory) -> str:
+    before = history.before
     if before.kind != "category":
         return ""
 
     def distance(each: Summary) -> tuple[float, float]:
         return max(_lost(before, each), _lost(each, before)), np.sqrt(max(len(before.categories), 4)) / 4
 
-    change = course.change(distance, _MIX)
+    change = history.change(distance, _MIX)
     return f"now has at least {change:.0%} of its rows in other categories" if change >= _MIX_PART else ""
 
 
-def _distinct(course: Course) -> str:
-    before, after = course.before.distinct, course.after.distinct
+def _distinct(history: ColumnHistory) -> str:
+    before, after = history.before.distinct, history.after.distinct
     # More rows hold more values.
-    rows = abs(np.log(course.timeline.after.scores.rows / course.timeline.baseline[-1].scores.rows))
+    rows = abs(np.log(history.series.after.scores.rows / history.series.baseline[-1].scores.rows))
     if 1 in (before, after) or abs(np.log(after / before)) < np.log(_DISTINCT_FACTOR) + rows:
         return ""
-    moved = course.change(lambda each: (np.log(each.distinct), 2), _DISTINCT)
+    moved = history.change(lambda each: (np.log(each.distinct), 2), _DISTINCT)
     return f"now holds {after:,} different values, against {before:,} before" if moved else ""
 
 

@@ -53,7 +53,7 @@ class Shift:
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
+class RunSeries:
     """The runs of one comparison. A figure is a matrix with a row for each of `runs`."""
 
     ordinary: Sequence[Result]

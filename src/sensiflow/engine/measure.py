@@ -12,7 +12,7 @@ from sensiflow.engine.execution.local import Progress, Spread, on_this_machine
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.engine.steps import Timings, calibrate, explain, normalize, refine, screen, subsample
 from sensiflow.errors import InputError
-from sensiflow.options.settings import Perturbation, Settings
+from sensiflow.options.settings import PerturbationName, Settings
 from sensiflow.privacy import is_watched, withheld_text
 from sensiflow.result import Result
 
@@ -22,7 +22,7 @@ def measure(
     X: Any,
     y: Any = None,
     *,
-    perturbation: Perturbation = Settings.perturbation,
+    perturbation: PerturbationName = Settings.perturbation,
     fill: Any = Settings.fill,
     metric: Any = Settings.metric,
     pos_label: Any = Settings.pos_label,

@@ -18,7 +18,8 @@ from sensiflow.engine.execution.local import Progress, Spread, on_this_machine
 from sensiflow.engine.sampling.sample import Sample, subsample
 from sensiflow.models.fingerprint import digest
 from sensiflow.options.settings import Settings
-from sensiflow.result import Plan, Result
+from sensiflow.result import Result
+from sensiflow.result_parts import Plan
 
 __all__ = ["Timings", "calibrate", "explain", "normalize", "refine", "screen", "subsample"]
 

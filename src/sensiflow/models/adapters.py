@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
 from sensiflow.errors import InputError, listed
-from sensiflow.models.signature import Schema, library_of, schema_of
+from sensiflow.models.signature import Signature, library_of, signature_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,13 +22,13 @@ class Signed:
     names: tuple[str, ...]
 
 
-def with_schema(model: Any) -> tuple[Any, Schema]:
+def with_signature(model: Any) -> tuple[Any, Signature]:
     """What the engine calls, and the table that it expects."""
     estimator = adapt(model)
-    schema = schema_of(estimator)
-    if isinstance(model, Signed) and schema.names is None and schema.width == len(model.names):
-        schema = replace(schema, names=model.names, by_position=True)
-    return estimator, schema
+    signature = signature_of(estimator)
+    if isinstance(model, Signed) and signature.names is None and signature.width == len(model.names):
+        signature = replace(signature, names=model.names, by_position=True)
+    return estimator, signature
 
 
 def adapt(model: Any) -> Any:
@@ -82,13 +82,13 @@ def _is_fitted(model: Any) -> bool:
 
 
 class Adapter:
-    def __init__(self, wrapped: Any, schema: Schema | None = None) -> None:
+    def __init__(self, wrapped: Any, signature: Signature | None = None) -> None:
         self.wrapped = wrapped
-        self.schema = schema or schema_of(wrapped)
-        if self.schema.names is not None:
-            self.feature_names_in_ = np.array(self.schema.names, dtype=object)
-        if self.schema.width is not None:
-            self.n_features_in_ = self.schema.width
+        self.signature = signature or signature_of(wrapped)
+        if self.signature.names is not None:
+            self.feature_names_in_ = np.array(self.signature.names, dtype=object)
+        if self.signature.width is not None:
+            self.n_features_in_ = self.signature.width
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({type(self.wrapped).__name__})"

@@ -25,7 +25,7 @@ _OPAQUE = (
 
 
 @dataclass(eq=False)
-class Schema:
+class Signature:
     """Columns are known by their position in the model's order. One in no set below may hold anything."""
 
     names: tuple[str, ...] | None = None
@@ -65,30 +65,30 @@ def library_of(model: Any) -> str:
     return next((each for each in packages if each in ("lightgbm", "xgboost", "catboost")), packages[0])
 
 
-def schema_of(estimator: Any) -> Schema:
-    if isinstance(own := getattr(estimator, "schema", None), Schema):
+def signature_of(estimator: Any) -> Signature:
+    if isinstance(own := getattr(estimator, "signature", None), Signature):
         return own
     model = estimator
     while (inner := _inner(model)) is not None:
         model = inner
     first = _steps(model)[0]
-    schema = _header(first)
-    if schema.width is None and first is not estimator:
-        schema = _header(estimator)
-    if schema.width is not None:
-        _learn(schema, model, list(range(schema.width)))
-        needed = schema.numbers | schema.texts | set(schema.categories)
-        schema.numbers -= schema.texts | set(schema.categories)
-        schema.unused -= {schema.names[at] for at in needed} if schema.names else set()
-    return schema
+    signature = _header(first)
+    if signature.width is None and first is not estimator:
+        signature = _header(estimator)
+    if signature.width is not None:
+        _learn(signature, model, list(range(signature.width)))
+        needed = signature.numbers | signature.texts | set(signature.categories)
+        signature.numbers -= signature.texts | set(signature.categories)
+        signature.unused -= {signature.names[at] for at in needed} if signature.names else set()
+    return signature
 
 
-def behind_own_steps(estimator: Any) -> tuple[Any, Any, Schema] | None:
+def behind_own_steps(estimator: Any) -> tuple[Any, Any, Signature] | None:
     """A pipeline's leading steps of the user's own, the rest of it, and the categories that the rest knows."""
     steps = getattr(estimator, "steps", None)
     own = list(takewhile(lambda pair: _is_opaque(pair[1]), steps[:-1])) if isinstance(steps, list) else []
-    if own and (schema := schema_of(rest := estimator[len(own) :])).categories:
-        return estimator[: len(own)], rest, schema
+    if own and (signature := signature_of(rest := estimator[len(own) :])).categories:
+        return estimator[: len(own)], rest, signature
     return None
 
 
@@ -125,7 +125,7 @@ def _steps(model: Any) -> list[Any]:
     return [each for step in steps if not hasattr(step, "fit_resample") for each in _steps(step)] or [None]
 
 
-def _header(model: Any) -> Schema:
+def _header(model: Any) -> Signature:
     library = library_of(model)
     if library == "lightgbm":
         names, unnamed = getattr(model, "booster_", model).feature_name(), "Column_{}"
@@ -139,10 +139,10 @@ def _header(model: Any) -> Schema:
     else:
         names, unnamed = getattr(model, "feature_names_in_", None), ""
     if names is None:
-        return Schema(width=getattr(model, "n_features_in_", None))
+        return Signature(width=getattr(model, "n_features_in_", None))
     if all(name == unnamed.format(at) for at, name in enumerate(names)):
-        return Schema(width=len(names))
-    return Schema(tuple(map(str, names)), len(names), renames=library == "lightgbm")
+        return Signature(width=len(names))
+    return Signature(tuple(map(str, names)), len(names), renames=library == "lightgbm")
 
 
 def _statsmodels_names(results: Any) -> list[str] | None:
@@ -159,7 +159,11 @@ def _statsmodels_names(results: Any) -> list[str] | None:
 
 
 def _learn(
-    schema: Schema, model: Any, columns: list[int], after: Sequence[Any] = (), filled: Sequence[Any] = ()
+    signature: Signature,
+    model: Any,
+    columns: list[int],
+    after: Sequence[Any] = (),
+    filled: Sequence[Any] = (),
 ) -> None:
     """Note what the first step that cares expects of these columns.
 
@@ -168,36 +172,36 @@ def _learn(
     step, *after = [*_steps(model), *after]
     library, kind = library_of(step), type(step).__name__
     if (inner := _inner(step)) is not None:
-        _learn(schema, inner, columns, after, filled)
+        _learn(signature, inner, columns, after, filled)
     elif library in _BOOSTERS:
-        _BOOSTERS[library](schema, step, columns)
+        _BOOSTERS[library](signature, step, columns)
     elif _is_opaque(step):
         return
     elif kind == "ColumnTransformer":
-        _learn_branches(schema, step, columns, after, filled)
+        _learn_branches(signature, step, columns, after, filled)
     elif kind in _ENCODERS:
         for at, known in zip(columns, step.categories_, strict=False):
-            schema.categories[at] = [*known, *filled] if filled else known
+            signature.categories[at] = [*known, *filled] if filled else known
     elif kind in _TEXT_READERS:
-        schema.texts.update(columns)
+        signature.texts.update(columns)
     elif kind == "SimpleImputer":
         if step.strategy in ("mean", "median"):
-            schema.numbers.update(columns)
+            signature.numbers.update(columns)
         elif after and len(step.get_feature_names_out()) == len(columns):
-            _learn(schema, after[0], columns, after[1:], filled=[*filled, step.missing_values])
+            _learn(signature, after[0], columns, after[1:], filled=[*filled, step.missing_values])
     elif kind.startswith("HistGradientBoosting") and step.is_categorical_ is not None:
-        _learn_branches(schema, step._preprocessor, columns, (), filled=[np.nan])
-        schema.numbers.update(columns)
+        _learn_branches(signature, step._preprocessor, columns, (), filled=[np.nan])
+        signature.numbers.update(columns)
     elif kind.startswith(("Voting", "Stacking", "OneVs", "MultiOutput")):
         for member in step.estimators_:
-            _learn(schema, member, columns, (), filled)
-        schema.unused.clear()
+            _learn(signature, member, columns, (), filled)
+        signature.unused.clear()
     elif not hasattr(getattr(step, "estimator", None), "steps"):
-        schema.numbers.update(columns)
+        signature.numbers.update(columns)
 
 
 def _learn_branches(
-    schema: Schema, splitter: Any, columns: list[int], after: Sequence[Any], filled: Sequence[Any]
+    signature: Signature, splitter: Any, columns: list[int], after: Sequence[Any], filled: Sequence[Any]
 ) -> None:
     branches = [
         (step, [columns[at] for at in _positions(splitter, chosen)], name)
@@ -208,12 +212,12 @@ def _learn_branches(
     for step, taken, name in branches:
         if name in passed:
             outputs = range(splitter.output_indices_[name].start, splitter.output_indices_[name].stop)
-            _learn_passed(schema, splitter, dict(zip(outputs, taken, strict=False)), after)
+            _learn_passed(signature, splitter, dict(zip(outputs, taken, strict=False)), after)
         elif taken and step != "drop":
-            _learn(schema, step, taken, (), filled)
-    if schema.names and len(columns) == schema.width:
+            _learn(signature, step, taken, (), filled)
+    if signature.names and len(columns) == signature.width:
         used = {at for step, taken, _ in branches if step != "drop" for at in taken}
-        schema.unused = {schema.names[at] for at in columns if at not in used}
+        signature.unused = {signature.names[at] for at in columns if at not in used}
 
 
 def _positions(splitter: Any, chosen: Any) -> list[int]:
@@ -231,61 +235,61 @@ def _positions(splitter: Any, chosen: Any) -> list[int]:
     return np.atleast_1d(positions.loc[chosen] if by_name else positions.iloc[chosen]).tolist()
 
 
-def _learn_passed(schema: Schema, splitter: Any, sources: dict[int, int], after: Sequence[Any]) -> None:
+def _learn_passed(signature: Signature, splitter: Any, sources: dict[int, int], after: Sequence[Any]) -> None:
     """What later steps expect of the outputs that are input columns passed through."""
     if not after:
         return
-    later = Schema()
+    later = Signature()
     width = max(part.stop for part in splitter.output_indices_.values())
     _learn(later, after[0], list(range(width)), after[1:])
-    schema.rigid = later.rigid
+    signature.rigid = later.rigid
     for output, source in sources.items():
         if output in later.categories:
-            schema.categories[source] = later.categories[output]
+            signature.categories[source] = later.categories[output]
         if output in later.garbled:
-            schema.garbled[source] = later.garbled[output]
+            signature.garbled[source] = later.garbled[output]
         for kind in ("numbers", "texts", "coded"):
             if output in getattr(later, kind):
-                getattr(schema, kind).add(source)
+                getattr(signature, kind).add(source)
 
 
-def _lightgbm(schema: Schema, model: Any, columns: list[int]) -> None:
+def _lightgbm(signature: Signature, model: Any, columns: list[int]) -> None:
     booster = getattr(model, "booster_", model)
     lists = booster.pandas_categorical or []
     marked = booster.params.get("categorical_column") or booster.params.get("categorical_feature") or []
     if lists and (len(marked) != len(lists) or not all(isinstance(at, int) for at in marked)):
-        schema.unplaced = lists  # Ordered categories count as numbers, so nothing marks their columns.
+        signature.unplaced = lists  # Ordered categories count as numbers, so nothing marks their columns.
         return
     for at, known in zip(sorted(marked) if lists else (), lists, strict=True):
-        schema.categories[columns[at]] = [*known, np.nan]
-        schema.coded.add(columns[at])
-    schema.numbers.update(columns)
+        signature.categories[columns[at]] = [*known, np.nan]
+        signature.coded.add(columns[at])
+    signature.numbers.update(columns)
 
 
-def _xgboost(schema: Schema, model: Any, columns: list[int]) -> None:
+def _xgboost(signature: Signature, model: Any, columns: list[int]) -> None:
     booster = model.get_booster() if hasattr(model, "get_booster") else model
     coded = [at for at, kind in enumerate(booster.feature_types or ()) if kind == "c"]
-    schema.numbers.update(set(columns) - {columns[at] for at in coded})
+    signature.numbers.update(set(columns) - {columns[at] for at in coded})
     if coded and booster.feature_names:
-        schema.coded.update(columns[at] for at in coded)
-        schema.rigid = True
+        signature.coded.update(columns[at] for at in coded)
+        signature.rigid = True
     if coded and hasattr(booster, "get_categories"):  # Kept since XGBoost 3.1.
         stored = booster.get_categories(export_to_arrow=True)
         for at, (_, known) in enumerate([] if stored.empty() else stored.to_arrow()):
             if known is None:
                 continue
             if known.type == "string" and is_garbled(pieces := known.cast("binary").to_pylist()):
-                schema.garbled[columns[at]] = pieces
-                schema.categories[columns[at]] = [*recover(pieces), np.nan]
+                signature.garbled[columns[at]] = pieces
+                signature.categories[columns[at]] = [*recover(pieces), np.nan]
             else:
-                schema.categories[columns[at]] = [*known.to_pylist(), np.nan]
+                signature.categories[columns[at]] = [*known.to_pylist(), np.nan]
 
 
-def _catboost(schema: Schema, model: Any, columns: list[int]) -> None:
-    schema.hashed.update(columns[at] for at in model.get_cat_feature_indices())
-    schema.texts.update(columns[at] for at in model.get_text_feature_indices())
+def _catboost(signature: Signature, model: Any, columns: list[int]) -> None:
+    signature.hashed.update(columns[at] for at in model.get_cat_feature_indices())
+    signature.texts.update(columns[at] for at in model.get_text_feature_indices())
     embedded = {columns[at] for at in model.get_embedding_feature_indices()}
-    schema.numbers.update(set(columns) - schema.hashed - embedded)
+    signature.numbers.update(set(columns) - signature.hashed - embedded)
 
 
 _BOOSTERS = {"lightgbm": _lightgbm, "xgboost": _xgboost, "catboost": _catboost}

@@ -14,7 +14,7 @@ from sensiflow.store.runs import Run, now
 from sensiflow.store.schema import alerts, monitors
 
 Topic = Literal["drift", "comparison", "failure", "feed", "gate"]
-Kind = Literal["started", "spread", "ended", "stopped", "failed"]
+AlertKind = Literal["started", "spread", "ended", "stopped", "failed"]
 
 # Chat services refuse long messages.
 MOST_LINES = 8
@@ -27,7 +27,7 @@ class Alert:
     id: int
     run_id: int
     topic: Topic
-    kind: Kind
+    kind: AlertKind
     title: str
     body: str
     features: list[str]
@@ -129,7 +129,9 @@ class _Outbox:
         found = read(self.connection, alerts.c.monitor_id == self.monitor_id, alerts.c.topic == topic, last=1)
         return found[0] if found and found[0].kind != "ended" else None
 
-    def add(self, topic: Topic, kind: Kind, title: str, body: str = "", features: Sequence[str] = ()) -> None:
+    def add(
+        self, topic: Topic, kind: AlertKind, title: str, body: str = "", features: Sequence[str] = ()
+    ) -> None:
         lines = (body or self.run.message or "").splitlines()
         if len(lines) > MOST_LINES + 1:
             lines[MOST_LINES:] = [f"And {len(lines) - MOST_LINES:,} more."]

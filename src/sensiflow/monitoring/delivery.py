@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, exists, insert, s
 
 from sensiflow.errors import InputError
 from sensiflow.monitoring.alerts import Alert, read
-from sensiflow.monitoring.services import Service, Tone, url_digest
+from sensiflow.monitoring.services import Service, Severity, url_digest
 from sensiflow.store.database import Database
 from sensiflow.store.runs import find_monitor, lock_monitor, now
 from sensiflow.store.schema import alerts, deliveries
@@ -89,7 +89,7 @@ def _send_all(database: Database, name: str, destination: str, service: Service)
         if claim is None:
             return
         alert, attempts = claim
-        arrived = service.send(alert.title, alert.body, _tone(alert), name, _incident(alert))
+        arrived = service.send(alert.title, alert.body, _severity(alert), name, _incident(alert))
         with database.writing() as connection:
             outcome = {"claimed_until": None, "delivered_at": now() if arrived else None}
             connection.execute(update(deliveries).where(_of(alert.id, destination)).values(outcome))
@@ -168,7 +168,7 @@ def _incident(alert: Alert) -> str:
     return f"gate-{alert.run_id}" if alert.topic == "gate" else alert.topic
 
 
-def _tone(alert: Alert) -> Tone:
+def _severity(alert: Alert) -> Severity:
     if alert.kind == "ended":
         return "success"
     return "failure" if alert.topic in ("failure", "feed", "gate") else "warning"

@@ -20,7 +20,7 @@ from sensiflow.store.history import History
 from sensiflow.store.runs import (
     Origin,
     Run,
-    Status,
+    RunStatus,
     check_name,
     find_monitor,
     get_monitor,
@@ -142,7 +142,7 @@ class Monitor:
                 update_monitor(connection, monitor.id, schedule=text, zone=zone, scheduled_since=now())
 
     def _once(
-        self, origin: Origin, status: Status, alert: bool, record: Callable[[Recorder], tuple[int, bool]]
+        self, origin: Origin, status: RunStatus, alert: bool, record: Callable[[Recorder], tuple[int, bool]]
     ) -> Outcome:
         with self._database.writing() as connection:
             monitor = lock_monitor(connection, self.name)

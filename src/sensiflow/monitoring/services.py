@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from sensiflow.errors import InputError
 
-Tone = Literal["success", "warning", "failure"]
+Severity = Literal["success", "warning", "failure"]
 
 
 # Apprise gives up on an answer after four seconds, and an alert that had arrived would be sent again.
@@ -41,7 +41,7 @@ class Service:
         self._key = plugin.dedup if self._keyed else None
         self.refusal = f"Alert URL {position} ({plugin.service_name}) did not take an alert."
 
-    def send(self, title: str, body: str, tone: Tone, monitor: str, topic: str) -> bool:
+    def send(self, title: str, body: str, severity: Severity, monitor: str, topic: str) -> bool:
         """A pager keeps an incident for each monitor and topic, so that one's end resolves no other."""
         if self._keyed:
             stem = monitor if self._key in (None, monitor) else f"{self._key}/{monitor}"
@@ -49,7 +49,9 @@ class Service:
         # A title becomes a mail's header, which holds one line. Declared as text, names are escaped.
         with _silenced():
             return bool(
-                self._apprise.notify(body, " ".join(title.splitlines()), notify_type=tone, body_format="text")
+                self._apprise.notify(
+                    body, " ".join(title.splitlines()), notify_type=severity, body_format="text"
+                )
             )
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 from sensiflow import limits
 from sensiflow.errors import InputError, closest, listed
 
-Perturbation = Literal["permute", "uniform", "missing", "conditional"]
+PerturbationName = Literal["permute", "uniform", "missing", "conditional"]
 FILLS = ("mean", "median", "mode", "zero", "nan", "new")
 
 
@@ -17,7 +17,7 @@ FILLS = ("mean", "median", "mode", "zero", "nan", "new")
 class Settings:
     """How to measure."""
 
-    perturbation: Perturbation = "permute"
+    perturbation: PerturbationName = "permute"
     """How a feature's values are replaced."""
 
     fill: Any = None
@@ -64,7 +64,7 @@ class Settings:
     """Use a fast exact route where the model has one and it pays; always: even on a small job."""
 
     def __post_init__(self) -> None:
-        _choose("perturbation", self.perturbation, get_args(Perturbation))
+        _choose("perturbation", self.perturbation, get_args(PerturbationName))
         _choose("fast", self.fast, (True, False, "always"))
         for name, least in {"repeats": 1, "seed": 0, "screen_rows": 2}.items():
             self._count(name, least)

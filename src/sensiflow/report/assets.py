@@ -7,8 +7,9 @@ from typing import Any
 
 import vl_convert
 
-from sensiflow.report import charts, time_charts
-from sensiflow.report.theme import ON_PAGE, styled
+from sensiflow.drawing import charts
+from sensiflow.drawing.theme import ON_PAGE, styled
+from sensiflow.report import time_charts
 
 
 def specifications() -> dict[str, dict[str, Any]]:

@@ -5,8 +5,9 @@ from base64 import b64encode
 from threading import Thread
 from typing import TYPE_CHECKING
 
-from sensiflow.report import words
-from sensiflow.report.figures import LEADERS
+from sensiflow.drawing import words
+from sensiflow.drawing.figures import LEADERS
+from sensiflow.report import headlines
 from sensiflow.result import Result
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 
 def summary(result: Result, run: "Run | None" = None, check: "Check | None" = None) -> str:
     """The verdict, the findings and the ten leaders."""
-    verdict = words.verdict(result, check)
+    verdict = headlines.verdict(result, check)
     findings = [f"**{words.FINDINGS[each.kind][0]}.** {escape(each.message)}" for each in result.findings]
     blocks = [
         f"## {escape(verdict.headline)}",
@@ -36,7 +37,7 @@ def chart_uri(result: Result) -> str:
     """The leading shares as an SVG image in a `data:` URI."""
     import vl_convert
 
-    from sensiflow.report.charts import share_chart
+    from sensiflow.drawing.charts import share_chart
 
     image = vl_convert.vegalite_to_svg(share_chart(result).to_dict(validate=False))
     return f"data:image/svg+xml;base64,{b64encode(image.encode()).decode()}"

@@ -7,7 +7,7 @@ from typing import Any
 
 import altair as alt
 
-from sensiflow.report.theme import DATES, Palette, chosen, expression, names, source
+from sensiflow.drawing.theme import DATES, Palette, chosen, expression, names, source
 
 LANES = (
     "baseline",

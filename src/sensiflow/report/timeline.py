@@ -10,10 +10,11 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import func, select
 
+from sensiflow.drawing import words
+from sensiflow.drawing.figures import Figure, Row, plain
 from sensiflow.errors import InputError, listed
 from sensiflow.monitoring.episodes import PLACE, place
-from sensiflow.report import words
-from sensiflow.report.figures import Figure, Row, plain
+from sensiflow.report import headlines
 from sensiflow.report.rendering import link
 from sensiflow.store import schema
 from sensiflow.store.history import History
@@ -113,7 +114,7 @@ class Timeline:
                 "when": words.moment(run.time),
                 "tick": f"{run.time:{tick}}" if tick else f"run {run.run_id}",
                 "version": words.visible(run.version or words.MISSING),
-                "outcome": words.outcome(run),
+                "outcome": headlines.outcome(run),
                 "href": link("run", id=run.run_id) if linked else None,
             }
             for at, run in enumerate(self.runs)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from sensiflow.drawing import words
+from sensiflow.drawing.figures import LEADERS, CurvePanel, Figure, Row, curve_panels, paired_bars
 from sensiflow.drift.compare import compare
 from sensiflow.errors import InputError, closest
 from sensiflow.monitoring.alerts import Alert
@@ -12,8 +14,7 @@ from sensiflow.monitoring.judging import from_drift
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import Status, status
 from sensiflow.monitoring.verdicts import Check
-from sensiflow.report import words
-from sensiflow.report.figures import LEADERS, CurvePanel, Figure, Row, curve_panels, paired_bars
+from sensiflow.report import headlines
 from sensiflow.report.timeline import Timeline
 from sensiflow.result import Result
 from sensiflow.store.history import History
@@ -96,7 +97,9 @@ class RunView:
         status = self.monitor.status
         if self.run is None or status.undelivered_alerts:
             return True
-        return words.TONES.get(status.state) in ("bad", "warn") and status.state != words.outcome(self.run)
+        return words.TONES.get(status.state) in ("bad", "warn") and status.state != headlines.outcome(
+            self.run
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,8 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select
 
 from sensiflow.options.settings import Settings
-from sensiflow.result import Curve, Finding, Plan, Result, Scores, Summary, Task
+from sensiflow.result import Result, Task
+from sensiflow.result_parts import Curve, Finding, Plan, Scores, Summary
 from sensiflow.store.column_types import storable
 from sensiflow.store.schema import FIGURES, details, features
 

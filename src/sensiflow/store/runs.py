@@ -16,8 +16,8 @@ from sensiflow.result import Result
 from sensiflow.store.results import write_result
 from sensiflow.store.schema import monitors, runs
 
-Kind = Literal["audit", "backfill", "gate"]
-Status = Literal["measured", "empty", "failed"]
+RunKind = Literal["audit", "backfill", "gate"]
+RunStatus = Literal["measured", "empty", "failed"]
 Verdict = Literal["baseline", "ok", "drifted", "incomparable", "too few rows", "accepted", "stopped"]
 
 NAME_CHARACTERS = 200
@@ -29,7 +29,7 @@ LAST_ID = 2**31 - 1
 class Origin:
     """Where a run comes from."""
 
-    kind: Kind = "audit"
+    kind: RunKind = "audit"
     key: str | None = None
     """Names the attempt: with the same key, a retry finds its run and records no other."""
     window: Window | None = None
@@ -50,8 +50,8 @@ class Run:
 
     run_id: int
     monitor: str
-    kind: Kind
-    status: Status
+    kind: RunKind
+    status: RunStatus
     time: datetime
     """What the history is ordered by: the window's start, or else when it was recorded."""
     recorded_at: datetime
@@ -158,14 +158,14 @@ def update_run(connection: Connection, run_id: int, **values: Any) -> None:
     connection.execute(update(runs).where(runs.c.id == run_id).values(values))
 
 
-def keyed_run(connection: Connection, monitor_id: int, key: str | None, status: Status) -> Run | None:
+def keyed_run(connection: Connection, monitor_id: int, key: str | None, status: RunStatus) -> Run | None:
     if key is None:
         return None
     same = (runs.c.monitor_id == monitor_id, runs.c.key == str(key), runs.c.status == status)
     return first_run(connection, select_runs(*same))
 
 
-def add_run(connection: Connection, monitor_id: int, origin: Origin, status: Status, **values: Any) -> int:
+def add_run(connection: Connection, monitor_id: int, origin: Origin, status: RunStatus, **values: Any) -> int:
     recorded_at, window = now(), origin.window
     row = {
         "monitor_id": monitor_id,

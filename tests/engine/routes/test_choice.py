@@ -15,7 +15,7 @@ from sensiflow import InputError, measure
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import declared_model
 from sensiflow.engine.routes import choice, linear
-from sensiflow.engine.routes.route import Change, Terms, Unsupported
+from sensiflow.engine.routes.route import Budget, Change, Unsupported
 
 
 class Capped(RandomForestRegressor):
@@ -56,7 +56,7 @@ def test_the_check_catches_a_route_that_is_wrong_for_one_feature(monkeypatch, cl
 
 
 def test_a_route_that_cannot_read_a_model_leaves_it_to_the_black_box(monkeypatch):
-    monkeypatch.setattr(choice, "ROUTES", [lambda model, table, terms: model.estimator.renamed_])
+    monkeypatch.setattr(choice, "ROUTES", [lambda model, table, budget: model.estimator.renamed_])
     result = zoo.assert_same(*zoo.fitted(Ridge(), "plain", "value"), "black box")
     assert "AttributeError" in result.plan.reason
 
@@ -67,8 +67,8 @@ def checked(model, **options):
     def probe(rows, features):
         return [Change(columns, rows[np.newaxis, ::-1]) for columns in features]
 
-    terms = Terms(1, 10**9, 1, always=True)
-    return model, X, choice.fast_route(declared_model(model), Table(X, X.columns), terms, [(0,)], probe)
+    budget = Budget(1, 10**9, 1, always=True)
+    return model, X, choice.fast_route(declared_model(model), Table(X, X.columns), budget, [(0,)], probe)
 
 
 def test_values_that_a_checked_route_cannot_read_go_to_the_model():

@@ -17,7 +17,7 @@ from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier
 from sensiflow import InputError, measure
 from sensiflow.engine.columns.table import Edit, Table
 from sensiflow.engine.model import declared_model
-from sensiflow.engine.routes.route import Change, Terms, Unsupported
+from sensiflow.engine.routes.route import Budget, Change, Unsupported
 from sensiflow.engine.routes.trees.tree_route import open_trees
 
 FEW = {"n_estimators": 6, "random_state": 0}
@@ -91,7 +91,7 @@ def test_the_tree_route_gives_the_black_boxs_numbers(name, data):
 
 def opened(model, X, room=10**9):
     bound, table = declared_model(model), Table(X, [str(each) for each in range(X.shape[1])])
-    return bound, table, open_trees(bound, table, Terms(1, room, 1, always=True))
+    return bound, table, open_trees(bound, table, Budget(1, room, 1, always=True))
 
 
 @pytest.mark.parametrize(

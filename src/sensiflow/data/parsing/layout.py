@@ -9,7 +9,7 @@ from itertools import takewhile
 from sensiflow import limits
 from sensiflow.data.parsing.spelling import NO_VALUE, plain, plain_name
 from sensiflow.errors import InputError
-from sensiflow.models.signature import Schema
+from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 
 HEAD_ROWS = 100
@@ -29,8 +29,8 @@ class Layout:
     notes: tuple[str, ...] = ()
 
 
-def expected_names(schema: Schema, options: ReadOptions) -> set[str]:
-    named = (*(schema.names or ()), options.target, options.weight, options.unit, options.time)
+def expected_names(signature: Signature, options: ReadOptions) -> set[str]:
+    named = (*(signature.names or ()), options.target, options.weight, options.unit, options.time)
     return {plain_name(name) for name in named if name and not re.fullmatch(r"-?\d+", name)}
 
 
@@ -42,16 +42,16 @@ def fit(rows: Rows, expected: set[str]) -> tuple[int, float]:
     return found, round(count / sum(map(_filled, rows)), 1) if splits else 0
 
 
-def find_layout(rows: Rows, schema: Schema, options: ReadOptions, table: str) -> Layout:
+def find_layout(rows: Rows, signature: Signature, options: ReadOptions, table: str) -> Layout:
     width, _ = _usual_width(rows)
     if not width:
         raise InputError(f"{table} is empty. It must hold a table with the model's columns.")
     limits.refuse_past(limits.COLUMNS, width, "columns")
     if options.header is False or (options.columns and not options.header):
         return _headless(rows, width, options, table)
-    at = _header_row(rows, width, expected_names(schema, options))
+    at = _header_row(rows, width, expected_names(signature, options))
     body = [row for row in rows[at + 1 :] if _filled(row)]
-    named = _found(rows[at], expected_names(schema, options)) > 0
+    named = _found(rows[at], expected_names(signature, options)) > 0
     if not options.header and not named and _is_data(rows[at], body):
         raise InputError(
             f"{table} seems to have no header: its first row looks like data. Give --no-header if it has the "
@@ -68,7 +68,7 @@ def find_layout(rows: Rows, schema: Schema, options: ReadOptions, table: str) ->
         start, body = start + 1, body[1:]
         notes.append("The row below the header was left out, as it holds no numbers, like a row of units.")
     names = [name if name.strip() else f"Unnamed: {at}" for at, name in enumerate(header)]
-    return Layout(_numbered(names, schema), start, body, tuple(notes))
+    return Layout(_numbered(names, signature), start, body, tuple(notes))
 
 
 def _headless(rows: Rows, width: int, options: ReadOptions, table: str) -> Layout:
@@ -153,9 +153,9 @@ def _is_units(row: Sequence[str], below: Rows) -> bool:
     return worded and not any(cell in cells for cell, cells in zip(row, columns, strict=True))
 
 
-def _numbered(names: list[str], schema: Schema) -> tuple[str, ...]:
+def _numbered(names: list[str], signature: Signature) -> tuple[str, ...]:
     """A repeated name as pandas numbers it, if the model was trained so."""
-    known, seen = set(schema.names or ()), Counter[str]()
+    known, seen = set(signature.names or ()), Counter[str]()
     numbered = []
     for name in names:
         numbered.append(f"{name}.{seen[name]}" if seen[name] and f"{name}.{seen[name]}" in known else name)

@@ -13,10 +13,10 @@ from sensiflow import limits
 from sensiflow.data.parsing.layout import HEAD_ROWS, Rows, expected_names, find_layout, fit
 from sensiflow.data.parsing.numerals import decimal_marks
 from sensiflow.data.parsing.spelling import plain_name
-from sensiflow.data.sources.source import Request, chunk_rows
+from sensiflow.data.sources.source import Selection, chunk_rows
 from sensiflow.data.sources.untyped import Untyped, is_blank
 from sensiflow.errors import InputError
-from sensiflow.models.signature import Schema
+from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 from sensiflow.privacy import describe_error
 
@@ -31,7 +31,7 @@ _UNREAD = "S1"
 
 
 class TextFile(Untyped):
-    def __init__(self, system: Any, path: str, name: str, schema: Schema, options: ReadOptions) -> None:
+    def __init__(self, system: Any, path: str, name: str, signature: Signature, options: ReadOptions) -> None:
         super().__init__(name)
         self._system, self._path, self._options = system, path, options
         lines = self._head()
@@ -41,23 +41,23 @@ class TextFile(Untyped):
         if given and len(given) != 1:
             raise InputError(f"--separator is '{given}', but must be one character, tab or space.")
         lines[: bool(declared)] = ["\n"] * bool(declared)
-        expected = expected_names(schema, options)
+        expected = expected_names(signature, options)
         splits = {each: _split(lines, each, skip_spaces=True) for each in ([given] if given else _SEPARATORS)}
         self._separator = max(splits, key=lambda each: _rank(splits[each][0], expected, each))
         rows, ends = splits[self._separator]
-        layout = find_layout(rows, schema, options, name)
+        layout = find_layout(rows, signature, options, name)
         self._skipped_lines = [0, *ends][layout.start]
         # A space that only some cells begin with is theirs, as pandas has it.
         raw = _split(lines[self._skipped_lines :], self._separator, skip_spaces=False)[0]
         cells = [cell for row in raw[:10] for cell in row[1:] if cell]
         self._skip_spaces = self._separator == " " or 2 * sum(cell[0] == " " for cell in cells) > len(cells)
         self._settle(layout, options)
-        self.decimal = options.decimal or self._decimal(schema)
+        self.decimal = options.decimal or self._decimal(signature)
 
-    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+    def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
         return self._tidy(self._read(request), request)
 
-    def _read(self, request: Request) -> Iterator[pd.DataFrame]:
+    def _read(self, request: Selection) -> Iterator[pd.DataFrame]:
         width = len(self.columns)
         spare = max([width + 1, *map(len, self._layout.body)])
         unread = set(range(1, spare)) - set(request.positions)
@@ -128,10 +128,10 @@ class TextFile(Untyped):
             raise InputError(f"{self.name} is not a text file. If it is UTF-16 text, give --encoding utf-16.")
         return lines
 
-    def _decimal(self, schema: Schema) -> str | None:
+    def _decimal(self, signature: Signature) -> str | None:
         """None where the first rows do not tell."""
-        worded = schema.texts | set(schema.categories) | schema.hashed
-        worded_names = {plain_name(name) for at, name in enumerate(schema.names or ()) if at in worded}
+        worded = signature.texts | set(signature.categories) | signature.hashed
+        worded_names = {plain_name(name) for at, name in enumerate(signature.names or ()) if at in worded}
         places = [at for at, name in enumerate(self.columns) if plain_name(name) not in worded_names]
         cells = (row[at] for row in self._layout.body for at in places if at < len(row))
         votes = decimal_marks(islice(cells, _CELLS_TO_VOTE))

@@ -8,17 +8,17 @@ from typing import Any
 import pandas as pd
 
 from sensiflow.data.parsing.layout import HEAD_ROWS, Rows, expected_names, find_layout, fit
-from sensiflow.data.sources.source import Request
+from sensiflow.data.sources.source import Selection
 from sensiflow.data.sources.untyped import Untyped
 from sensiflow.errors import InputError, listed
 from sensiflow.extras import require
-from sensiflow.models.signature import Schema
+from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 from sensiflow.privacy import describe_error
 
 
 class Workbook(Untyped):
-    def __init__(self, system: Any, path: str, name: str, schema: Schema, options: ReadOptions) -> None:
+    def __init__(self, system: Any, path: str, name: str, signature: Signature, options: ReadOptions) -> None:
         super().__init__(name)
         require("openpyxl", "excel", "An Excel workbook")
         try:
@@ -33,14 +33,14 @@ class Workbook(Untyped):
             raise InputError(
                 f"{name} has no sheet '{options.sheet}'. It has {listed(self._book.sheet_names)}."
             )
-        expected = expected_names(schema, options)
+        expected = expected_names(signature, options)
         self._sheet = max(heads, key=lambda sheet: fit(heads[sheet], expected))
         if len(heads) > 1:
             self.notes[f"Read the sheet '{self._sheet}'; --sheet chooses another."] = None
-        self._settle(find_layout(heads[self._sheet], schema, options, name), options)
+        self._settle(find_layout(heads[self._sheet], signature, options, name), options)
         self.decimal = options.decimal
 
-    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+    def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
         frame = self._book.parse(
             self._sheet,
             header=None,

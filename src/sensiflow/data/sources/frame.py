@@ -18,7 +18,7 @@ from sensiflow.data.sources.label_file import read_labels
 from sensiflow.data.sources.source import no_rows
 from sensiflow.data.windowing import Clock, WindowRows, covering
 from sensiflow.errors import InputError
-from sensiflow.models.adapters import with_schema
+from sensiflow.models.adapters import with_signature
 from sensiflow.models.signature import library_of
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import Settings
@@ -30,7 +30,7 @@ class FrameReader:
 
     def __init__(self, table: Any, model: Any, options: ReadOptions, settings: Settings) -> None:
         self._options, self._settings = options, settings
-        self._model, self._schema = with_schema(model)
+        self._model, self._signature = with_signature(model)
         arrow = to_arrow(table) if is_arrow_like(table) else None
         frame = pd.DataFrame(table) if arrow is None else arrow.to_pandas(split_blocks=True)
         in_index = (
@@ -39,7 +39,7 @@ class FrameReader:
         self._frame = (frame.reset_index(options.time) if in_index else frame).reset_index(drop=True)
         header = Header([str(name) for name in self._frame.columns], "The table")
         self._roles = assign_roles(
-            header, self._schema, options, named=not isinstance(frame.columns, pd.RangeIndex)
+            header, self._signature, options, named=not isinstance(frame.columns, pd.RangeIndex)
         )
         self._labels = read_labels(options)
         if self._labels is not None and len(self._labels) != len(frame):
@@ -73,7 +73,7 @@ class FrameReader:
 
     def check_pairing(self, y: Any, index: pd.Index) -> None:
         """Refuse labels that were given beside the table, which had this index, in another order than its rows."""
-        admit(self._model, self._X.set_axis(index), y, settings=self._settings, schema=self._schema)
+        admit(self._model, self._X.set_axis(index), y, settings=self._settings, signature=self._signature)
 
     def _clock(self, zone: tzinfo) -> tuple[Clock, pd.Series]:
         column = self._frame.iloc[:, self._roles.time]
@@ -95,7 +95,7 @@ class FrameReader:
             sample_weight=weight,
             unit=unit,
             settings=self._settings,
-            schema=self._schema,
+            signature=self._signature,
         )
         return estimator, replace(
             dataset, notes=tuple(dict.fromkeys((*notes, *self._roles.features.notes, *dataset.notes)))

@@ -13,7 +13,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
-from sensiflow.data.sources.source import Request, Table, chunk_rows
+from sensiflow.data.sources.source import Selection, Source, chunk_rows
 from sensiflow.errors import InputError
 from sensiflow.privacy import describe_error
 
@@ -22,7 +22,7 @@ _BUFFERS_BYTES = 64 << 20
 _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
 
-class Parquet(Table):
+class Parquet(Source):
     def __init__(self, system: Any, path: str, name: str) -> None:
         super().__init__(name)
         with self._reading():
@@ -40,7 +40,7 @@ class Parquet(Table):
             name for name in self._dataset.schema.names if not name.startswith("__index_level_")
         )
 
-    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+    def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
         names, positions = [self.columns[at] for at in request.positions], pd.Index(request.positions)
         with self._reading():
             for fragment in sorted(self._dataset.get_fragments(), key=lambda each: each.path):

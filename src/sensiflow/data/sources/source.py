@@ -11,13 +11,13 @@ _CELLS_OF_A_CHUNK = 2_000_000
 
 
 @dataclass(frozen=True)
-class Request:
+class Selection:
     positions: list[int]
     texts: Mapping[int, Collection[str]] = field(default_factory=dict)
     """Columns that stay text whatever they look like, each with words, such as None, that are no gap in it."""
 
 
-class Table:
+class Source:
     name: str
     """What messages call it."""
     columns: tuple[str, ...]
@@ -33,7 +33,7 @@ class Table:
         self.name = name
         self.notes: dict[str, None] = {}
 
-    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+    def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
         """Frames whose columns are labelled by position. Each call starts from the first row."""
         raise NotImplementedError
 

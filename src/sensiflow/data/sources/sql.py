@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
 from sensiflow.data.sources.drivers import package_for
-from sensiflow.data.sources.source import Request, Table, chunk_rows
+from sensiflow.data.sources.source import Selection, Source, chunk_rows
 from sensiflow.errors import InputError, listed
 from sensiflow.passing import Unreachable, is_outage
 from sensiflow.periods import Window
@@ -26,7 +26,7 @@ _ABOUT_THE_TEXT = ("42601", "42501", "42703", "42702", "42P01", "42883", "42803"
 _SQLITE_ABOUT_THE_TEXT = re.compile(r"no such |ambiguous column|near .*: syntax error|attempt to write")
 
 
-class Query(Table):
+class Query(Source):
     """Its transaction is never committed, and is read-only where the database has that."""
 
     def __init__(self, url: str, query: str, window: Window | None) -> None:
@@ -52,7 +52,7 @@ class Query(Table):
             self.close()
             raise
 
-    def chunks(self, request: Request) -> Iterator[pd.DataFrame]:
+    def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
         with self._asking():
             result, self._result = self._result or self._execute(), None
             with result:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from sensiflow.data.parsing.layout import Layout
 from sensiflow.data.parsing.spelling import plain
-from sensiflow.data.sources.source import Request, Table
+from sensiflow.data.sources.source import Selection, Source
 from sensiflow.options.reading import ReadOptions
 
 PANDAS_GAPS = {
@@ -22,7 +22,7 @@ PANDAS_GAPS = {
 _FOOTER = re.compile(r"(?:grand )?(?:totals?|sum):?|```|\(\d+ rows?(?: affected)?\)|\x1a")
 
 
-class Untyped(Table):
+class Untyped(Source):
     typed = False
 
     def _settle(self, layout: Layout, options: ReadOptions) -> None:
@@ -31,7 +31,7 @@ class Untyped(Table):
         self.named = options.header is not False or bool(options.columns)
         self.notes |= dict.fromkeys(layout.notes)
 
-    def _missing_words(self, request: Request) -> set[str] | dict[int, set[str]]:
+    def _missing_words(self, request: Selection) -> set[str] | dict[int, set[str]]:
         more = {"", *(self._options.missing or ())}
         usual = PANDAS_GAPS | more
         own = {at: (usual - set(known)) | more for at, known in request.texts.items()}
@@ -39,7 +39,7 @@ class Untyped(Table):
             return usual
         return dict.fromkeys(range(len(self.columns)), usual) | own
 
-    def _tidy(self, chunks: Iterable[pd.DataFrame], request: Request) -> Iterator[pd.DataFrame]:
+    def _tidy(self, chunks: Iterable[pd.DataFrame], request: Selection) -> Iterator[pd.DataFrame]:
         """Without the empty rows and a row of totals at the end."""
         filled = (
             each
@@ -59,7 +59,7 @@ class Untyped(Table):
         seen_above = any(plain(row[0]) == word for row in self._layout.body[:-1])
         return bool(_FOOTER.fullmatch(word)) and not seen_above and (first == first.iat[-1]).sum() == 1
 
-    def _without(self, chunk: pd.DataFrame, junk: Any, request: Request) -> pd.DataFrame:
+    def _without(self, chunk: pd.DataFrame, junk: Any, request: Selection) -> pd.DataFrame:
         """Drop rows, and give each column the type that it would have had without them."""
         if not junk.any():
             return chunk

@@ -16,7 +16,7 @@ from sensiflow.engine.perturbations.fills import fitted
 from sensiflow.engine.routes.blackbox import WholeTables
 from sensiflow.engine.routes.route import Change
 from sensiflow.engine.sampling.sample import Sample
-from sensiflow.result import Curve, Line
+from sensiflow.result_parts import Curve, Line
 
 CURVES = 10
 _ROWS = 200
@@ -115,7 +115,7 @@ def _lines(sample: Sample, outputs: Floats, weight: Floats, ordered: bool) -> tu
 
 
 def _around(ranked: Floats, at: Positions) -> Floats:
-    """The mean of the ten predictions around a rank, since one alone may be as telling as its row's cells."""
+    """The mean of the ten predictions around a rank, since one alone may give its row's cells away."""
     start = np.clip(at - LEAST_UNITS // 2, 0, ranked.shape[1] - LEAST_UNITS)
     return np.take_along_axis(ranked, start[:, np.newaxis] + np.arange(LEAST_UNITS), axis=1).mean(axis=1)
 

@@ -9,7 +9,7 @@ from sensiflow.engine.analyses.correlated import Joint
 from sensiflow.engine.analyses.fold import Fold
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.errors import listed
-from sensiflow.result import Finding, Scores
+from sensiflow.result_parts import Finding, Scores
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,9 @@ from sensiflow.engine.analyses.intervals import Estimate, shares
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.execution.job import Job, Tally
 from sensiflow.engine.metrics.metric import divide
-from sensiflow.engine.metrics.scoring import Target
-from sensiflow.result import COLUMNS, LABEL_COLUMNS, Scores
+from sensiflow.engine.metrics.scoring import Reference
+from sensiflow.result import COLUMNS, LABEL_COLUMNS
+from sensiflow.result_parts import Scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +102,7 @@ def _scores(job: Job, sensitivity: Estimate) -> tuple[Scores, float]:
     return Scores(len(sample.table), sample.table_rows, labelled_rows, *known), lead_error
 
 
-def _constant_guesses(job: Job, target: Target) -> NDArray[Any]:
+def _constant_guesses(job: Job, target: Reference) -> NDArray[Any]:
     """The guesses that some metric would choose: the mean or median, the classes' rates, or a common class."""
     truth, weight, shape = target.truth, target.weight, (1, len(target.rows))
     if job.sample.metric.reads == "label":

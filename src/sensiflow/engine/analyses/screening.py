@@ -10,7 +10,7 @@ from sensiflow.engine.execution.job import Job, Tally
 from sensiflow.engine.routes.blackbox import WholeTables
 
 # A feature needs this many rows off its commonest value for the screen to have seen it at work.
-_FEWEST_TELLING_ROWS = 10
+_FEWEST_INFORMATIVE_ROWS = 10
 _LEVEL = 0.995
 _NEGLIGIBLE_SHARE = 0.005
 
@@ -21,14 +21,14 @@ def to_screen(job: Job, keep: Collection[str]) -> list[Feature]:
     if settings.top is None or isinstance(job.route, WholeTables):
         return []
 
-    def telling_rows(feature: Feature) -> float:
+    def informative_rows(feature: Feature) -> float:
         commonest = min(sample.summaries[sample.table.names[column]].commonest for column in feature.columns)
         return (1 - commonest) * settings.screen_rows
 
     unsure = [
         each
         for each in sample.features
-        if telling_rows(each) >= min(_FEWEST_TELLING_ROWS, settings.screen_rows / 10)
+        if informative_rows(each) >= min(_FEWEST_INFORMATIVE_ROWS, settings.screen_rows / 10)
     ]
     refined = max(1.25 * settings.top, sum(each.name in keep for each in unsure))
     screened_cost = len(unsure) * settings.screen_rows + refined * len(sample.table)

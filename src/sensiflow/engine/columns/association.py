@@ -67,17 +67,17 @@ def association(table: Table, columns: Sequence[int], rows: Positions) -> Floats
         each = coded(table, column, rows)
         axes[:, starts[position] : ends[position]], bins[position] = each.axes.T, each.bins
     explained = np.empty((len(columns), len(columns)), np.float32)
-    telling = np.empty(len(columns), bool)
+    informative = np.empty(len(columns), bool)
     for position, own in enumerate(bins):
         counts = np.bincount(own)
         members = sparse.csc_array((np.ones(size, np.float32), own.astype(np.intp), np.arange(size + 1)))
         between = (1 / np.maximum(counts, 1) / size) @ np.square(members @ axes)
         freedom = max(size - np.count_nonzero(counts), 1)
         explained[position] = 1 - (1 - np.add.reduceat(between, starts)) * (size - 1) / freedom
-        telling[position] = size >= _FEWEST_IN_ALL and size - counts.max() >= _FEWEST_ROWS
+        informative[position] = size >= _FEWEST_IN_ALL and size - counts.max() >= _FEWEST_ROWS
     del axes
     strength = np.maximum(explained, explained.T)
-    strength[~telling] = strength[:, ~telling] = 0
+    strength[~informative] = strength[:, ~informative] = 0
     return strength.clip(0, 1, out=strength)
 
 
@@ -96,13 +96,13 @@ def clusters(strength: Floats) -> list[list[int]]:
     return [sorted(each) for each in members if len(each) > 1]
 
 
-def find_groups(table: Table, rows: Positions, budget: str | int | None) -> list[list[int]]:
+def find_groups(table: Table, rows: Positions, memory_limit: str | int | None) -> list[list[int]]:
     """One-hot blocks, and clusters among the other columns."""
     limits.refuse_past(MOST_COLUMNS, len(table.names), "columns for groups='auto'")
     width = len(table.names)
     axes = sum(axis_counts(table, range(width), rows))
     needed = max(len(rows) * (4 * axes + width) + 4 * width**2, 16 * width**2, len(table) * width // 2)
-    memory.require(needed, budget, f"Finding groups among {width:,} columns", "name the groups")
+    memory.require(needed, memory_limit, f"Finding groups among {width:,} columns", "name the groups")
     blocks = list(_one_hot_blocks(table))
     others = sorted(set(range(len(table.names))).difference(*blocks))
     found = clusters(association(table, others, rows)) if others else []

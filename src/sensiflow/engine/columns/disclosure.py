@@ -14,7 +14,7 @@ MOST_CATEGORIES = 20
 _OUTLYING = 4
 
 
-def telling_rows(unit: Positions) -> int:
+def rows_for_ten_units(unit: Positions) -> int:
     """How many rows are sure to hold ten units. It is more than there are where the units are fewer."""
     return int(np.sort(np.bincount(unit))[::-1][: LEAST_UNITS - 1].sum()) + 1 if len(unit) else 1
 
@@ -45,12 +45,12 @@ class Numbers:
     """Whether ten units hold the cell's value, which may then be shown as it is."""
     count: Positions
     least: int
-    """What `telling_rows` gave."""
+    """What `rows_for_ten_units` gave."""
 
     @classmethod
     def of(cls, slab: Floats, ordered: Floats, unit: Positions) -> "Numbers":
         """`slab` is shaped (columns, rows), and `ordered` is the same with each column sorted."""
-        least = max(telling_rows(unit), LEAST_UNITS)
+        least = max(rows_for_ten_units(unit), LEAST_UNITS)
         shared = _in_runs(ordered, least)
         if least > LEAST_UNITS:
             for column in np.flatnonzero((_in_runs(ordered, LEAST_UNITS) != shared).any(axis=1)):

@@ -9,7 +9,7 @@ from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.design import Design
 from sensiflow.engine.columns.disclosure import Numbers, blurred, shared_values
 from sensiflow.engine.columns.table import Table, factorize
-from sensiflow.result import Summary
+from sensiflow.result_parts import Summary
 
 _QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 

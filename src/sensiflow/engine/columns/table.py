@@ -11,7 +11,7 @@ from scipy import sparse
 
 from sensiflow.engine.arrays import Column, Floats, Positions
 
-Kind = Literal["number", "category", "time"]
+ColumnKind = Literal["number", "category", "time"]
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _SLAB_CELLS = 500_000
@@ -45,7 +45,7 @@ class Table:
         return list(self.data.dtypes) if self.is_frame else [self.data.dtype] * len(self.names)
 
     @cached_property
-    def kinds(self) -> list[Kind]:
+    def kinds(self) -> list[ColumnKind]:
         return [self._kind(column, dtype) for column, dtype in enumerate(self.dtypes)]
 
     def column(self, column: int) -> Column:
@@ -97,7 +97,7 @@ class Table:
             batch.isetitem(column, pd.Series(values, index=batch.index, dtype=values.dtype, copy=False))
         return batch
 
-    def _kind(self, column: int, dtype: Any) -> Kind:
+    def _kind(self, column: int, dtype: Any) -> ColumnKind:
         if dtype.kind in "iuf":
             return "number"
         if dtype.kind == "M":

@@ -25,7 +25,7 @@ from sensiflow.errors import InputError, RunError
 from sensiflow.extras import require
 from sensiflow.passing import Unreachable
 from sensiflow.privacy import describe_error, quote_error, scrub
-from sensiflow.result import Curve
+from sensiflow.result_parts import Curve
 
 T = TypeVar("T")
 

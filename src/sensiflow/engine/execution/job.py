@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Positions
 from sensiflow.engine.metrics.called import Called
-from sensiflow.engine.metrics.scoring import Rise, Target, readable
+from sensiflow.engine.metrics.scoring import Reference, Rise, readable
 from sensiflow.engine.model import Model, are_probabilities, decide
 from sensiflow.engine.routes.blackbox import BlackBox, WholeTables, black_box
-from sensiflow.engine.routes.calibration import terms_for
+from sensiflow.engine.routes.calibration import budget_for
 from sensiflow.engine.routes.choice import fast_route
-from sensiflow.engine.routes.route import Change, Route, Terms, Unsupported
+from sensiflow.engine.routes.route import Budget, Change, Route, Unsupported
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.errors import InputError
 from sensiflow.models.fingerprint import digest
@@ -62,11 +62,11 @@ class Tally:
 
 
 class Job:
-    def __init__(self, sample: Sample, route: Route, terms: Terms) -> None:
-        self.sample, self.route, self.terms = sample, route, terms
+    def __init__(self, sample: Sample, route: Route, budget: Budget) -> None:
+        self.sample, self.route, self.budget = sample, route, budget
         self.varies = isinstance(route, WholeTables) and route.varies
         self.draws = sample.settings.repeats if self.varies else sample.perturbation.draws
-        self._targets: dict[int, tuple[Target, ...]] = {}
+        self._targets: dict[int, tuple[Reference, ...]] = {}
         self.unperturbed = route.baseline[np.newaxis, :, np.newaxis]
         if self.varies:
             # A model that varies differs from its own baseline anyway, and that is no feature's doing.
@@ -79,7 +79,7 @@ class Job:
         floats = 3 * len(self.route.baseline) + 8
         if self.sample.perturbation.makes_values:
             floats += 4 * (max(len(feature.columns) for feature in self.sample.features) - 1)
-        return int(self.terms.room * _SCORING_PART / (8 * floats))
+        return int(self.budget.room * _SCORING_PART / (8 * floats))
 
     @property
     def workers(self) -> int:
@@ -91,7 +91,7 @@ class Job:
         """Curves show probabilities, even where the metric asked the model for classes only."""
         if self.route.response == self.sample.model.response:
             return self.route
-        return _route(self.sample, self.sample.model, replace(self.terms, room=self.terms.room // 2))
+        return _route(self.sample, self.sample.model, replace(self.budget, room=self.budget.room // 2))
 
     @cached_property
     def identity(self) -> str | None:
@@ -134,7 +134,7 @@ class Job:
             moved[position] = (predicted[position] != targets[0].unperturbed[0]).any()
         return Tally(chunk.features, rises, moved, answer.predicted_rows)
 
-    def targets(self, size: int) -> tuple[Target, ...]:
+    def targets(self, size: int) -> tuple[Reference, ...]:
         """What to score against on so many rows: the model's own predictions, and any labels."""
         if size not in self._targets:
             sample, metric = self.sample, self.sample.metric
@@ -144,10 +144,10 @@ class Job:
             moves = metric.moves or metric
             if sample.model.classes is not None and not moves.soft:
                 own = decide(own[:, np.newaxis], self.route.response)[0]
-            targets = [Target(moves, sample.design, rows, own, unperturbed)]
+            targets = [Reference(moves, sample.design, rows, own, unperturbed)]
             if sample.labels:
                 targets.append(
-                    Target(
+                    Reference(
                         metric, sample.design, rows, self._truth(rows), unperturbed, sample.labels.known[rows]
                     )
                 )
@@ -157,7 +157,7 @@ class Job:
     def lighter(self) -> "Job":
         """The same job with smaller batches, after a worker ran out of memory."""
         route = self.route.lighter() if isinstance(self.route, BlackBox) else self.route
-        return Job(self.sample, route, replace(self.terms, room=self.terms.room // 2))
+        return Job(self.sample, route, replace(self.budget, room=self.budget.room // 2))
 
     def _truth(self, rows: Positions) -> NDArray[Any]:
         assert self.sample.labels
@@ -174,11 +174,13 @@ class Job:
 def calibrate(sample: Sample, cores: int | None = None, room: int | None = None) -> Job:
     """`cores` and `room` bound a job that shares its machine with others, as on a cluster's worker."""
     table, metric = sample.table, sample.metric
-    terms = terms_for(sample.settings, len(sample.features) * sample.perturbation.draws * len(table))
-    terms = replace(
-        terms, workers=min(terms.workers, cores or terms.workers), room=min(terms.room, room or terms.room)
+    budget = budget_for(sample.settings, len(sample.features) * sample.perturbation.draws * len(table))
+    budget = replace(
+        budget,
+        workers=min(budget.workers, cores or budget.workers),
+        room=min(budget.room, room or budget.room),
     )
-    for_route = replace(terms, room=int(terms.room * (1 - _SCORING_PART)), labels=metric.reads == "label")
+    for_route = replace(budget, room=int(budget.room * (1 - _SCORING_PART)), labels=metric.reads == "label")
     route = _route(
         sample, sample.model.for_decisions() if metric.prefers_decisions else sample.model, for_route
     )
@@ -187,7 +189,7 @@ def calibrate(sample: Sample, cores: int | None = None, room: int | None = None)
             f"The metric {metric.name} needs probabilities, but some of the model's lie outside 0 to 1. "
             "Choose one that reads scores or classes, such as roc_auc or accuracy."
         )
-    job = Job(sample, route, terms)
+    job = Job(sample, route, budget)
     if job.cells_that_fit < job.draws * len(table):
         raise InputError(
             f"The memory budget is too small to score {len(table):,} rows {job.draws} times. "
@@ -199,13 +201,13 @@ def calibrate(sample: Sample, cores: int | None = None, room: int | None = None)
     return job
 
 
-def _route(sample: Sample, model: Model, terms: Terms) -> Route:
+def _route(sample: Sample, model: Model, budget: Budget) -> Route:
     def probe(rows: Positions, features: Sequence[tuple[int, ...]]) -> list[Change]:
         return sample.perturbation.changes(features, rows)
 
     try:
         if not sample.settings.fast:
             raise Unsupported("fast routes are turned off")
-        return fast_route(model, sample.table, terms, [each.columns for each in sample.features], probe)
+        return fast_route(model, sample.table, budget, [each.columns for each in sample.features], probe)
     except Unsupported as refusal:
-        return black_box(model.for_labels() if terms.labels else model, sample.table, terms, str(refusal))
+        return black_box(model.for_labels() if budget.labels else model, sample.table, budget, str(refusal))

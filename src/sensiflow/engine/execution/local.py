@@ -17,7 +17,7 @@ from sensiflow.engine.analyses.curves import draw_curves
 from sensiflow.engine.columns.features import Feature
 from sensiflow.engine.execution.job import Chunk, Job, Tally
 from sensiflow.engine.routes.blackbox import BlackBox
-from sensiflow.result import Curve
+from sensiflow.result_parts import Curve
 
 T = TypeVar("T")
 

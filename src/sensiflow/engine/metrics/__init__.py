@@ -1,1 +1,1 @@
-"""Metrics as losses over stacked predictions, each with every row's pull on it."""
+"""Metrics as losses over stacked predictions, each with every row's influence on it."""

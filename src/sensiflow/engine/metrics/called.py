@@ -27,7 +27,7 @@ class Called(Metric):
     """The function takes the logarithms of the probabilities."""
     refusal: str | None = None
     """Why it failed on made-up rows. It must then work on the real ones."""
-    has_pull: bool = False
+    has_influence: bool = False
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
         value = np.empty((len(predicted), predicted.shape[-2]))

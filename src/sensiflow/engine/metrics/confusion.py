@@ -29,8 +29,8 @@ class Confusion(Metric):
         hits, called = count(hit * weight), count(np.broadcast_to(weight, flat.shape))
         true = np.broadcast_to(np.bincount(truth, weight, classes), hits.shape)
         score, (by_hits, by_true, by_called) = self.score_and_slopes(hits, true, called)
-        pull = by_hits.take(slots) * hit + by_called.take(slots) + by_true.take(truth, axis=1)
-        return Loss(1 - score.reshape(predicted.shape[:2]), -pull.reshape(predicted.shape))
+        influence = by_hits.take(slots) * hit + by_called.take(slots) + by_true.take(truth, axis=1)
+        return Loss(1 - score.reshape(predicted.shape[:2]), -influence.reshape(predicted.shape))
 
     def score_and_slopes(self, hits: Floats, true: Floats, called: Floats) -> tuple[Floats, list[Floats]]:
         """From counts shaped (draws, classes): the score, and its derivative in each count."""

@@ -15,7 +15,7 @@ Reads = Literal["value", "probability", "score", "label"]
 class Loss:
     value: Floats
     """Shaped (changes, draws); NaN where the metric is undefined."""
-    pull: Floats | None
+    influence: Floats | None
     """Shaped (changes, draws, rows): the loss's derivative in each row's weight, up to a constant.
     Intervals come from it. None where it is unknown, and a jackknife must stand in."""
 
@@ -29,7 +29,7 @@ class Metric:
     rises_with_loss: bool = False
     soft: bool = False
     """Whether the truth is a probability for each class, (outputs, rows), and not a class position."""
-    has_pull: bool = True
+    has_influence: bool = True
     takes_weights: bool = True
     prefers_decisions: bool = False
     """It reads a model's decision values where the model has both those and probabilities."""

@@ -42,9 +42,9 @@ class Ranking(Metric):
         changes, outputs, draws, rows = predicted.shape
         sizes = np.bincount(truth, weight, max(outputs, 2))
         present = np.flatnonzero(sizes[: max(outputs, 2)])
-        value, pull = np.ones((changes, draws)), np.zeros((changes, draws, rows))
+        value, influence = np.ones((changes, draws)), np.zeros((changes, draws, rows))
         if len(present) < 2:
-            return Loss(value * np.nan, pull)
+            return Loss(value * np.nan, influence)
         scored = present if outputs > 2 else np.array([self.positive])
         parts = sizes[scored] if self.weighted else np.ones(len(scored))
         for position, part in zip(scored, parts / parts.sum(), strict=True):
@@ -55,10 +55,10 @@ class Ranking(Metric):
                 mass = np.bincount(2 * level + member, weight, 2 * level.max() + 2)
                 area, by_positive, by_negative = self.area(mass[1::2], mass[::2])
                 value[at] -= part * area
-                pull[at] -= part * np.where(member, by_positive[level], by_negative[level])
+                influence[at] -= part * np.where(member, by_positive[level], by_negative[level])
                 if self.weighted and outputs > 2:
-                    pull[at] -= area * member
-        return Loss(value, pull)
+                    influence[at] -= area * member
+        return Loss(value, influence)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,7 +74,7 @@ class PairwiseRanking(Ranking):
         pairs = np.outer(present, present) & ~np.eye(len(sizes), dtype=bool)
         parts = pairs * (np.add.outer(sizes, sizes) if self.weighted else 1)
         total = parts.sum()
-        value, pull = np.ones((changes, draws)), np.zeros((changes, draws, rows))
+        value, influence = np.ones((changes, draws)), np.zeros((changes, draws, rows))
         for position in np.flatnonzero(present):
             member, scores = truth == position, _scores(predicted, position)
             others = divide(parts[position] / total, sizes)[truth]
@@ -85,10 +85,12 @@ class PairwiseRanking(Ranking):
                 areas = divide(np.bincount(truth, weight * beating, len(sizes)), sizes) * pairs[position]
                 area = parts[position] @ areas / total
                 value[at] -= area
-                pull[at] -= others * (beating - areas[truth]) + member * (beaten - area) / sizes[position]
+                influence[at] -= (
+                    others * (beating - areas[truth]) + member * (beaten - area) / sizes[position]
+                )
                 if self.weighted:
-                    pull[at] -= (areas[truth] + member * areas.sum()) / total
-        return Loss(value, pull)
+                    influence[at] -= (areas[truth] + member * areas.sum()) / total
+        return Loss(value, influence)
 
 
 def _scores(predicted: NDArray[Any], position: int | np.intp) -> Floats:

@@ -32,7 +32,7 @@ def readable(metric: Metric, outputs: Floats, response: Response) -> NDArray[Any
     return decide(outputs, response) if metric.reads == "label" else outputs
 
 
-class Target:
+class Reference:
     """A truth to score against, on some of the sample's rows: the labels, or the model's own predictions."""
 
     def __init__(
@@ -50,7 +50,9 @@ class Target:
         self.weight = divide(weight, weight.sum())
         self.is_empty = not weight.any()
         self.before = self.loss(unperturbed)
-        self._pull_before = None if self.before.pull is None else self.before.pull.mean(axis=1, keepdims=True)
+        self._influence_before = (
+            None if self.before.influence is None else self.before.influence.mean(axis=1, keepdims=True)
+        )
         self._last_summing: tuple[Positions | None, Any] | None = None
         self._left_out_before: tuple[bytes | None, Floats] | None = None
         # The strata's sizes were set by the whole table, so they are less noisy than the sample's size suggests.
@@ -69,11 +71,13 @@ class Target:
     def rise(self, predicted: NDArray[Any], donors: Sequence[Positions | None]) -> Rise:
         after, before = self.loss(predicted), float(self.before.value.mean())
         draws = after.value - before
-        if after.pull is None or self._pull_before is None:
+        if after.influence is None or self._influence_before is None:
             means = after.value.mean(axis=1)
             blocks = np.stack([self._jackknife(*each) for each in zip(predicted, donors, means, strict=True)])
         else:
-            blocks = self._project(np.subtract(after.pull, self._pull_before, out=after.pull), donors)
+            blocks = self._project(
+                np.subtract(after.influence, self._influence_before, out=after.influence), donors
+            )
         # The same sum taken in another order differs in its last digit, and an ignored feature must get 0.
         rounding = 1e-13 * (abs(before) + (self.metric.best != 0))
         draws[np.abs(draws) <= rounding] = 0
@@ -82,25 +86,25 @@ class Target:
 
     def noise_before(self) -> float:
         """The standard error of the loss on unperturbed rows."""
-        if self._pull_before is None:
+        if self._influence_before is None:
             blocks = self._jackknife(self.unperturbed[0], None, float(self.before.value.mean()), paired=False)
         else:
-            blocks = self._project(self._pull_before.copy(), [None])
+            blocks = self._project(self._influence_before.copy(), [None])
         return float(np.linalg.norm(blocks))
 
-    def _project(self, pull: Floats, donors: Sequence[Positions | None]) -> Floats:
+    def _project(self, influence: Floats, donors: Sequence[Positions | None]) -> Floats:
         """A row moves the estimate twice: as the row perturbed, and as the donor of other rows' new values."""
-        weight = np.tile(self.weight / pull.shape[1], pull.shape[1])
-        pull = pull.reshape(len(pull), -1)
-        pull -= (pull @ weight)[:, np.newaxis]
+        weight = np.tile(self.weight / influence.shape[1], influence.shape[1])
+        influence = influence.reshape(len(influence), -1)
+        influence -= (influence @ weight)[:, np.newaxis]
         sums, start = [], 0
         for _, sharing in groupby(donors, id):
             picks, *others = sharing
-            sums.append((self._summing(picks, weight) @ pull[start : start + 1 + len(others)].T).T)
+            sums.append((self._summing(picks, weight) @ influence[start : start + 1 + len(others)].T).T)
             start += 1 + len(others)
         blocks, strata = np.split(np.concatenate(sums), [self.design.blocks], axis=1)
         blocks = blocks - strata @ self._settled
-        twice = (np.square(pull, out=pull) @ weight**2) * [picks is not None for picks in donors]
+        twice = (np.square(influence, out=influence) @ weight**2) * [picks is not None for picks in donors]
         # Each pair's own noise was counted with its row and again with its donor. In simulations, taking
         # all of the second count back covered too little for small samples, and none of it too much.
         kept = np.maximum(1 - divide(twice / 2, np.square(blocks).sum(axis=1)), 0.75)

@@ -20,7 +20,7 @@ Columns = Sequence[tuple[int, ...]]
 
 
 @dataclass(frozen=True, eq=False)
-class Ground:
+class PerturbationInputs:
     """What a perturbation is built from."""
 
     table: Table
@@ -44,9 +44,9 @@ class Perturbation(Protocol):
 class Permute:
     makes_values = False
 
-    def __init__(self, ground: Ground) -> None:
-        self.draws = ground.settings.repeats
-        self.donors = ground.design.donors(ground.settings.seed, self.draws)
+    def __init__(self, given: PerturbationInputs) -> None:
+        self.draws = given.settings.repeats
+        self.donors = given.design.donors(given.settings.seed, self.draws)
 
     def changes(self, features: Columns, rows: Positions) -> list[Change]:
         picks = self.donors if len(rows) == self.donors.shape[1] else self.donors.take(rows, axis=1)
@@ -56,10 +56,10 @@ class Permute:
 class Conditional:
     makes_values = False
 
-    def __init__(self, ground: Ground) -> None:
-        self.draws = ground.settings.repeats
+    def __init__(self, given: PerturbationInputs) -> None:
+        self.draws = given.settings.repeats
         self.neighbours = Neighbours(
-            ground.table, ground.design, ground.settings.seed, self.draws, ground.settings.memory
+            given.table, given.design, given.settings.seed, self.draws, given.settings.memory
         )
 
     def changes(self, features: Columns, rows: Positions) -> list[Change]:
@@ -92,9 +92,9 @@ class _Possible:
 class Uniform:
     makes_values = True
 
-    def __init__(self, ground: Ground) -> None:
-        self.draws, self.seed, self.rows = ground.settings.repeats, ground.settings.seed, len(ground.table)
-        self.possible = [_possible(ground.pool, column) for column in range(len(ground.pool.names))]
+    def __init__(self, given: PerturbationInputs) -> None:
+        self.draws, self.seed, self.rows = given.settings.repeats, given.settings.seed, len(given.table)
+        self.possible = [_possible(given.pool, column) for column in range(len(given.pool.names))]
         self.first = self._fractions(0)
 
     def changes(self, features: Columns, rows: Positions) -> list[Change]:
@@ -121,14 +121,14 @@ class Uniform:
 class Missing:
     draws = 1
 
-    def __init__(self, ground: Ground) -> None:
-        self.table, fill = ground.table, ground.settings.fill
+    def __init__(self, given: PerturbationInputs) -> None:
+        self.table, fill = given.table, given.settings.fill
         self.imputer = fill if hasattr(fill, "transform") else None
         self.makes_values = self.imputer is not None
         if self.imputer is None:
             if not (fill is None or np.isscalar(fill) or isinstance(fill, Mapping)):
                 raise InputError(f"fill must be one of {', '.join(FILLS)}, a mapping or a fitted imputer.")
-            self.fills = fill_values(ground.pool, ground.pool_weight, fill, range(len(self.table.names)))
+            self.fills = fill_values(given.pool, given.pool_weight, fill, range(len(self.table.names)))
 
     def changes(self, features: Columns, rows: Positions) -> list[Change]:
         if self.imputer is not None:
@@ -143,7 +143,7 @@ class Missing:
         ]
 
 
-PERTURBATIONS: dict[str, Callable[[Ground], Perturbation]] = {
+PERTURBATIONS: dict[str, Callable[[PerturbationInputs], Perturbation]] = {
     "permute": Permute,
     "uniform": Uniform,
     "missing": Missing,

@@ -21,14 +21,14 @@ class Neighbours:
     """
 
     def __init__(
-        self, table: Table, design: Design, seed: int, repeats: int, budget: str | int | None
+        self, table: Table, design: Design, seed: int, repeats: int, memory_limit: str | int | None
     ) -> None:
         limits.refuse_past(MOST_COLUMNS, len(table.names), "columns for the conditional perturbation")
         rows, columns = np.arange(len(table)), range(len(table.names))
         axes = sum(axis_counts(table, columns, rows))
         needed = 4 * len(columns) ** 2 + 12 * axes * (len(rows) + axes) + 8 * repeats * len(rows)
         purpose = f"The conditional perturbation of {len(columns):,} columns"
-        memory.require(needed, budget, purpose, "lower `rows`")
+        memory.require(needed, memory_limit, purpose, "lower `rows`")
         self.weight, self.seed = design.weight, seed
         self.luck = np.stack(
             [stream(seed, "neighbours", 1, repeat).random(len(rows)) for repeat in range(repeats)]

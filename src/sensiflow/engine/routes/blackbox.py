@@ -12,7 +12,7 @@ from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.columns.table import Edit, Table, cast, factorize
 from sensiflow.engine.model import Model, Response, last_digit, rounding_of
 from sensiflow.engine.routes.calibration import Cost, Pace, measure_cost, set_pace
-from sensiflow.engine.routes.route import Answer, Change, Terms
+from sensiflow.engine.routes.route import Answer, Budget, Change
 from sensiflow.errors import InputError
 
 
@@ -144,21 +144,21 @@ class WholeTables(BlackBox):
         return Answer(outputs, outputs[:, 0].size)
 
 
-def black_box(model: Model, table: Table, terms: Terms, reason: str = "") -> BlackBox:
+def black_box(model: Model, table: Table, budget: Budget, reason: str = "") -> BlackBox:
     """Calibrate, predict the baseline, and see whether the probes' rows came out the same in it."""
-    cost = measure_cost(model, table, terms.room)
+    cost = measure_cost(model, table, budget.room)
     rows, started = np.arange(len(table)), time.perf_counter()
-    batches = _batches(len(rows), set_pace(model, cost, 0, terms.room, 1).batch_rows)
+    batches = _batches(len(rows), set_pace(model, cost, 0, budget.room, 1).batch_rows)
     baseline = np.concatenate([model.predict(table.build(rows[low:high])) for low, high in batches], axis=1)
     cost = replace(cost, row_seconds=min(cost.row_seconds, (time.perf_counter() - started) / len(rows)))
-    pace = set_pace(model, cost, terms.cells, terms.room, terms.workers)
+    pace = set_pace(model, cost, budget.cells, budget.room, budget.workers)
     wobble = _wobble(model, cost, baseline)
     step, negligible = last_digit(baseline) * (model.response != "label"), rounding_of(baseline)
     if (wobble <= negligible).all():
         return BlackBox(
             model, table, baseline.astype(np.float64), np.maximum(4 * wobble, 8 * step), pace, reason
         )
-    pace = set_pace(model, cost, terms.cells, terms.room, terms.workers, least_rows=len(table))
+    pace = set_pace(model, cost, budget.cells, budget.room, budget.workers, least_rows=len(table))
     baseline, again = (model.predict(table.build(rows)).astype(np.float64) for _ in range(2))
     _refuse_lost_order(model, table, baseline, negligible)
     varies = bool((np.abs(again - baseline) > negligible).any())

@@ -15,7 +15,7 @@ from sensiflow.engine.arrays import Positions
 from sensiflow.engine.columns.table import Edit, Table
 from sensiflow.engine.memory import megabytes, metered
 from sensiflow.engine.model import Model
-from sensiflow.engine.routes.route import Terms
+from sensiflow.engine.routes.route import Budget
 from sensiflow.errors import InputError
 from sensiflow.options.settings import Settings
 
@@ -47,9 +47,9 @@ class Pace:
     processes: bool = False
 
 
-def terms_for(settings: Settings, cells: int) -> Terms:
+def budget_for(settings: Settings, cells: int) -> Budget:
     cores = cpu_count()  # joblib's count respects a container's limit
-    return Terms(
+    return Budget(
         cells, memory.room(settings.memory), min(settings.workers or cores, cores), settings.fast == "always"
     )
 

@@ -8,24 +8,24 @@ from sensiflow.engine.model import Model
 from sensiflow.engine.routes.known import looked_through
 from sensiflow.engine.routes.linear import open_linear, open_mlp
 from sensiflow.engine.routes.pipeline import open_pipeline
-from sensiflow.engine.routes.route import Route, Terms, Unsupported
+from sensiflow.engine.routes.route import Budget, Route, Unsupported
 from sensiflow.engine.routes.trees.tree_route import open_trees
 from sensiflow.engine.routes.verification import Checked, Features, Probe, check
 from sensiflow.errors import InputError
 
-ROUTES: list[Callable[[Model, Table, Terms], Route | None]] = [
+ROUTES: list[Callable[[Model, Table, Budget], Route | None]] = [
     open_trees,
     open_linear,
     open_mlp,
-    lambda model, table, terms: open_pipeline(model, table, terms, best_route),
+    lambda model, table, budget: open_pipeline(model, table, budget, best_route),
 ]
 """Each gives None for a model that is not of its kind, and raises `Unsupported` for one that it cannot serve."""
 
 
-def best_route(model: Model, table: Table, terms: Terms) -> Route:
+def best_route(model: Model, table: Table, budget: Budget) -> Route:
     model = replace(model, estimator=looked_through(model.estimator))
     for open_route in ROUTES:
-        if route := open_route(model, table, terms):
+        if route := open_route(model, table, budget):
             return route
     estimator = getattr(model.estimator, "wrapped", model.estimator)
     raise Unsupported(
@@ -33,10 +33,10 @@ def best_route(model: Model, table: Table, terms: Terms) -> Route:
     )
 
 
-def fast_route(model: Model, table: Table, terms: Terms, features: Features, probe: Probe) -> Route:
+def fast_route(model: Model, table: Table, budget: Budget, features: Features, probe: Probe) -> Route:
     """Raises `Unsupported` with the reason why the black box must run."""
     try:
-        route = best_route(model, table, terms)
+        route = best_route(model, table, budget)
         model = model if route.response == model.response else model.for_labels()
         check(route, model, table, features, probe)
     except (Unsupported, ConnectionError, TimeoutError):
@@ -46,4 +46,4 @@ def fast_route(model: Model, table: Table, terms: Terms, features: Features, pro
     except Exception as error:
         # Routes read other libraries' insides, which a release may change. Its message may quote cells.
         raise Unsupported(f"the fast route could not read the model ({type(error).__name__})") from error
-    return Checked(route, model, table, terms)
+    return Checked(route, model, table, budget)

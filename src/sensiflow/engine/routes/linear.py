@@ -13,7 +13,7 @@ from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import as_numbers, require_finite
 from sensiflow.engine.routes.known import is_one_of
 from sensiflow.engine.routes.links import Link, round_to_grid
-from sensiflow.engine.routes.route import Answer, Change, Route, Terms, Unsupported
+from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
 
 _CROSS_VALIDATED = ("ElasticNet", "Lars", "Lasso", "LassoLars", "MultiTaskElasticNet", "MultiTaskLasso",
                     "OrthogonalMatchingPursuit", "Ridge", "RidgeClassifier", "LogisticRegression")  # fmt: skip
@@ -41,7 +41,7 @@ _CALL_OUTPUTS = 250_000
 _TILE_BYTES = 500_000
 
 
-def open_linear(model: Model, table: Table, terms: Terms) -> Route | None:
+def open_linear(model: Model, table: Table, budget: Budget) -> Route | None:
     estimator = model.estimator
     if not is_one_of(estimator, _LINEAR):
         return None
@@ -49,16 +49,16 @@ def open_linear(model: Model, table: Table, terms: Terms) -> Route | None:
     weights = np.atleast_2d(weights).T.astype(np.float64)
     offset = np.broadcast_to(estimator.intercept_, weights.shape[1]).astype(np.float64)
     return LinearRoute(
-        model, _Inputs(table, terms), terms, weights, Link(_function(model, len(offset)), offset)
+        model, _Inputs(table, budget), budget, weights, Link(_function(model, len(offset)), offset)
     )
 
 
-def open_mlp(model: Model, table: Table, terms: Terms) -> Route | None:
+def open_mlp(model: Model, table: Table, budget: Budget) -> Route | None:
     if not is_one_of(model.estimator, {"MLPClassifier", "MLPRegressor"}):
         return None
     if model.estimator.out_activation_ == "logistic" and model.estimator.n_outputs_ > 1:
         raise Unsupported("the MLP predicts several labels for a row")
-    return MLPRoute(model, _Inputs(table, terms, model.estimator.coefs_[0].shape[1]), terms)
+    return MLPRoute(model, _Inputs(table, budget, model.estimator.coefs_[0].shape[1]), budget)
 
 
 def _function(model: Model, outputs: int) -> str:
@@ -77,11 +77,11 @@ def _function(model: Model, outputs: int) -> str:
 class _Inputs:
     """The table as a matrix of finite numbers."""
 
-    def __init__(self, table: Table, terms: Terms, units: int = 1) -> None:
+    def __init__(self, table: Table, budget: Budget, units: int = 1) -> None:
         as_it_is = isinstance(table.data, np.ndarray) and table.data.dtype == np.float64
         cells = table.data.nnz * 2 if table.is_sparse else 0 if as_it_is else table.data.size
         self.is_float32 = set(table.dtypes) == {np.dtype(np.float32)}
-        if 8 * (cells + len(table) * units) > terms.room // 2:
+        if 8 * (cells + len(table) * units) > budget.room // 2:
             raise Unsupported("a copy of the table does not fit in the memory budget")
         if table.is_sparse:
             self.matrix = sparse.csc_array(table.data, dtype=np.float64)
@@ -116,10 +116,10 @@ def _product(matrix: Any, weights: Floats) -> Floats:
 class LinearRoute:
     name, reason = "linear", ""
 
-    def __init__(self, model: Model, inputs: _Inputs, terms: Terms, weights: Floats, link: Link) -> None:
+    def __init__(self, model: Model, inputs: _Inputs, budget: Budget, weights: Floats, link: Link) -> None:
         self.response, self.batch_rows = model.response, inputs.matrix.shape[0]
         # The work comes in such short pieces that, on a small job, threads mostly wait for the interpreter.
-        self.workers = terms.workers if terms.cells * weights.shape[1] > _OUTPUTS_WORTH_THREADS else 1
+        self.workers = budget.workers if budget.cells * weights.shape[1] > _OUTPUTS_WORTH_THREADS else 1
         self._inputs, self._weights, self._link = inputs, weights, link
         self._sums = _product(inputs.matrix, weights)
         self._size = float(np.median(np.abs(self._sums)))
@@ -147,9 +147,9 @@ class LinearRoute:
 class MLPRoute:
     name, reason = "mlp", ""
 
-    def __init__(self, model: Model, inputs: _Inputs, terms: Terms) -> None:
+    def __init__(self, model: Model, inputs: _Inputs, budget: Budget) -> None:
         estimator = model.estimator
-        self.response, self.workers, self._inputs = model.response, terms.workers, inputs
+        self.response, self.workers, self._inputs = model.response, budget.workers, inputs
         self._weights, self._biases = estimator.coefs_, estimator.intercepts_
         self._activate = _ACTIVATIONS[estimator.activation]
         self._link = Link(_OUTPUT_LINKS[estimator.out_activation_], np.zeros(estimator.n_outputs_))

@@ -15,7 +15,7 @@ from sensiflow.engine.routes.blackbox import WholeTables, black_box
 from sensiflow.engine.routes.coding import columns_of
 from sensiflow.engine.routes.columnwise import leading_steps
 from sensiflow.engine.routes.known import is_one_of
-from sensiflow.engine.routes.route import Answer, Change, Route, Terms, Unsupported
+from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
 
 # A transformer holds its parts and their join at once, and a step's input beside its output.
 _CELL_BYTES = 3 * 8
@@ -24,7 +24,7 @@ _WIDEST_BLACK_BOX_BLOCK = 64
 
 
 def open_pipeline(
-    model: Model, table: Table, terms: Terms, best_route: Callable[[Model, Table, Terms], Route]
+    model: Model, table: Table, budget: Budget, best_route: Callable[[Model, Table, Budget], Route]
 ) -> Route | None:
     pipeline = model.estimator
     if not is_one_of(pipeline, {"Pipeline"}):
@@ -36,25 +36,25 @@ def open_pipeline(
     last = count == len(steps) - 1
     if not leading:
         if last:
-            return best_route(replace(model, estimator=steps[-1]), table, terms)
+            return best_route(replace(model, estimator=steps[-1]), table, budget)
         raise Unsupported(reason)
     fitted_to = getattr(leading[0], "feature_names_in_", None)
     if table.is_frame and fitted_to is not None and list(fitted_to) != list(table.data.columns):
         raise Unsupported("the table's columns are not those that the pipeline was fitted to")
 
-    front = _Front(leading, sources, table, terms)
+    front = _Front(leading, sources, table, budget)
     rest = replace(model, estimator=steps[-1] if last else pipeline[count:])
-    terms = replace(terms, room=terms.room // 2)
+    budget = replace(budget, room=budget.room // 2)
     if last:
         try:
-            return PipelineRoute(front, best_route(rest, front.transformed, terms))
+            return PipelineRoute(front, best_route(rest, front.transformed, budget))
         except Unsupported as refusal:
             reason = str(refusal)
     # The black box edits a block column by column, which past some width costs more than transforming.
-    small = terms.cells < _CELLS_WORTH_HANDING_OVER and not terms.always
+    small = budget.cells < _CELLS_WORTH_HANDING_OVER and not budget.always
     if small or max(map(len, front.blocks)) > _WIDEST_BLACK_BOX_BLOCK or front.transformed.is_sparse:
         raise Unsupported(reason)
-    inner = black_box(rest.for_labels() if terms.labels else rest, front.transformed, terms, reason)
+    inner = black_box(rest.for_labels() if budget.labels else rest, front.transformed, budget, reason)
     if isinstance(inner, WholeTables) or inner.pace.processes:
         raise Unsupported(reason)
     return PipelineRoute(front, inner)
@@ -63,12 +63,12 @@ def open_pipeline(
 class _Front:
     """The leading steps, which work column by column."""
 
-    def __init__(self, steps: list[Any], sources: Positions, table: Table, terms: Terms) -> None:
+    def __init__(self, steps: list[Any], sources: Positions, table: Table, budget: Budget) -> None:
         self.steps, self.width, self.table = steps, len(sources), table
-        self.cells_that_fit = terms.room // (2 * _CELL_BYTES * terms.workers)
+        self.cells_that_fit = budget.room // (2 * _CELL_BYTES * budget.workers)
         ends = np.cumsum(np.bincount(sources, minlength=len(table.names)))
         self.blocks = [each.tolist() for each in np.split(np.argsort(sources, kind="stable"), ends[:-1])]
-        if len(table) * self.width * _CELL_BYTES > terms.room // 2 and not self._run(np.arange(1)).is_sparse:
+        if len(table) * self.width * _CELL_BYTES > budget.room // 2 and not self._run(np.arange(1)).is_sparse:
             raise Unsupported("the transformed table does not fit in the memory budget")
         self.transformed = self._run(np.arange(len(table)))
 

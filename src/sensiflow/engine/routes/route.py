@@ -28,7 +28,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Terms:
+class Budget:
     """What a route may spend, and on how large a job."""
 
     cells: int
@@ -61,7 +61,7 @@ class Route(Protocol):
 
     @property
     def workers(self) -> int:
-        """How many threads may call `predict` at once, within the terms."""
+        """How many threads may call `predict` at once, within the budget."""
 
     @property
     def batch_rows(self) -> int:

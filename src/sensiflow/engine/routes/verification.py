@@ -10,7 +10,7 @@ from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.table import Edit, Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.blackbox import BlackBox, black_box
-from sensiflow.engine.routes.route import Answer, Change, Route, Terms, Unsupported
+from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
 
 Features = Sequence[tuple[int, ...]]
 Probe = Callable[[Positions, Features], list[Change]]
@@ -70,8 +70,8 @@ def _most_and_some(sizes: Floats, count: int) -> Positions:
 class Checked:
     """A route that passed. Values that it cannot read go to the model, which refuses or answers them itself."""
 
-    def __init__(self, route: Route, model: Model, table: Table, terms: Terms) -> None:
-        self._route, self._model, self._table, self._terms = route, model, table, terms
+    def __init__(self, route: Route, model: Model, table: Table, budget: Budget) -> None:
+        self._route, self._model, self._table, self._budget = route, model, table, budget
         self.name, self.response, self.baseline = route.name, route.response, route.baseline
         self.workers, self.batch_rows, self.call_cells = route.workers, route.batch_rows, route.call_cells
         self.reason = route.reason
@@ -85,8 +85,8 @@ class Checked:
             pass
         with self._calling:  # the model may not be safe to call from several threads
             if self._black_box is None:
-                terms = replace(self._terms, room=self._terms.room // 4, workers=1)
-                self._black_box = black_box(self._model, self._table, terms)
+                budget = replace(self._budget, room=self._budget.room // 4, workers=1)
+                self._black_box = black_box(self._model, self._table, budget)
             answer = self._black_box.predict(rows, changes)
         still = (answer.outputs == self._black_box.baseline[:, np.newaxis, rows]).all(axis=1, keepdims=True)
         np.copyto(answer.outputs, self.baseline[:, np.newaxis, rows], where=still)

@@ -17,7 +17,7 @@ from sensiflow.engine.metrics.called import Called
 from sensiflow.engine.metrics.catalog import choose_metric, positive_note
 from sensiflow.engine.metrics.metric import Metric
 from sensiflow.engine.model import Model, declared_model
-from sensiflow.engine.perturbations.kinds import PERTURBATIONS, Ground, Perturbation
+from sensiflow.engine.perturbations.kinds import PERTURBATIONS, Perturbation, PerturbationInputs
 from sensiflow.engine.sampling.labels import Labels, read_labels
 from sensiflow.engine.sampling.probing import understand
 from sensiflow.engine.sampling.strata import Drawn, draw
@@ -25,7 +25,7 @@ from sensiflow.engine.sampling.witness import Witness
 from sensiflow.errors import InputError
 from sensiflow.models.fingerprint import data_fingerprint, digest, model_fingerprint
 from sensiflow.options.settings import Settings
-from sensiflow.result import Summary
+from sensiflow.result_parts import Summary
 
 _BLOCKS = 256
 _JACKKNIFE_BLOCKS = 16
@@ -104,7 +104,7 @@ def subsample(
         weight=weights / weights.sum(),
         stratum=stratum,
         drawn=np.bincount(stratum) / np.bincount(stratum, stands),
-        block=in_blocks(unit, _BLOCKS if metric.has_pull else _JACKKNIFE_BLOCKS, settings.seed),
+        block=in_blocks(unit, _BLOCKS if metric.has_influence else _JACKKNIFE_BLOCKS, settings.seed),
         order=by_stratum(stratum, settings.seed),
     )
     if design.blocks < 2:
@@ -112,7 +112,7 @@ def subsample(
     features = like.features if like else _features(table, design, settings)
     named = [(feature.name, feature.columns) for feature in features]
     rows_fingerprint = data_fingerprint(dataset)
-    ground = Ground(table, design, settings, pool, weight * stands_for)
+    given = PerturbationInputs(table, design, settings, pool, weight * stands_for)
     return Sample(
         model=model,
         witnesses=witnesses,
@@ -124,7 +124,7 @@ def subsample(
         unit=unit,
         design=design,
         features=features,
-        perturbation=PERTURBATIONS[settings.perturbation](ground),
+        perturbation=PERTURBATIONS[settings.perturbation](given),
         summaries=summarize(table, design, unit),
         table_rows=round(stands_for.sum()),
         model_fingerprint=fingerprint,

@@ -9,7 +9,7 @@ from sensiflow.engine.columns.design import fewest_rows, stratified
 from sensiflow.engine.columns.table import Table, factorize
 from sensiflow.engine.model import Model, decide
 from sensiflow.engine.routes.blackbox import black_box
-from sensiflow.engine.routes.calibration import terms_for
+from sensiflow.engine.routes.calibration import budget_for
 from sensiflow.engine.sampling.labels import Labels
 from sensiflow.options.settings import Settings
 
@@ -48,7 +48,7 @@ def draw(
         return rows[kept], stratum[kept], stands[kept] / chance
 
     def predicted() -> Floats:
-        return black_box(model, pool.take(rows), replace(terms_for(settings, 0), workers=1)).baseline
+        return black_box(model, pool.take(rows), replace(budget_for(settings, 0), workers=1)).baseline
 
     if labels is None:
         rows, stratum, stands = thinned(_PREDICTED_POOL * size)
@@ -78,7 +78,7 @@ def _strata(labels: Labels) -> Positions:
 
 
 def _with_suspects(stratum: Positions, rare: Floats, probabilities: Floats, rare_part: float) -> Positions:
-    """Rows that the model takes for a rare class are as scarce and as telling as those that are of it."""
+    """Rows that the model takes for a rare class are as scarce and as informative as those that are of it."""
     lean = probabilities[np.flatnonzero(rare[1 : len(probabilities) + 1])].sum(axis=0).round(9)
     steps = np.searchsorted(np.quantile(lean, 1 - np.minimum(rare_part * np.array([4, 0.5]), 0.5)), lean)
     return np.where(rare[stratum], stratum + len(rare) * 2 * (steps == 2), stratum + len(rare) * steps)

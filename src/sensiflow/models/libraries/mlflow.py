@@ -16,8 +16,8 @@ import pandas as pd
 
 from sensiflow.errors import InputError
 from sensiflow.extras import require
-from sensiflow.models.adapters import Adapter, Signed, with_schema
-from sensiflow.models.signature import Schema
+from sensiflow.models.adapters import Adapter, Signed, with_signature
+from sensiflow.models.signature import Signature
 from sensiflow.models.versions import OtherVersion
 from sensiflow.passing import Unreachable, is_outage
 from sensiflow.privacy import describe_error, quote_error, scrub
@@ -115,7 +115,7 @@ def _load(mlflow: Any, uri: str) -> Any:
         warnings.warn(OtherVersion.of(library, saved, current), stacklevel=1)
     model = import_module(f"mlflow.{flavour}").load_model(uri, dst_path=_download_folder(uri))
     names = _names(info.signature and info.signature.inputs)
-    return Signed(model, names) if names and with_schema(model)[1].names is None else model
+    return Signed(model, names) if names and with_signature(model)[1].names is None else model
 
 
 def _names(inputs: Any) -> tuple[str, ...]:
@@ -136,20 +136,20 @@ class PythonFunction(Adapter):
     """A model of MLflow's generic flavour. Its signature, where it has one, tells its columns."""
 
     def __init__(self, wrapped: Any) -> None:
-        signature = wrapped.metadata.get_input_schema()
-        self._tensor = signature.inputs[0].type if signature and signature.is_tensor_spec() else None
+        declared = wrapped.metadata.get_input_schema()
+        self._tensor = declared.inputs[0].type if declared and declared.is_tensor_spec() else None
         self._types: dict[str, np.dtype[Any]] = {}
-        schema = Schema()
-        if names := _names(signature):
-            schema = Schema(names, len(names), unused=set(map(str, signature.optional_input_names())))
-            for at, column in enumerate(signature.inputs):
+        signature = Signature()
+        if names := _names(declared):
+            signature = Signature(names, len(names), unused=set(map(str, declared.optional_input_names())))
+            for at, column in enumerate(declared.inputs):
                 kind = getattr(column.type, "name", "")
                 if kind in ("integer", "long", "float", "double", "boolean"):
-                    schema.numbers.add(at)
+                    signature.numbers.add(at)
                     self._types[column.name] = column.type.to_numpy()
                 elif kind == "string":
-                    schema.texts.add(at)
-        super().__init__(wrapped, schema)
+                    signature.texts.add(at)
+        super().__init__(wrapped, signature)
 
     def __call__(self, X: Any) -> Any:
         if self._tensor is not None:

@@ -14,7 +14,7 @@ from sensiflow.errors import InputError
 from sensiflow.extras import require
 from sensiflow.models.adapters import Adapter
 from sensiflow.models.libraries.onnx_file import external_tensors, load_onnx
-from sensiflow.models.signature import Schema
+from sensiflow.models.signature import Signature
 from sensiflow.privacy import quote_error
 
 
@@ -54,7 +54,7 @@ class _Onnx(Adapter):
             (name, tensor_dtype_to_np_dtype(kind.elem_type), [size.dim_value for size in kind.shape.dim])
             for name, kind in inputs.items()
         ]
-        super().__init__(proto.SerializeToString(), self._schema(proto.graph))
+        super().__init__(proto.SerializeToString(), self._signature(proto.graph))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "session"}
@@ -68,25 +68,25 @@ class _Onnx(Adapter):
         options.log_severity_level = 4
         return onnxruntime.InferenceSession(self.wrapped, options, providers=["CPUExecutionProvider"])
 
-    def _schema(self, graph: Any) -> Schema:
+    def _signature(self, graph: Any) -> Signature:
         if not self._inputs:
             raise InputError("The ONNX model has no inputs. Export it again.")
         if len(self._inputs) == 1:
             _, dtype, shape = self._inputs[0]
             width = (shape[1] or None) if len(shape) == 2 else None
-            return Schema(width=width, numbers=set(range(width or 0)) if dtype.kind != "O" else set())
+            return Signature(width=width, numbers=set(range(width or 0)) if dtype.kind != "O" else set())
         if any(shape[1:] not in ([], [1]) for _, _, shape in self._inputs):
             raise InputError(
                 "The ONNX model has several inputs of several columns, so the table cannot be matched to them. "
                 "Write a function that feeds it, and give that as module:function."
             )
-        schema = Schema(tuple(name for name, _, _ in self._inputs), len(self._inputs), renames=True)
+        signature = Signature(tuple(name for name, _, _ in self._inputs), len(self._inputs), renames=True)
         for at, (_, dtype, _) in enumerate(self._inputs):
-            (schema.texts if dtype.kind == "O" else schema.numbers).add(at)
+            (signature.texts if dtype.kind == "O" else signature.numbers).add(at)
         for name, known in _categories(graph).items():
-            if schema.names and name in schema.names:
-                schema.categories[schema.names.index(name)] = [*known, np.nan]
-        return schema
+            if signature.names and name in signature.names:
+                signature.categories[signature.names.index(name)] = [*known, np.nan]
+        return signature
 
     def _run(self, X: Any) -> list[NDArray[Any]]:
         X = X.toarray() if sparse.issparse(X) else X

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 
-from sensiflow.engine.routes.route import Terms, Unsupported
+from sensiflow.engine.routes.route import Budget, Unsupported
 
 # The black box's seconds on one core at which each is worth it. Compiling is paid for once, so counts for half.
 _WORTH_OPENING = 0.05
@@ -15,16 +15,16 @@ _forgone = 0.0
 """What this process has left to the black box, so that many middling jobs do not all go the slow way."""
 
 
-def afford_kernels(terms: Terms, black_box_seconds: float) -> Terms:
-    """The terms that are left. Raises `Unsupported` where the black box would be done sooner."""
+def afford_kernels(budget: Budget, black_box_seconds: float) -> Budget:
+    """The budget that is left. Raises `Unsupported` where the black box would be done sooner."""
     global _forgone
     loaded = "sensiflow.engine.routes.trees.forest" in sys.modules
     if not loaded:
-        terms = replace(terms, room=terms.room - _NUMBA_BYTES)
-        if terms.room <= 0:
+        budget = replace(budget, room=budget.room - _NUMBA_BYTES)
+        if budget.room <= 0:
             raise Unsupported("the tree route's compiled code does not fit in the memory budget")
-    if terms.always:
-        return terms
+    if budget.always:
+        return budget
     if black_box_seconds < _WORTH_OPENING:
         raise Unsupported("the job is too small to gain from the tree route")
     _forgone += black_box_seconds
@@ -34,4 +34,4 @@ def afford_kernels(terms: Terms, black_box_seconds: float) -> Terms:
 
     if _forgone < _WORTH_COMPILING and not jit.is_ready(kernels.perturb):
         raise Unsupported("the job is too small to wait for the tree route to compile")
-    return terms
+    return budget

@@ -25,7 +25,7 @@ def _both(*stems: str) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Source:
+class Unread:
     """An ensemble before it is read, which imports Treelite."""
 
     row_seconds: float
@@ -38,10 +38,10 @@ _BOOSTED_TREE_SECONDS = 30e-9
 _SYMMETRIC_TREE_SECONDS = 3e-9
 
 
-def find_ensemble(estimator: Any) -> Source | None:
+def find_ensemble(estimator: Any) -> Unread | None:
     if is_one_of(estimator, _both("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees")):
         members = getattr(estimator, "estimators_", [estimator])
-        return Source(len(members) * _DEEP_TREE_SECONDS, partial(_forest, members))
+        return Unread(len(members) * _DEEP_TREE_SECONDS, partial(_forest, members))
     if is_one_of(estimator, _both("GradientBoosting")):
         trees, read = estimator.estimators_.size, _gradient_boosting
     elif is_one_of(estimator, _both("HistGradientBoosting")):
@@ -55,10 +55,10 @@ def find_ensemble(estimator: Any) -> Source | None:
     elif _adapts(estimator, "XGBoost", "xgboost"):
         trees, read = estimator.wrapped.num_boosted_rounds(), _xgboost
     elif is_one_of(estimator, _both("CatBoost"), "catboost"):
-        return Source(estimator.tree_count_ * _SYMMETRIC_TREE_SECONDS, read_catboost)
+        return Unread(estimator.tree_count_ * _SYMMETRIC_TREE_SECONDS, read_catboost)
     else:
         return None
-    return Source(trees * _BOOSTED_TREE_SECONDS, read)
+    return Unread(trees * _BOOSTED_TREE_SECONDS, read)
 
 
 def _adapts(estimator: Any, stem: str, library: str) -> bool:

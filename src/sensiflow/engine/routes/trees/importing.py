@@ -11,7 +11,7 @@ from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import Coding
 from sensiflow.engine.routes.links import Link
 from sensiflow.engine.routes.route import Unsupported
-from sensiflow.engine.routes.trees.serialized import Checkpoint
+from sensiflow.engine.routes.trees.serialized import Serialized
 
 _ON_CATEGORIES = 2
 _LESS_THAN = 2
@@ -56,8 +56,8 @@ def from_treelite(
 ) -> Ensemble:
     """`ranked` is for a model that compares float64. `columns` are the table's, in the trees' order."""
     header = imported.get_header_accessor().get_field
-    checkpoint = Checkpoint(imported.serialize_bytes())
-    joined, sizes = checkpoint.joined, checkpoint.sizes
+    serialized = Serialized(imported.serialize_bytes())
+    joined, sizes = serialized.joined, serialized.sizes
     left = joined("cleft", np.int64)
     column, threshold = joined("split_index", np.int64), joined("threshold", np.float64)
     column = column if columns is None else columns[column]

@@ -19,7 +19,7 @@ _HEADER = ((10, 4), (0, 4), (0, 4), (0, 4), (0, 1), (8, 8), (0, 1))
 _AFTER_HEADER, _BEFORE_TREE, _AFTER_TREE = 4, 5, 8
 
 
-class Checkpoint:
+class Serialized:
     def __init__(self, data: bytes) -> None:
         version, threshold, leaf, trees = _START.unpack_from(data)
         if version != 4:

@@ -11,7 +11,7 @@ from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import columns_of, require_finite
-from sensiflow.engine.routes.route import Answer, Change, Route, Terms, Unsupported
+from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
 from sensiflow.engine.routes.trees.compiling import afford_kernels
 from sensiflow.engine.routes.trees.ensembles import find_ensemble
 from sensiflow.engine.routes.trees.importing import Ensemble
@@ -25,28 +25,30 @@ _LEAST_CALL_FEATURES = 8
 _CODED_COLUMNS, _CODED_ROWS = 32, 2048
 
 
-def open_trees(model: Model, table: Table, terms: Terms) -> Route | None:
+def open_trees(model: Model, table: Table, budget: Budget) -> Route | None:
     source = find_ensemble(model.estimator)
     if source is None:
         return None
     if model.response == "label":
         raise Unsupported("the trees' outputs are read as classes")
-    terms = afford_kernels(terms, terms.cells * source.row_seconds)
-    return TreeRoute(model, table, terms, source.read(model, table))
+    budget = afford_kernels(budget, budget.cells * source.row_seconds)
+    return TreeRoute(model, table, budget, source.read(model, table))
 
 
 class TreeRoute:
     name, reason = "trees", ""
 
-    def __init__(self, model: Model, table: Table, terms: Terms, ensemble: Ensemble) -> None:
+    def __init__(self, model: Model, table: Table, budget: Budget, ensemble: Ensemble) -> None:
         from sensiflow.engine.routes.trees.forest import Forest, Index
 
-        self.response, self.workers = model.response, terms.workers
+        self.response, self.workers = model.response, budget.workers
         self._link, self._coding = ensemble.link, ensemble.coding
-        self._room = terms.room - sum(len(part.left) * 16 + part.value.nbytes // 2 for part in ensemble.parts)
+        self._room = budget.room - sum(
+            len(part.left) * 16 + part.value.nbytes // 2 for part in ensemble.parts
+        )
         if self._room <= 0:
             raise Unsupported("a packed copy of the trees does not fit in the memory budget")
-        self._forest = Forest(ensemble, len(table.names), terms.workers)
+        self._forest = Forest(ensemble, len(table.names), budget.workers)
         self._numbers = self._forest.number[1:].tolist()
         self._room -= 4 * len(table) * (len(self._forest.columns) + 1)
         if self._room <= 0:
@@ -59,7 +61,7 @@ class TreeRoute:
         self.batch_rows = min(self._whole.block_rows, len(table))
         self.call_cells = _CALL_OUTPUTS // len(self.baseline)
         if len(self._whole.spans) > 8:  # features in one call share each block's way into the cache
-            self.call_cells = max(self.call_cells, _LEAST_CALL_FEATURES * terms.cells // len(table.names))
+            self.call_cells = max(self.call_cells, _LEAST_CALL_FEATURES * budget.cells // len(table.names))
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         index = self._index(rows)

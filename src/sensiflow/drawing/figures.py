@@ -2,17 +2,33 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from sensiflow.report import words
-from sensiflow.result import Curve, Line, Result, Summary
+from sensiflow.drawing import words
+from sensiflow.result_parts import Curve, Line, Summary
 
 LEADERS = 10
 
 Row = dict[str, Any]
+
+
+class Measured(Protocol):
+    """What is drawn of a result."""
+
+    @property
+    def table(self) -> pd.DataFrame: ...
+
+    @property
+    def train(self) -> pd.DataFrame | None: ...
+
+    @property
+    def curves(self) -> dict[str, Curve]: ...
+
+    @property
+    def summaries(self) -> dict[str, Summary]: ...
 
 
 @dataclass(frozen=True)
@@ -56,7 +72,7 @@ def plain(value: float | None) -> float | None:
     return float(f"{value:.6g}") if words.known(value) else None
 
 
-def share_bars(result: Result, drifted: Collection[str] = ()) -> Figure:
+def share_bars(result: Measured, drifted: Collection[str] = ()) -> Figure:
     leaders, rest = result.table.iloc[:LEADERS], result.table.iloc[LEADERS:]
     rows = [
         _bar(at, name, figures, "share", words.percent, "drifted" if name in drifted else "main")
@@ -84,7 +100,7 @@ def paired_bars(
     return Figure("pairs", f"The {column}: {' beside '.join(tables)}", rows)
 
 
-def train_bars(result: Result) -> tuple[str, Figure] | None:
+def train_bars(result: Measured) -> tuple[str, Figure] | None:
     """The column that is compared, and its bars."""
     if result.train is None:
         return None
@@ -95,7 +111,7 @@ def train_bars(result: Result) -> tuple[str, Figure] | None:
     return column, paired_bars(tables, column, largest.nlargest(LEADERS).index.tolist())
 
 
-def curve_panels(result: Result) -> list[CurvePanel]:
+def curve_panels(result: Measured) -> list[CurvePanel]:
     outputs = list(dict.fromkeys(line.output for curve in result.curves.values() for line in curve.lines))
     panels = []
     for curve in result.curves.values():
@@ -110,7 +126,7 @@ def curve_panels(result: Result) -> list[CurvePanel]:
     return panels
 
 
-def column_summary(name: str, results: Iterable[Result]) -> dict[str, list[str]]:
+def column_summary(name: str, results: Iterable[Measured]) -> dict[str, list[str]]:
     """A column's values in brief, a cell for each result: the why of a moved share."""
     summaries = [result.summaries.get(name) for result in results]
     parts = sorted((-part, value) for each in summaries if each for value, part in each.categories.items())

@@ -2,16 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Literal
-
-from sensiflow.errors import listed
-from sensiflow.result import Result
-
-if TYPE_CHECKING:
-    from sensiflow.monitoring.verdicts import Check
-    from sensiflow.store.runs import Run
+from typing import Literal
 
 Tone = Literal["good", "warn", "bad", "plain"]
 
@@ -32,71 +24,10 @@ FINDINGS: dict[str, tuple[str, Tone]] = {
     "unused": ("Unused", "plain"),
     "constant": ("Constant", "plain"),
 }
-_HEADLINES = {
-    "overdue": "This monitor has stopped running",
-    "failed": "The monitor's last run failed",
-    "no runs": "No run yet",
-    "unchecked": "The last run was not checked for drift",
-    "ok": "No drift from the baseline",
-    "accepted": "The gate accepted the new model",
-    "stopped": "The gate stopped the new model",
-    "incomparable": "Drift could not be checked",
-    "too few rows": "Too few rows for a verdict",
-}
 # XML cannot hold control characters, nor UTF-8 half of a surrogate pair.
 _PICTURES = {code: 0x2400 + code for code in range(0x20)} | dict.fromkeys(
     [*range(0x7F, 0xA0), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD
 )
-
-
-@dataclass(frozen=True)
-class Verdict:
-    tone: Tone
-    headline: str
-    reasons: tuple[str, ...] = ()
-
-
-def verdict(result: Result, check: "Check | None" = None) -> Verdict:
-    if check is None or check.verdict == "baseline":
-        return _leaning(result)
-    reasons = check.reasons
-    if TONES[check.verdict] == "good":
-        leaning = _leaning(result)
-        reasons = (*reasons, f"{leaning.headline}.", *leaning.reasons)
-    return Verdict(TONES[check.verdict], state_headline(check.verdict, check.features), reasons)
-
-
-def state_headline(state: str, features: tuple[str, ...]) -> str:
-    """Of a run's verdict or a monitor's state."""
-    if state != "drifted":
-        return _HEADLINES[state]
-    return f"Drift in {listed(features, 3)}" if features else "Drift: the model behaves differently"
-
-
-def _leaning(result: Result) -> Verdict:
-    shares = result.table["share"]
-    moving = shares[shares > 0]
-    if moving.empty:
-        headline = (
-            "No feature moves the predictions" if shares.notna().any() else "No share could be measured"
-        )
-        return Verdict("warn", headline)
-    leaders = moving.iloc[: min(3, int((moving.cumsum() < 75).sum()) + 1)]
-    one = len(leaders) == 1
-    reasons = [
-        f"{'It carries' if one else 'Together they carry'} {leaders.sum():.0f}% of the model's sensitivity, "
-        f"among {counted(len(shares), 'feature')}."
-    ]
-    doubts = dict.fromkeys(FINDINGS[each.kind] for each in result.findings)
-    grave = [title.lower() for title, tone in doubts if tone == "warn"]
-    if grave:
-        reasons.append(f"Read the findings before you trust it: {', '.join(grave)}.")
-    headline = f"The model leans most on {listed(leaders.index)}"
-    return Verdict("warn" if grave else "plain", headline, tuple(reasons))
-
-
-def outcome(run: "Run") -> str:
-    return run.verdict or ("unchecked" if run.status == "measured" else run.status)
 
 
 def visible(text: object) -> str:

@@ -4,13 +4,12 @@ from typing import Literal
 
 import altair as alt
 
-from sensiflow.report import words
-from sensiflow.report.figures import LINES, share_bars
-from sensiflow.report.theme import DATES, ON_PAPER, Palette, chosen, expression, names, source, styled
-from sensiflow.result import Result
+from sensiflow.drawing import words
+from sensiflow.drawing.figures import LINES, Measured, share_bars
+from sensiflow.drawing.theme import DATES, ON_PAPER, Palette, chosen, expression, names, source, styled
 
 
-def share_chart(result: Result) -> alt.LayerChart:
+def share_chart(result: Measured) -> alt.LayerChart:
     """The ten leading shares with their intervals, and the rest summed."""
     rows = share_bars(result).rows
     notes = ["Share of the sensitivity in percent, with 95% intervals"]

@@ -1,0 +1,1 @@
+"""Charts, and numbers in words. It lies below the result, which draws itself."""
