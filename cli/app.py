@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from sensiflow.cli.output.terminal import complain, note
-from sensiflow.errors import InputError
+from sensiflow.errors import InputError, RunError
 from sensiflow.privacy import describe_error, is_watched, scrub, withheld_text
 
 DONE, FAILED, BAD_INPUT, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
@@ -71,8 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
     except Exception as error:
-        is_ours = type(error).__module__.startswith("sensiflow.")
-        _report(str(error) if is_ours else describe_error(error))
+        _report(str(error) if isinstance(error, RunError) else describe_error(error))
         return FAILED
 
 

@@ -12,10 +12,10 @@ def open_history(db: str | None) -> "History":
     """Read-only, so that looking makes no database where a name is mistyped."""
     from sensiflow.store.history import History
 
-    return History(_address(db), read_only=True)
+    return History(address(db), read_only=True)
 
 
-def _address(db: str | None) -> str | None:
+def address(db: str | None) -> str | None:
     if not (db or "").startswith("secret:"):
         return resolve(db)
     from sensiflow.flows.runtime.server import connected

@@ -11,13 +11,13 @@ from cyclopts import Group, Parameter, Token
 from sensiflow.errors import InputError, listed
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.request import RunOptions, Span
-from sensiflow.options.settings import Settings
+from sensiflow.options.settings import ALL, Settings
 
 
-def _count_or_all(kind: object, tokens: Sequence[Token]) -> int | None:
+def _count_or_all(kind: object, tokens: Sequence[Token]) -> int | str:
     word = tokens[0].value
-    if word.lower() in ("all", "none"):
-        return None
+    if word.lower() in (ALL, "none"):
+        return ALL
     try:
         return int(word)
     except ValueError:
@@ -75,7 +75,6 @@ _FAST = {"yes": True, "no": False, "always": "always"}
 class Measuring(Settings):
     fill: Annotated[_Words, Parameter(metavar="FILL|COLUMN=VALUE")] = None
     metric: str | None = None
-    pos_label: str | None = None
     rows: _CountOrAll = Settings.rows
     top: _CountOrAll = Settings.top
     features: Annotated[_Words, Parameter(metavar="A,B")] = None  # type: ignore[assignment]
@@ -136,3 +135,35 @@ Database = Annotated[
 ]
 
 Name = Annotated[str, Parameter(help="The monitor.")]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    """The options of every command that measures."""
+
+    json: Json = False
+    span: Spanning = Spanning()
+    settings: Measuring = Measuring()
+    reading: Reading = Reading()
+
+    def keywords(self) -> dict[str, Any]:
+        return vars(self.span) | vars(self.settings) | vars(self.reading)
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Recorded:
+    """The options of every command that records a run."""
+
+    options: Running
+    prefect: Annotated[
+        bool,
+        Parameter(
+            help="Run as a Prefect flow. Without, it is recorded and alerts all the same, and starts sooner."
+        ),
+    ] = True
+    verbose: Verbose = False
+
+
+UNSET = Measured()

@@ -1,28 +1,44 @@
-"""The commands that run a flow."""
+"""What the commands that measure and record have in common."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sensiflow.cli.options import (
-    Measuring,
-    Reading,
-    Running,
-    Spanning,
-)
+from sensiflow.cli.options import Measured, Recorded
 from sensiflow.cli.output.terminal import note, working
 from sensiflow.locations import locate
 
 if TYPE_CHECKING:
     from sensiflow.runs.outcomes import Audited
 
-_SPAN, _SETTINGS, _READING = Spanning(), Measuring(), Reading()
+
+def run(
+    kind: str,
+    model: str,
+    data: str,
+    measured: Measured,
+    recorded: Recorded,
+    report: Path | None = None,
+    **own: Any,
+) -> Any:
+    """An audit, a gate or a backfill: the flow, or the plain function."""
+    if not (recorded.options.unattended or recorded.options.alert):
+        # A mistyped path need not wait for a server, unless its failure may have to be recorded.
+        for path in (each for each in (model, data) if ":" not in each and "=" not in each):
+            locate(path)
+    with on_prefect(recorded.verbose) if recorded.prefect else working():
+        check_report(report)
+        function: Callable[..., Any] = getattr(
+            import_module("sensiflow.flows" if recorded.prefect else "sensiflow"), kind
+        )
+        return function(model, data, **own, **measured.keywords(), **vars(recorded.options))
 
 
 @contextmanager
-def on_prefect(verbose: bool, report: Path | None = None, apart: Path | None = None) -> Iterator[None]:
+def on_prefect(verbose: bool, apart: Path | None = None) -> Iterator[None]:
     """A temporary server takes as long to start as all else to import, so it goes first."""
     if not verbose:
         # The command says what went wrong in one line. The log still reaches the server.
@@ -33,21 +49,17 @@ def on_prefect(verbose: bool, report: Path | None = None, apart: Path | None = N
         if apart:
             stack.enter_context(server.apart(apart))
         server.start()
-        if report:
-            from sensiflow.report.page import check_destination
-
-            check_destination(report)
         yield
 
 
-def _find_files(run: Running, *locations: str) -> None:
-    """A mistyped path need not wait for a server, unless its failure may have to be recorded."""
-    if not (run.unattended or run.alert):
-        for path in (each for each in locations if ":" not in each and "=" not in each):
-            locate(path)
+def check_report(report: Path | None) -> None:
+    if report:
+        from sensiflow.report.page import check_destination
+
+        check_destination(report)
 
 
-def _finish(done: "Audited", run: Running, json: bool, report: Path | None, **more: object) -> None:
+def finish(done: "Audited", db: str | None, json: bool, report: Path | None, **more: object) -> None:
     from sensiflow.cli.output import documents, results
 
     if json:
@@ -60,8 +72,4 @@ def _finish(done: "Audited", run: Running, json: bool, report: Path | None, **mo
         from sensiflow.cli.opening import open_history
         from sensiflow.report.page import write_report
 
-        note(f"Report: {write_report(report, history=open_history(run.db), run_id=done.run_id)}", "")
-
-
-def _flat(*options: object) -> dict[str, Any]:
-    return {name: value for each in options for name, value in vars(each).items()}
+        note(f"Report: {write_report(report, history=open_history(db), run_id=done.run_id)}", "")

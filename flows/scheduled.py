@@ -19,23 +19,26 @@ from prefect.states import AwaitingRetry, Completed, Scheduled
 
 from sensiflow.errors import InputError, closest
 from sensiflow.flows.announced import require_unchanged
-from sensiflow.flows.auditing import audit
 from sensiflow.flows.config.monitors import MonitorConfig, RowsConfig, read_config
 from sensiflow.flows.config.timetable import is_read_alike
-from sensiflow.flows.gating import gate
 from sensiflow.flows.triggers import FLOW
 from sensiflow.models.fingerprint import model_fingerprint
 from sensiflow.models.loading import LoadedModel, load_model
 from sensiflow.options.references import resolve
+from sensiflow.options.request import RunRequest, Span
 from sensiflow.passing import is_outage
 from sensiflow.periods import Window
-from sensiflow.runs.failures import record_failure, recorded
+from sensiflow.runs.auditing import audit
+from sensiflow.runs.failures import record_failure
+from sensiflow.runs.gating import gate
+from sensiflow.runs.history import open_monitor
 from sensiflow.runs.outcomes import Audited
 from sensiflow.store.database import StoreError
 from sensiflow.store.history import History
 from sensiflow.store.lock import turn
 from sensiflow.store.runs import Origin
-from sensiflow.tasks.history import open_monitor
+from sensiflow.tasks.events import announce
+from sensiflow.tasks.running import this_attempt
 from sensiflow.tasks.step import step
 
 VERSION_CHARACTERS = 200
@@ -64,7 +67,7 @@ def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
         config, run = find(context.flow_run), context.flow_run
         try:
             with ExitStack() as held:
-                with recorded(config.options, origin_of(config, run)):
+                with this_attempt().recording(config.options, origin_of(config, run)):
                     wait_for_turn(config, held)
                     candidate = identify(config, run) if is_retrain(run) else None
                 done = _gate(config, run, *candidate) if candidate else _audit(config, run)
@@ -108,7 +111,7 @@ def origin_of(config: MonitorConfig, run: FlowRun) -> Origin:
 
 
 def record_crash(config: MonitorConfig, run: FlowRun, message: str) -> None:
-    record_failure(message, config.options, origin_of(config, run))
+    announce(config.name, record_failure(message, config.options, origin_of(config, run)))
 
 
 def declare(config: MonitorConfig) -> None:
@@ -152,23 +155,32 @@ def _audit(config: MonitorConfig, run: FlowRun) -> Audited:
     if window and window.start.fold and config.rows.last == "hour":
         # When the clocks go back, a cron line fires once for the two hours that share a name.
         first = Window.before(window.start, "hour", config.zone)
-        audit.fn(config.model, **_keywords(config, config.rows, first, f"{origin.key}, first of two hours"))
-    return audit.fn(config.model, **_keywords(config, config.rows, window, origin.key))
+        key = f"{origin.key}, first of two hours"
+        this_attempt().run(audit, _request(config, config.model, config.rows, first, key=key))
+    return this_attempt().run(audit, _request(config, config.model, config.rows, window, key=origin.key))
 
 
 def _gate(config: MonitorConfig, run: FlowRun, model: LoadedModel, key: str) -> Audited:
     assert config.trigger
     rows = config.trigger.rows
-    keywords = _keywords(config, rows, _window(config, rows, due_time(run)), key)
-    return gate.fn(model, **keywords | {"version": _version(run.parameters)})
+    window = _window(config, rows, due_time(run))
+    return this_attempt().run(
+        gate, _request(config, model, rows, window, key=key, version=_version(run.parameters))
+    )
 
 
-def _keywords(
-    config: MonitorConfig, rows: RowsConfig, window: Window | None, key: str | None
-) -> dict[str, Any]:
-    span = {"start": window.start, "end": window.end} if window else {}
-    options = vars(replace(config.options, key=key)) | vars(config.settings) | vars(rows.reading)
-    return {"data": rows.data, "train": config.train, "zone": config.zone, **span, **options}
+def _request(
+    config: MonitorConfig, model: Any, rows: RowsConfig, window: Window | None, **options: Any
+) -> RunRequest:
+    return RunRequest(
+        model,
+        rows.data,
+        train=config.train,
+        settings=config.settings,
+        reading=rows.reading,
+        span=Span(start=window and window.start, end=window and window.end, zone=config.zone),
+        options=replace(config.options, **options),
+    )
 
 
 def due_time(run: FlowRun) -> datetime:

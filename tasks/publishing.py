@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from prefect.artifacts import create_image_artifact, create_markdown_artifact, create_table_artifact
 from prefect.logging import get_run_logger
 
-import sensiflow.report.charts  # noqa: F401  Slow, so it is done while a temporary server starts.
+import sensiflow.drawing.charts  # noqa: F401  Slow, so it is done while a temporary server starts.
 from sensiflow.monitoring.monitor import Outcome
 from sensiflow.privacy import describe_error
 from sensiflow.report.markdown import chart_uri, escape, summary
 from sensiflow.result import Result
-from sensiflow.tasks.alerting import slug
+from sensiflow.tasks.events import slug
 from sensiflow.tasks.step import step
 
 _COLUMNS = ["share", "share_low", "share_high", "sensitivity", "stage", "importance", "ratio"]

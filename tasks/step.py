@@ -12,13 +12,12 @@ from prefect.settings import get_current_settings
 from prefect.utilities.annotations import opaque
 
 from sensiflow.passing import may_pass
+from sensiflow.privacy import fit_to_log
 from sensiflow.progress import tell
-from sensiflow.tasks.faults import fit_to_log
+from sensiflow.runs.steps import RETRY_SECONDS
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-RETRY_SECONDS = [1.0, 4.0, 15.0]
 
 
 class Step(Task[P, R]):
@@ -30,9 +29,9 @@ class Step(Task[P, R]):
         return call(*map(opaque, args), **kwargs)
 
 
-def step(function: Callable[P, R]) -> Step[P, R]:
-    name = function.__name__.replace("_", " ")
-    delays: Any = get_current_settings().tasks.default_retry_delay_seconds or RETRY_SECONDS
+def step(function: Callable[P, R], called: str | None = None) -> Step[P, R]:
+    name = called or function.__name__.replace("_", " ")
+    delays: Any = get_current_settings().tasks.default_retry_delay_seconds or list(RETRY_SECONDS)
 
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:

@@ -8,8 +8,8 @@ import sensiflow
 from sensiflow import InputError
 from sensiflow.errors import RunError
 from sensiflow.passing import Unreachable, may_pass
+from sensiflow.privacy import fit_to_log
 from sensiflow.store.database import StoreError
-from sensiflow.tasks.faults import fit_to_log
 
 CELL = "marked-cell"
 

@@ -1,19 +1,7 @@
 """`sensiflow audit`."""
 
-from sensiflow import flows
-from sensiflow.cli.options import (
-    Data,
-    Json,
-    Measuring,
-    Model,
-    Reading,
-    Report,
-    Running,
-    Spanning,
-    Train,
-    Verbose,
-)
-from sensiflow.cli.running import _READING, _SETTINGS, _SPAN, _find_files, _finish, _flat, on_prefect
+from sensiflow.cli.options import UNSET, Data, Measured, Model, Recorded, Report, Train
+from sensiflow.cli.running import finish, run
 
 
 def audit(
@@ -23,14 +11,8 @@ def audit(
     *,
     train: Train = None,
     report: Report = None,
-    json: Json = False,
-    verbose: Verbose = False,
-    run: Running,
-    span: Spanning = _SPAN,
-    settings: Measuring = _SETTINGS,
-    reading: Reading = _READING,
+    recorded: Recorded,
+    measured: Measured = UNSET,
 ) -> None:
-    _find_files(run, model, data)
-    with on_prefect(verbose, report):
-        done = flows.audit(model, data, train=train, **_flat(run, span, settings, reading))
-    _finish(done, run, json, report)
+    done = run("audit", model, data, measured, recorded, report, train=train)
+    finish(done, recorded.options.db, measured.json, report)

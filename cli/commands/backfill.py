@@ -5,20 +5,16 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sensiflow import flows
 from sensiflow.cli.app import DONE, FAILED
 from sensiflow.cli.options import (
+    UNSET,
     Data,
-    Json,
-    Measuring,
+    Measured,
     Model,
-    Reading,
-    Running,
-    Spanning,
-    Verbose,
+    Recorded,
 )
 from sensiflow.cli.output.terminal import say
-from sensiflow.cli.running import _READING, _SETTINGS, _SPAN, _find_files, _flat, on_prefect
+from sensiflow.cli.running import run
 from sensiflow.periods import Period
 
 
@@ -30,28 +26,22 @@ def backfill(
     every: Annotated[
         Period, Parameter(help="The length of a window. --time names the column of times.")
     ] = "month",
-    json: Json = False,
-    verbose: Verbose = False,
-    run: Running,
-    span: Spanning = _SPAN,
-    settings: Measuring = _SETTINGS,
-    reading: Reading = _READING,
+    recorded: Recorded,
+    measured: Measured = UNSET,
 ) -> int:
-    _find_files(run, model, data)
-    with on_prefect(verbose):
-        outcomes = flows.backfill(model, data, every=every, **_flat(run, span, settings, reading))
+    outcomes, name = run("backfill", model, data, measured, recorded, every=every), recorded.options.name
     from sensiflow.cli.output import documents, trends
     from sensiflow.drawing import words
     from sensiflow.report import headlines
 
     runs, new = [each.run for each in outcomes], sum(each.new for each in outcomes)
-    if json:
-        documents.print_json({"monitor": run.name, "new": new, "runs": runs})
+    if measured.json:
+        documents.print_json({"monitor": name, "new": new, "runs": runs})
     else:
-        trends.show_runs(runs, span.clock)
+        trends.show_runs(runs, measured.span.clock)
         tally = ", ".join(
             f"{count:,} {word}" for word, count in Counter(map(headlines.outcome, runs)).items()
         )
         say()
-        say(f"{words.counted(len(runs), 'window')} ({tally}), of which {new:,} new to '{run.name}'.")
+        say(f"{words.counted(len(runs), 'window')} ({tally}), of which {new:,} new to '{name}'.")
     return FAILED if any(each.status == "failed" for each in runs) else DONE

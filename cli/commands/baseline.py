@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sensiflow.cli.opening import _address, open_history
+from sensiflow.cli.opening import address, open_history
 from sensiflow.cli.options import Database, Json, Name
 from sensiflow.cli.output.terminal import say
 
@@ -26,7 +26,7 @@ def baseline(
 
     past = open_history(db)
     if run is not None:
-        Monitor(History(_address(db)), name).set_baseline(run)
+        Monitor(History(address(db)), name).set_baseline(run)
     now = status(past, name)
     if json:
         print_json(
@@ -40,3 +40,5 @@ def baseline(
         if now.rolling_runs:
             which = f"its last {now.rolling_runs} ordinary runs. A slow slide is measured from {which}"
         say(f"The baseline of '{name}' is {which}.")
+        if now.held_to_run_id != now.baseline_run_id:
+            say(f"Audits are held to run {now.held_to_run_id}, as a feature was stuck in the gate's rows.")

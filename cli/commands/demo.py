@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from sensiflow import flows
 from sensiflow.cli.options import Json
 from sensiflow.cli.output.terminal import say
-from sensiflow.cli.running import on_prefect
+from sensiflow.cli.running import check_report, on_prefect
 
 if TYPE_CHECKING:
     from sensiflow.runs.outcomes import Audited
@@ -31,7 +31,8 @@ def demo(
     folder = home() / "demo"
     folder.mkdir(parents=True, exist_ok=True)
     db, out = folder / "history.db", out or folder / "report.html"
-    with on_prefect(verbose=False, report=out, apart=folder):
+    with on_prefect(verbose=False, apart=folder):
+        check_report(out)
         db.unlink(missing_ok=True)
         story = list(_story(folder, {"name": NAME, "db": str(db), "target": "churned", "time": "day"}))
 

@@ -4,22 +4,18 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sensiflow import flows
 from sensiflow.cli.app import DONE, STOPPED
 from sensiflow.cli.options import (
+    UNSET,
     Data,
-    Json,
-    Measuring,
+    Measured,
     Model,
-    Reading,
+    Recorded,
     Report,
-    Running,
-    Spanning,
     Train,
-    Verbose,
 )
 from sensiflow.cli.output.terminal import say
-from sensiflow.cli.running import _READING, _SETTINGS, _SPAN, _find_files, _finish, _flat, on_prefect
+from sensiflow.cli.running import finish, run
 
 
 def gate(
@@ -36,18 +32,21 @@ def gate(
     ] = False,
     train: Train = None,
     report: Report = None,
-    json: Json = False,
-    verbose: Verbose = False,
-    run: Running,
-    span: Spanning = _SPAN,
-    settings: Measuring = _SETTINGS,
-    reading: Reading = _READING,
+    recorded: Recorded,
+    measured: Measured = UNSET,
 ) -> int:
-    options = _flat(run, span, settings, reading)
-    _find_files(run, model, data)
-    with on_prefect(verbose, report):
-        done = flows.gate(model, data, train=train, baseline_model=baseline_model, accept=accept, **options)
-    _finish(done, run, json, report, accepted=done.accepted)
-    if done.run.verdict == "stopped" and not json:
+    done = run(
+        "gate",
+        model,
+        data,
+        measured,
+        recorded,
+        report,
+        train=train,
+        baseline_model=baseline_model,
+        accept=accept,
+    )
+    finish(done, recorded.options.db, measured.json, report, accepted=done.accepted)
+    if done.run.verdict == "stopped" and not measured.json:
         say("To take the model all the same, run this again with --accept.")
     return DONE if done.accepted else STOPPED

@@ -1,7 +1,7 @@
 """`sensiflow history`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -9,9 +9,6 @@ from sensiflow.cli.opening import open_history
 from sensiflow.cli.options import Database, Json
 from sensiflow.cli.output.terminal import note
 from sensiflow.errors import InputError
-
-if TYPE_CHECKING:
-    pass
 
 _SHOWN_RUNS = 30
 

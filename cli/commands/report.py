@@ -15,7 +15,7 @@ def report(
     /,
     *,
     out: Annotated[Path, Parameter(help="The HTML file to write.")] = Path("report.html"),
-    run: Annotated[int | None, Parameter(help="The run to report on. By default, the latest.")] = None,
+    run: Annotated[int | None, Parameter(help="The run to report on. By default, the latest audit.")] = None,
     db: Database = None,
 ) -> None:
     from sensiflow.cli.output.histories import own_run

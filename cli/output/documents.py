@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from sensiflow.result import Result
 
 if TYPE_CHECKING:
-    from sensiflow.monitoring.verdicts import Check
+    from sensiflow.drift.check import Check
     from sensiflow.runs.outcomes import Audited
 
 _OF_A_RESULT = ("scores", "train_scores", "notes", "groups", "curves", "task", "settings", "plan", "timings")

@@ -6,12 +6,14 @@ from sensiflow.cli.output import documents, results, trends
 from sensiflow.cli.output.terminal import say
 from sensiflow.drift.compare import compare
 from sensiflow.errors import InputError
+from sensiflow.monitoring import trend
 from sensiflow.monitoring.export import write_json
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview, status
 from sensiflow.report import headlines
+from sensiflow.store import episodes
 from sensiflow.store.history import History
-from sensiflow.store.runs import Run
+from sensiflow.store.runs import Run, get_monitor
 
 
 def monitors(past: History, as_json: bool) -> None:
@@ -25,23 +27,21 @@ def monitors(past: History, as_json: bool) -> None:
 
 
 def runs(past: History, name: str, last: int) -> None:
-    now, listed = status(past, name), past.runs(name, last=last)
-    trends.show_status(now)
-    if listed.empty:
+    now, table = status(past, name), past.runs(name, last=last)
+    with past.database.reading() as connection:
+        drifts = episodes.read(connection, get_monitor(connection, name).id)
+    trends.show_status(now, drifts)
+    if table.empty:
         return
     say()
-    trends.show_runs(
-        [Run(**row) for row in listed.astype(object).where(listed.notna(), None).to_dict("records")]
-    )
+    listed = [Run(**row) for row in table.astype(object).where(table.notna(), None).to_dict("records")]
+    trends.show_runs(listed)
     if now.runs > len(listed):
         say(f"The last {len(listed):,} of {now.runs:,} runs. --last shows more.", "dim")
-    leaders = past.leaders(name)
-    shares = past.shares(name, leaders, last=last)
-    # A model that the gate stopped never served, so it is no part of the trend.
-    shares = shares[shares["verdict"] != "stopped"]
-    if len(shares):
+    if lines := trend.lines(listed, now.baseline_run_id):
+        leaders = past.leaders(name)
         say()
-        trends.show_trends(shares, leaders)
+        trends.show_trends(past.shares(name, leaders, last=last), leaders, lines[-1])
 
 
 def runs_as_json(past: History, name: str, last: int | None) -> None:
@@ -57,6 +57,8 @@ def one_run(past: History, name: str, run_id: int, as_json: bool) -> None:
         documents.print_json(documents.of_result(result) | about)
         return
     trends.show_runs([run])
+    if run.replaced_by:
+        say(headlines.replaced(run), "yellow")
     say()
     if result:
         results.show_result(result, check)
@@ -67,9 +69,9 @@ def one_run(past: History, name: str, run_id: int, as_json: bool) -> None:
 def two_runs(past: History, name: str, before: int, after: int, as_json: bool) -> None:
     drift = compare(*(past.load(own_run(past, name, each).run_id) for each in (before, after)))
     if as_json:
-        documents.print_json({"before": before, "after": after, "drift": drift})
+        documents.print_json({"before": before, "after": after, "drift": documents.of_check(drift)})
         return
-    results.show_changes(drift.table, sides=(f"Run {before}", f"Run {after}"))
+    results.show_changes(drift.table, {"before": f"Run {before}", "after": f"Run {after}"})
     say()
     headline = headlines.state_headline("drifted", drift.features) if drift.drifted else "No drift"
     say(f"{headline} (NDCG {drift.ndcg:.3f}).", "bold")

@@ -15,7 +15,7 @@ from sensiflow.report import headlines
 from sensiflow.result import Result
 
 if TYPE_CHECKING:
-    from sensiflow.monitoring.verdicts import Check
+    from sensiflow.drift.check import Check
     from sensiflow.runs.outcomes import Audited
 
 LEADERS = 10
@@ -62,7 +62,7 @@ def show_result(result: Result, check: "Check | None" = None) -> None:
         say_all(check.notes, "dim")
         if check.table is not None and (check.reasons or "model_change" in check.table):
             say()
-            show_changes(check.table, most=max(5, min(LEADERS, len(check.features))))
+            show_changes(check.table, headlines.sides(check), most=max(5, min(LEADERS, len(check.features))))
 
 
 def show_run(done: "Audited") -> None:
@@ -78,17 +78,16 @@ def show_run(done: "Audited") -> None:
     say_all(f"Alert: {each.title}" for each in done.alerts)
 
 
-def show_changes(
-    changes: pd.DataFrame, most: int = LEADERS, sides: tuple[str, str] = ("Baseline", "Now")
-) -> None:
+def show_changes(changes: pd.DataFrame, sides: dict[str, str], most: int = LEADERS) -> None:
+    """`sides` has the title of each column of shares."""
     parts = (
         {"data_change": ">By the data", "model_change": ">By the model"} if "model_change" in changes else {}
     )
-    drawn = table("Feature", *(f">{side}" for side in sides), ">Change", *parts.values())
+    drawn = table("Feature", *(f">{side}" for side in sides.values()), ">Change", *parts.values())
     for name, row in changes.head(most).to_dict("index").items():
         drawn.add_row(
             literal(name),
-            *(words.percent(row[column]) for column in ("before", "after")),
+            *(words.percent(row[column]) for column in sides),
             *(words.points(row[column], "+") for column in ("change", *parts)),
             style="red" if row["drifted"] else None,
         )

@@ -10,9 +10,11 @@ from sensiflow.cli.output.terminal import STYLES, console, literal, say, show
 from sensiflow.drawing import words
 from sensiflow.monitoring.status import Status
 from sensiflow.report import headlines
+from sensiflow.store.episodes import Episode, Episodes
 from sensiflow.store.runs import Run
 
 _LEVELS, _PLAIN_LEVELS = "▁▂▃▄▅▆▇█", "_.-=+*#@"
+_DATED_FEATURES = 8
 
 
 def show_monitors(monitors: Sequence[Status]) -> None:
@@ -20,6 +22,7 @@ def show_monitors(monitors: Sequence[Status]) -> None:
     for each in monitors:
         last = f"{each.last_run.recorded_at:%Y-%m-%d %H:%M}" if each.last_run else words.MISSING
         why = "" if each.state == "ok" else each.message.partition("\n")[0]
+        why = why or (headlines.candidate(each.candidate) if each.candidate else "")
         drawn.add_row(
             literal(each.monitor),
             literal(each.state, _style(each.state)),
@@ -30,11 +33,16 @@ def show_monitors(monitors: Sequence[Status]) -> None:
     show(drawn)
 
 
-def show_status(status: Status) -> None:
+def show_status(status: Status, episodes: Episodes) -> None:
     headline = headlines.state_headline(status.state, status.drifted_features)
     say(f"{status.monitor}: {status.state}. {headline}.", f"bold {_style(status.state)}")
     if status.state != "ok":
         say_all(status.message.splitlines())
+    for latest in episodes.all[-1:]:
+        for name in latest.features[:_DATED_FEATURES]:
+            say(f"{name}: {_dates(episodes.of(name)[-1])}.", "dim" if latest.ended else "")
+    if status.candidate:
+        say(headlines.candidate(status.candidate), _style(headlines.outcome(status.candidate)))
     if status.undelivered_alerts:
         say(f"Not delivered yet: {words.counted(status.undelivered_alerts, 'alert')}.", "yellow")
 
@@ -57,13 +65,14 @@ def show_runs(runs: Sequence[Run], clock: tzinfo = UTC) -> None:
     show(drawn)
 
 
-def show_trends(shares: pd.DataFrame, features: Sequence[str]) -> None:
+def show_trends(shares: pd.DataFrame, features: Sequence[str], runs: Sequence[Run]) -> None:
     """A line for each feature, drawn from 0 to its own highest share, so that noise looks as small as it is."""
     levels = _PLAIN_LEVELS if console().options.ascii_only else _LEVELS
-    by_run = shares.pivot(index=["time", "run_id"], columns="feature", values=["share", "stage"])
+    by_run = shares.pivot(index="run_id", columns="feature", values=["share", "stage"])
+    by_run = by_run.reindex([run.run_id for run in runs])
     drawn = table("Feature", "Share by run", ">First", ">Latest")
     screened = False
-    for name in (each for each in features if each in by_run["share"]):
+    for name in (each for each in features if ("share", each) in by_run):
         line = by_run["share"][name]
         steps = (line / (line.max() or 1) * (len(levels) - 1)).round()
         mark = f" {words.SCREENED}" * int(by_run["stage"][name].iloc[-1] == 1)
@@ -76,6 +85,14 @@ def show_trends(shares: pd.DataFrame, features: Sequence[str]) -> None:
     show(drawn)
     if screened:
         say(words.SCREENED_NOTE, "dim")
+
+
+def _dates(episode: Episode) -> str:
+    began = f"{words.moment(episode.started)} (run {episode.first_run_id})"
+    if episode.ended is None:
+        return f"drifting since {began}"
+    end = "accepted as the new normal" if episode.accepted else "mended"
+    return f"drifted from {began} to {words.moment(episode.ended)}, then {end}"
 
 
 def _style(state: str) -> str:

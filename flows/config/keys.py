@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic_core import ErrorDetails
 
 from sensiflow.errors import InputError, closest, listed
 from sensiflow.options.reading import ReadOptions
-from sensiflow.options.settings import Settings
+from sensiflow.options.settings import CountOrAll, Settings
 from sensiflow.periods import Period
 
 _Table = dict[str, Any]
@@ -17,8 +17,8 @@ _Words = str | list[str | int]
 # TOML has no None, and a user need not quote a position or a class that is a number.
 _SPELLINGS: dict[str, Any] = {
     "metric": str,
-    "rows": int | Literal["all"],
-    "top": int | Literal["all"],
+    "rows": CountOrAll,
+    "top": CountOrAll,
     "target": str | int,
     "classes": _Words,
     "missing": _Words,

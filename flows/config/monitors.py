@@ -17,9 +17,10 @@ from sensiflow.locations import absolute, locate
 from sensiflow.models.loading import pin
 from sensiflow.monitoring.baselines import Choice
 from sensiflow.monitoring.schedules import as_text
+from sensiflow.options.keywords import chosen
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.references import is_reference
-from sensiflow.options.request import RunOptions, chosen
+from sensiflow.options.request import RunOptions
 from sensiflow.options.settings import Settings
 from sensiflow.periods import Period, time_zone
 from sensiflow.privacy import scrub
@@ -97,7 +98,6 @@ def read_config(path: str | PathLike[str]) -> dict[str, MonitorConfig]:
 def _monitor(name: str, keys: dict[str, Any]) -> MonitorConfig:
     if re.search(r"[/%&<>]", check_name(name)):
         raise InputError("Prefect allows none of / % & < > in a name. Rename the monitor.")
-    keys |= {key: None for key in ("rows", "top") if keys.get(key) == "all"}
     zone, baseline = keys.get("zone", "UTC"), keys.get("baseline", "first")
     time_zone(zone)
     Choice.parse(baseline)

@@ -1,8 +1,6 @@
-"""Makes a Prefect flow of a function of a request: one that may be called with a model and rows in memory."""
+"""Makes a Prefect flow of an audit, a gate or a backfill: one that may be called with a model and rows in memory."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
 from inspect import signature
 from typing import Any, TypeVar, cast
 
@@ -10,14 +8,17 @@ from prefect import Flow
 from prefect.runtime import flow_run
 from prefect.utilities.annotations import opaque
 
-from sensiflow.errors import InputError
 from sensiflow.flows.runtime import server
-from sensiflow.flows.runtime.parameters import OBJECTS, bind, fit_to_store, flat_signature, own_keywords
-from sensiflow.options.request import Request, RunOptions, Span, chosen
+from sensiflow.flows.runtime.parameters import OBJECTS, fit_to_store, for_a_form
+from sensiflow.options.keywords import bind, chosen
+from sensiflow.options.request import RunOptions, Span
 from sensiflow.report.markdown import warm_up
-from sensiflow.runs import checkpoints, failures
-from sensiflow.store.runs import Origin, RunKind, check_name
-from sensiflow.tasks.alerting import check_alerts, slug
+from sensiflow.runs.attempt import origin_before
+from sensiflow.runs.failures import record_failure
+from sensiflow.runs.functions import as_function
+from sensiflow.runs.steps import PLAIN
+from sensiflow.tasks.events import slug
+from sensiflow.tasks.running import this_attempt
 
 R = TypeVar("R")
 
@@ -36,8 +37,8 @@ class MonitorFlow(Flow[..., R]):
                 return call(**given, **for_prefect)
         except server.ServerDown as error:
             options = chosen(RunOptions, given)
-            origin = _origin(self.fn.__name__, options, chosen(Span, given))
-            failures.record_failure(str(error), options, origin, events=False)
+            origin = origin_before(self.fn, options, chosen(Span, given))
+            PLAIN.announce_failure(options.name, record_failure(str(error), options, origin))
             raise
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -54,28 +55,13 @@ class MonitorFlow(Flow[..., R]):
         return cast(MonitorFlow[R], copy)
 
 
-def monitor_flow(body: Callable[..., R]) -> MonitorFlow[R]:
-    """`body` takes the request, the run's options, and keywords of its own. Its name is the kind of its runs."""
-    kind = body.__name__
-    flat, own = flat_signature(body), [each.name for each in own_keywords(body)]
-
-    def run(*args: Any, **kwargs: Any) -> R:
-        given = flat.bind(*args, **kwargs).arguments
-        options = chosen(RunOptions, given)
-        options = replace(options, key=options.key or flow_run.id)
-        check_name(options.name)
-        with failures.recorded(options, _origin(kind, options, chosen(Span, given))):
-            request = Request.of(given)
-            if options.alert:
-                check_alerts(options)
-            outcome = body(request, options, **{name: given[name] for name in own if name in given})
-        checkpoints.discard(options)
-        return outcome
-
-    for attribute in ("__module__", "__name__", "__qualname__", "__doc__"):
-        setattr(run, attribute, getattr(body, attribute))
-    run.__signature__ = flat  # type: ignore[attr-defined]
-    run.__annotations__ = {name: each.annotation for name, each in flat.parameters.items()}
+def monitor_flow(body: Callable[..., R], module: str) -> MonitorFlow[R]:
+    """`module` is where the flow stands under its body's name, which a deployment's entry point says."""
+    kind, run = body.__name__, as_function(body, this_attempt)
+    form = for_a_form(signature(run))
+    run.__module__ = module
+    run.__signature__ = form  # type: ignore[attr-defined]
+    run.__annotations__ = {name: each.annotation for name, each in form.parameters.items()}
     return MonitorFlow(
         run,
         name=f"sensiflow-{kind}",
@@ -84,11 +70,3 @@ def monitor_flow(body: Callable[..., R]) -> MonitorFlow[R]:
         persist_result=False,
         log_prints=False,
     )
-
-
-def _origin(kind: str, options: RunOptions, span: Span) -> Origin:
-    """What is known of a run that fails."""
-    window = None
-    with suppress(InputError):
-        window = None if kind == "backfill" else span.window()
-    return Origin(kind=cast(RunKind, kind), key=options.key, window=window, version=options.version)

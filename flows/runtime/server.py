@@ -55,7 +55,7 @@ class TemporaryServer:
                 sys.executable,
                 "-P",
                 "-m",
-                "sensiflow.flows.runtime.server_process",
+                f"{__package__}.server_process",
                 *([] if port is None else [str(port)]),
             ],
             env={**defaults, **os.environ, **settings.to_environment_variables(exclude_unset=True)},

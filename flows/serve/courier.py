@@ -8,7 +8,8 @@ from threading import Lock, Thread
 from sensiflow.errors import RunError
 from sensiflow.flows.config.monitors import MonitorConfig
 from sensiflow.flows.serve.troubles import Troubles
-from sensiflow.tasks.alerting import announce_waiting
+from sensiflow.runs.alerting import alert
+from sensiflow.tasks.events import emit_events
 
 
 class Courier:
@@ -38,8 +39,10 @@ class Courier:
     def _serve(self, config: MonitorConfig) -> None:
         while self._take(config.name):
             with self._troubles.outlasted(config.name):
-                if problems := announce_waiting(config.options).problems:
-                    raise RunError(" ".join(problems))
+                delivery = alert(config.options)
+                emit_events(config.name, delivery)
+                if delivery.problems:
+                    raise RunError(" ".join(delivery.problems))
 
     def _take(self, name: str) -> bool:
         with self._lock:

@@ -22,9 +22,9 @@ from sensiflow.flows.scheduled import AWAITING_HISTORY, HISTORY_WAIT, is_retrain
 from sensiflow.flows.serve.courier import Courier
 from sensiflow.flows.serve.process import RunProcess
 from sensiflow.options.references import resolve
+from sensiflow.runs.alerting import sent_by_another
 from sensiflow.store.history import History
 from sensiflow.store.lock import turn
-from sensiflow.tasks.alerting import sent_by_another
 
 _UNFINISHED = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
 _MOST_INTERRUPTIONS = 3

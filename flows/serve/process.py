@@ -16,7 +16,7 @@ from prefect.settings import get_current_settings, temporary_settings
 
 from sensiflow.flows.config.monitors import MonitorConfig
 from sensiflow.flows.scheduled import deployed
-from sensiflow.tasks.alerting import sent_by_another
+from sensiflow.runs.alerting import sent_by_another
 
 _SERVER_LOST = 75
 

@@ -7,7 +7,7 @@ import httpx
 
 from sensiflow.errors import InputError
 from sensiflow.flows.triggers import trouble
-from sensiflow.tasks.faults import fit_to_log
+from sensiflow.privacy import fit_to_log
 
 
 class Troubles:

@@ -10,15 +10,19 @@ if TYPE_CHECKING:
     from sensiflow.engine.measure import measure
     from sensiflow.options.settings import Settings
     from sensiflow.result import Result
+    from sensiflow.runs.functions import audit, backfill, gate
     from sensiflow.store.history import History
 
-__all__ = ["History", "InputError", "Result", "Settings", "compare", "measure"]
+__all__ = ["History", "InputError", "Result", "Settings", "audit", "backfill", "compare", "gate", "measure"]
 
 # Loaded on first use, so that `sensiflow --help` does not wait for pandas.
 _HOMES = {
     "History": "store.history",
     "Result": "result",
     "Settings": "options.settings",
+    "audit": "runs.functions",
+    "backfill": "runs.functions",
+    "gate": "runs.functions",
     "compare": "drift.compare",
     "measure": "engine.measure",
 }

@@ -1,4 +1,4 @@
-"""The error for bad input, and the wording that its messages share."""
+"""Our errors, and the wording that their messages share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -27,4 +27,4 @@ def listed(names: Iterable[object], most: int = 5) -> str:
 
 
 class RunError(RuntimeError):
-    """Another library's error, without the text in which it may have quoted passwords and cells."""
+    """A failure that is not the input's fault. Its message holds no password and no data row."""

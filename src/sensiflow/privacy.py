@@ -4,11 +4,14 @@ import os
 import re
 import sys
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from traceback import walk_tb
 
+from sensiflow.errors import InputError, RunError
 from sensiflow.installed import is_installed
+from sensiflow.passing import is_outage
 
 _SECRET_NAME = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|sig|signature|credentials?|auth)"
 # A password may hold an unescaped @ or /, so it runs to the last @ of the address.
@@ -97,3 +100,19 @@ def _place(error: BaseException) -> str:
         return ""
     frame, line = (own or frames)[-1]
     return f" at {Path(frame.f_code.co_filename).name}:{line}"
+
+
+@contextmanager
+def fit_to_log() -> Iterator[None]:
+    """An orchestrator logs an error with its causes, and keeps a pickle of it. The lines where it arose stay."""
+    try:
+        yield
+    except Exception as error:
+        ours = isinstance(error, InputError | RunError)
+        safe = error if ours else RunError(describe_error(error)).with_traceback(error.__traceback__)
+        outage = is_outage(error)
+        try:
+            raise safe from None
+        finally:
+            # Once Dask is imported, a pickle holds even a hidden cause. This one tells `is_outage` all it needs.
+            safe.__context__ = ConnectionError() if outage else None

@@ -1,7 +1,7 @@
-"""Lets whoever started a flow in this process watch its steps."""
+"""Lets whoever started a run in this process watch its steps."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 Watcher = Callable[[str, int, int], None]
@@ -17,6 +17,10 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+def unwatched() -> AbstractContextManager[None]:
+    return watched_by(lambda step, done, total: None)
 
 
 def tell(step: str, done: int = 0, total: int = 0) -> None:

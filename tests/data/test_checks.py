@@ -19,7 +19,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import sensiflow
 from sensiflow import InputError, Settings, limits
-from sensiflow.data import checks as gate
+from sensiflow.data import checks
 from sensiflow.models.libraries.xgboost_names import is_garbled
 
 TABLE = customers(200)
@@ -28,7 +28,7 @@ MODEL = pipeline(TABLE)
 
 
 def admit(model, *given, **more):
-    return gate.admit(model, *given, **more, settings=Settings())[1]
+    return checks.admit(model, *given, **more, settings=Settings())[1]
 
 
 def figures(model, *given, **options):
@@ -36,7 +36,7 @@ def figures(model, *given, **options):
 
 
 def test_a_clean_frame_passes_as_it_is():
-    estimator, dataset = gate.admit(MODEL, X, Y, settings=Settings())
+    estimator, dataset = checks.admit(MODEL, X, Y, settings=Settings())
     assert estimator is MODEL
     assert dataset.X is X
     assert (dataset.names, dataset.notes, dataset.stands_for) == (tuple(FEATURES), (), None)
@@ -107,7 +107,7 @@ def test_a_model_that_needs_polars_gets_polars(perturbation):
     model = make_pipeline(FunctionTransformer(doubled_age), LogisticRegression()).fit(frame, Y)
     for each in (model, doubled_age):
         assert figures(each, frame, perturbation=perturbation).share["age"] == 100
-    estimator, _ = gate.admit(model, frame, settings=Settings())
+    estimator, _ = checks.admit(model, frame, settings=Settings())
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(estimator)).predict(X), model.predict(frame))
 
 
@@ -116,7 +116,7 @@ def test_a_null_that_a_pipeline_met_in_polars_stays_one():
     model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LinearRegression()).fit(
         frame, [0] * 40 + [1] * 20
     )
-    estimator, dataset = gate.admit(model, frame, settings=Settings())
+    estimator, dataset = checks.admit(model, frame, settings=Settings())
     np.testing.assert_allclose(estimator.predict(dataset.X), model.predict(frame))
 
 
@@ -238,4 +238,4 @@ def test_lightgbm_keeps_the_frames_names_with_their_spaces():
 )
 def test_bad_input_is_refused_with_its_cause(given, message):
     with pytest.raises(InputError, match=message):
-        gate.admit(**{"model": MODEL, "X": X} | given, settings=Settings())
+        checks.admit(**{"model": MODEL, "X": X} | given, settings=Settings())

@@ -11,7 +11,7 @@ from sensiflow import Settings
 from sensiflow.data import pool as pools
 from sensiflow.data.checks import admit
 from sensiflow.data.pool import Pool
-from sensiflow.data.sources import source as tables
+from sensiflow.data.sources import source
 
 
 def draw(labels, size, step, most_classes=10, seed=0):
@@ -48,7 +48,7 @@ def test_rare_classes_are_topped_up_and_weights_undo_the_tilt():
 @pytest.fixture
 def small_chunks(monkeypatch):
     monkeypatch.setattr(pools, "_ROWS", 100)
-    monkeypatch.setattr(tables, "_CELLS_OF_A_CHUNK", 100)
+    monkeypatch.setattr(source, "_CELLS_OF_A_CHUNK", 100)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sensiflow import InputError, Settings
-from sensiflow.data import windowing as shelves
+from sensiflow.data import windowing
 from sensiflow.data.read import read_windows
 from sensiflow.data.sources import source as tables
 from sensiflow.options.reading import ReadOptions
@@ -59,7 +59,7 @@ def test_a_window_needs_a_zone_and_a_length():
 @pytest.mark.parametrize("form", ["frame", "parquet", "offsets", "wall clock", "seconds"])
 @pytest.mark.parametrize(("first", "hours"), [("2025-03-29", [24, 23, 24]), ("2025-10-25", [24, 25, 24])])
 def test_each_row_lies_in_exactly_one_window(tmp_path, monkeypatch, form, first, hours):
-    monkeypatch.setattr(shelves, "_HELD_BYTES", 100)
+    monkeypatch.setattr(windowing, "_HELD_BYTES", 100)
     times = pd.date_range(first, periods=sum(hours), freq="h", tz=PARIS)
     source = pd.DataFrame({"n": range(len(times)), "at": times})
     if form == "parquet":

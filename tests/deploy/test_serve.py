@@ -35,7 +35,6 @@ from sensiflow.flows.config.monitors import read_config
 from sensiflow.flows.runtime.local_server import local_server
 from sensiflow.flows.runtime.paging import all_pages
 from sensiflow.flows.scheduled import deployed
-from sensiflow.flows.serve import dispatcher as serving_runs
 from sensiflow.flows.serve.deployments import catch_up, register
 from sensiflow.flows.serve.dispatcher import Dispatcher, _queued_again
 from sensiflow.flows.triggers import FLOW, reaching, retrained
@@ -383,7 +382,7 @@ def test_windows_that_are_due_while_postgresql_and_the_webhook_are_down_are_audi
 ):
     monkeypatch.setenv("HISTORY", postgres.new_url())
     monkeypatch.setenv("PREFECT_TASKS_DEFAULT_RETRY_DELAY_SECONDS", "0.01")
-    monkeypatch.setattr(serving_runs, "HISTORY_WAIT", timedelta(seconds=3))
+    monkeypatch.setattr("sensiflow.flows.serve.dispatcher.HISTORY_WAIT", timedelta(seconds=3))
     monitor = unserved("outage", f'{HOURS}\ndb = "env:HISTORY"')
     client.delete_flow_run(monitor.due()[0].id)
     runs = [monitor.queue(utc(f"2025-10-25 {at}")) for at in ("22:05", "23:05")]

@@ -26,7 +26,7 @@ def gate(stored, candidate, X=TODAY[0], y=TODAY[1]):
 
 def test_a_harmless_retrain_passes(stored):
     verdict = gate(stored, trained(*labelled(3)))
-    assert verdict.passed and verdict.same_rows
+    assert verdict.passed and "same_rows" in verdict.table
     assert verdict.reasons == verdict.features == verdict.notes == ()
 
 
@@ -87,7 +87,7 @@ def test_what_the_data_did_is_told_and_not_held_against_the_model(stored):
 def test_without_the_baseline_model_its_stored_run_serves(at_hand):
     spoiled = made(USUAL | {"income": 0.5}, model="model-2", data="data-2")
     verdict = judge(made(), spoiled, spoiled if at_hand == "the candidate" else None)
-    assert verdict.features == ("income",) and not verdict.same_rows
+    assert verdict.features == ("income",) and "same_rows" not in verdict.table
     assert "stored run" in verdict.notes[0]
     assert "model_change" not in verdict.table
 

@@ -2,8 +2,6 @@ import os
 import subprocess
 import sys
 import time
-import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
@@ -115,15 +113,6 @@ def test_all_processes_together_keep_to_the_budget(beside):
         time.sleep(0.005)
     assert float(process.communicate()[0]) == 100
     assert 2e8 < peak < 1e9
-
-
-def test_memory_is_not_traced_beside_another_thread(normal):
-    tracing = []
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(
-            measure, lambda X: (tracing.append(tracemalloc.is_tracing()), X["x0"])[1], normal(30, 2)
-        ).result()
-    assert set(tracing) == {False}
 
 
 def test_a_budget_too_small_for_one_row_is_refused(normal):

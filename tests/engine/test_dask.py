@@ -3,6 +3,7 @@ import signal
 import socket
 import threading
 import time
+from contextlib import closing
 from importlib import import_module
 
 import numpy as np
@@ -15,8 +16,10 @@ import sensiflow
 from sensiflow.data.checks import admit
 from sensiflow.engine import steps
 from sensiflow.engine.analyses.curves import draw_curves
-from sensiflow.engine.execution import dask as dask_spread
-from sensiflow.engine.measure import measure_dataset
+from sensiflow.engine.chain import Chain
+from sensiflow.engine.execution import dask
+from sensiflow.engine.execution.dask import Cluster
+from sensiflow.engine.execution.local import THIS_MACHINE
 from sensiflow.passing import Unreachable
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 30))).add_prefix("x")
@@ -35,8 +38,8 @@ def cluster():
 def on(cluster, model, **more):
     cluster.wait_for_workers(2, timeout=120)
     settings = sensiflow.Settings(**SETTINGS | more)
-    with dask_spread.spread_over(cluster.scheduler.address) as spread:
-        return measure_dataset(*admit(model, X, Y, settings=settings), settings, spread=spread)
+    with closing(Cluster(cluster.scheduler.address)) as executor:
+        return Chain().measure(*admit(model, X, Y, settings=settings), settings, executor=executor)[0]
 
 
 def watched(on_worker=lambda rows: None, on_arrival=lambda: None):
@@ -90,10 +93,10 @@ def test_curves_drawn_on_workers_are_those_of_one_machine(cluster):
     settings = sensiflow.Settings(**SETTINGS)
     job = steps.calibrate(steps.subsample(*admit(watched(), X, settings=settings), settings))
     leaders = job.sample.features[5::-1]
-    with dask_spread.spread_over(cluster.scheduler.address) as spread:
-        drawn = spread.draw_curves(job, leaders)
+    with closing(Cluster(cluster.scheduler.address)) as executor:
+        drawn = draw_curves(job, leaders, executor)
     assert len(drawn) == 6
-    assert list(drawn.items()) == list(draw_curves(job, leaders).items())
+    assert list(drawn.items()) == list(draw_curves(job, leaders, THIS_MACHINE).items())
 
 
 def test_no_rows_stay_on_the_cluster(cluster, eventually):
@@ -102,19 +105,15 @@ def test_no_rows_stay_on_the_cluster(cluster, eventually):
 
 
 def test_memory_is_calibrated_to_the_workers_limit(cluster):
-    """The pages are never touched, so only tracing sees them. A worker may hold 2 GB."""
+    """A worker may hold 2 GB, and this model takes 0.7 GB on each call."""
 
-    def trace(on):
-        from sensiflow.engine import memory
+    def greedy(rows):
+        held = np.ones(7 * 10**8, np.uint8)
+        time.sleep(0.1)
+        del held
 
-        memory.can_trace = lambda: on
-
-    cluster.run(trace, True)
-    try:
-        with pytest.raises(sensiflow.InputError, match="memory budget is too small"):
-            on(cluster, watched(lambda rows: np.empty(6 * 10**9, np.uint8)))
-    finally:
-        cluster.run(trace, False)
+    with pytest.raises(sensiflow.InputError, match="memory budget is too small"):
+        on(cluster, watched(greedy))
 
 
 def test_batches_shrink_after_a_worker_runs_out_of_memory(cluster, expected):
@@ -142,15 +141,15 @@ def test_a_model_that_cannot_travel_is_refused(cluster):
 
 
 def test_a_scheduler_that_is_down_is_an_error_that_may_pass(monkeypatch):
-    monkeypatch.setattr(dask_spread, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(dask, "CONNECT_SECONDS", 0.2)
     settings = sensiflow.Settings(**SETTINGS)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with (
-            dask_spread.spread_over(f"tcp://127.0.0.1:{closed.getsockname()[1]}") as spread,
+            closing(Cluster(f"tcp://127.0.0.1:{closed.getsockname()[1]}")) as executor,
             pytest.raises(Unreachable, match="No Dask scheduler answers"),
         ):
-            measure_dataset(*admit(watched(), X, settings=settings), settings, spread=spread)
+            Chain().measure(*admit(watched(), X, settings=settings), settings, executor=executor)
 
 
 def test_a_worker_killed_midway_changes_no_number(cluster, expected, tmp_path):

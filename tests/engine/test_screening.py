@@ -3,7 +3,7 @@ import pytest
 
 from sensiflow import Settings, measure
 from sensiflow.data.checks import admit
-from sensiflow.engine.measure import measure_dataset
+from sensiflow.engine.chain import Chain
 
 LEADERS = np.linspace(3, 1, 10)
 
@@ -51,7 +51,7 @@ def test_what_a_baseline_refined_is_refined_again_and_nothing_more(wide):
     settings = Settings(top=5, rows=2000, features=range(100), curves=False)
 
     def refined(keep):
-        table = measure_dataset(*admit(*wide, settings=settings), settings, keep=keep).table
+        table = Chain().measure(*admit(*wide, settings=settings), settings, keep=keep)[0].table
         return set(table.index[table["stage"] == 2])
 
     first = refined(())

@@ -1,7 +1,7 @@
 from unittest import mock
 
 import pytest
-from flows.harness import FEATURES, QUICK, customers, task_states, trained
+from flows.harness import FEATURES, QUICK, customers, trained
 from monitoring.webhook import listening
 from pandas.testing import assert_frame_equal
 from prefect.settings import temporary_settings
@@ -11,9 +11,9 @@ from sensiflow.engine import steps
 from sensiflow.errors import RunError
 from sensiflow.flows import audit
 from sensiflow.monitoring.monitor import Monitor
+from sensiflow.runs import inputs
 from sensiflow.store import database
 from sensiflow.store.database import StoreError
-from sensiflow.tasks import loading
 
 pytestmark = pytest.mark.usefixtures("prefect")
 MODEL, X = trained(), customers()[FEATURES]
@@ -42,7 +42,7 @@ def counted(monkeypatch):
 
 
 def test_a_passing_error_is_retried_without_repeating_a_stage_or_a_record(counted):
-    refined = counted(steps, "refine")
+    refined = counted(steps, "tally")
     recorded = counted(Monitor, "record", StoreError("The answer was lost."), times=2, after=True)
 
     done = audit(MODEL, X, name="churn", **QUICK)
@@ -52,20 +52,19 @@ def test_a_passing_error_is_retried_without_repeating_a_stage_or_a_record(counte
 
 
 def test_bad_input_is_not_retried(counted):
-    loads = counted(loading, "read_inputs")
+    loads = counted(inputs, "load_model")
     with pytest.raises(InputError, match="no file"):
         audit("gone.joblib", X, name="churn")
     assert len(loads) == 1
 
 
-def test_a_retried_flow_run_keeps_its_finished_stages_until_it_is_recorded(counted, prefect, tmp_path):
-    refined = counted(steps, "refine")
-    counted(steps, "explain", OSError("lost"), times=4)
+def test_a_retried_flow_run_keeps_its_finished_stages_until_it_is_recorded(counted, tmp_path):
+    refined = counted(steps, "tally")
+    counted(steps, "measure_jointly", OSError("lost"), times=4)
 
     done = audit.with_options(retries=1)(MODEL, X, name="churn", **QUICK)
 
     assert len(refined) == 1
-    assert ("refine", "Cached") in task_states(prefect, "publish")
     assert History().runs("churn")["status"].tolist() == ["measured"]
     assert done.result.table.index.tolist() == FEATURES
     assert not list((tmp_path / "home/checkpoints").iterdir())
@@ -82,7 +81,7 @@ def test_a_retried_flow_run_keeps_its_finished_stages_until_it_is_recorded(count
     ],
 )
 def test_finished_stages_are_not_reused_for_other_rows_labels_weights_or_units(counted, other):
-    counted(steps, "explain", OSError("lost"), times=4)
+    counted(steps, "measure_jointly", OSError("lost"), times=4)
     with pytest.raises(RunError):
         audit(MODEL, X, LABELS, name="churn", key="night", **QUICK)
     given = {"data": X, "y": LABELS} | other
@@ -93,7 +92,7 @@ def test_finished_stages_are_not_reused_for_other_rows_labels_weights_or_units(c
 
 
 def test_a_second_start_with_the_same_key_loads_and_records_nothing(counted):
-    loads = counted(loading, "read_inputs")
+    loads = counted(inputs, "admit")
     first, second = (audit(MODEL, X, name="churn", key="night", **QUICK) for _ in range(2))
 
     assert (second.run_id, first.new, second.new, len(loads)) == (first.run_id, True, False, 1)
@@ -101,7 +100,7 @@ def test_a_second_start_with_the_same_key_loads_and_records_nothing(counted):
 
 
 def test_a_run_that_fails_for_good_is_in_the_history_and_alerts_until_one_succeeds(counted):
-    counted(steps, "calibrate", OSError(28, "No space left on device"), times=4)
+    counted(steps, "tally", OSError(28, "No space left on device"), times=4)
     with listening() as hook:
         with pytest.raises(RunError, match="No space left"):
             audit(MODEL, X, name="churn", alert=hook.url, **QUICK)

@@ -71,9 +71,9 @@ def test_a_baseline_model_that_is_handed_over_must_be_the_right_one():
 
 
 def test_both_models_meet_the_same_rows_even_without_labels(file, monkeypatch):
-    drawn, real = [], steps.calibrate
+    drawn, real = [], steps.tally
     monkeypatch.setattr(
-        steps, "calibrate", lambda sample: drawn.append(sample.drawn.rows.tolist()) or real(sample)
+        steps, "tally", lambda job, *rest: drawn.append(job.sample.drawn.rows.tolist()) or real(job, *rest)
     )
 
     gate(SPOILED, TODAY[FEATURES], name="churn", rows=200, **QUICK)

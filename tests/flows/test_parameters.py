@@ -79,7 +79,7 @@ def test_no_cell_or_password_reaches_prefect_the_history_or_the_log(prefect, tmp
         for call in calls:
             with pytest.raises((InputError, StoreError)):
                 flow(call, name="step")()
-        monkeypatch.setattr(steps, "explain", lambda *_: np.array(ids).astype(float))
+        monkeypatch.setattr(steps, "measure_jointly", lambda *_: np.array(ids).astype(float))
         with pytest.raises(RunError, match="could not convert"):
             audit(scores, rows, **options)
 

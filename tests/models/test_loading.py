@@ -22,7 +22,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from sensiflow import InputError, measure
 from sensiflow.data.read import read_dataset
-from sensiflow.engine.measure import measure_dataset
+from sensiflow.engine.chain import Chain
 from sensiflow.models.adapters import adapt
 from sensiflow.models.loading import load_model
 from sensiflow.options.reading import ReadOptions
@@ -46,7 +46,7 @@ def assert_same_from_file(file, model, X, y, tolerance=1e-9, **options):
     estimator, dataset = read_dataset(
         table, loaded, ReadOptions(target="churn", **options), Settings(**QUICK)
     )
-    found = measure_dataset(pickle.loads(cloudpickle.dumps(estimator)), dataset, Settings(**QUICK)).table
+    found = Chain().measure(pickle.loads(cloudpickle.dumps(estimator)), dataset, Settings(**QUICK))[0].table
     wanted = measure(model, X, y, **QUICK).table
     assert wanted.share.iloc[1] > 1
     pd.testing.assert_frame_equal(

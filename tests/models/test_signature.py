@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sensiflow import InputError, measure
-from sensiflow.engine.measure import measure_dataset
+from sensiflow.engine.chain import Chain
 from sensiflow.models.loading import load_model
 from sensiflow.models.signature import signature_of
 from sensiflow.options.settings import Settings
@@ -52,7 +52,7 @@ def test_a_signature_names_the_columns_of_a_model_that_was_fitted_on_an_array(tm
 
     assert shares(model) == pytest.approx(SHARES)
     for table in (write(tmp_path, REORDERED.assign(y=Y).to_csv(index=False)), REORDERED.assign(y=Y)):
-        result = measure_dataset(fitted, read(table, model, target="y"), Settings())
+        result, _ = Chain().measure(fitted, read(table, model, target="y"), Settings())
         assert (result.table["share"].to_dict(), result.plan.route) == (pytest.approx(SHARES), "linear")
 
 

@@ -4,10 +4,10 @@ import pytest
 from store.results import full, made
 
 from sensiflow import InputError
+from sensiflow.drift.check import Check
 from sensiflow.monitoring import baselines
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import status
-from sensiflow.monitoring.verdicts import Check
 from sensiflow.store.runs import Origin
 
 ACCEPTED = Check("accepted")

@@ -31,6 +31,26 @@ def test_episodes_do_not_depend_on_the_order_in_which_windows_arrive(history, da
     assert history.episodes(monitor.name)[["started", "ended", "runs"]].values.tolist() == expected
 
 
+ARRIVALS = st.tuples(st.sampled_from(["audit", "backfill", "empty", "failed", "by hand"]), st.integers(0, 5))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
+@given(st.lists(ARRIVALS, min_size=3, max_size=7))
+def test_windows_keep_their_order_whatever_comes_between_them(history, arrivals):
+    monitor = Monitor(history, next(NAMES))
+    for at, (what, number) in enumerate(arrivals):
+        origin = Origin(kind="backfill" if what == "backfill" else "audit", window=day(number))
+        if what == "empty":
+            monitor.record_empty(origin)
+        elif what == "failed":
+            monitor.record_failure("Down.", origin)
+        else:
+            monitor.record(made(data=str(at)), Origin() if what == "by hand" else origin)
+    runs = history.runs(monitor.name)
+    assert runs["window_start"].dropna().is_monotonic_increasing
+    assert runs.loc[runs["window_start"].isna(), "run_id"].is_monotonic_increasing
+
+
 def test_a_failure_or_an_empty_or_tiny_window_does_not_end_an_episode(audit, monitor, history):
     audit(0), audit(1, stuck=["income"])
     monitor.record_failure("Down.", Origin(window=day(2)))

@@ -4,10 +4,10 @@ import pytest
 from store.results import day, made
 
 from sensiflow import History, InputError
+from sensiflow.drift.check import Check
 from sensiflow.monitoring import schedules
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview, status
-from sensiflow.monitoring.verdicts import Check
 from sensiflow.store import runs
 from sensiflow.store.runs import Origin
 
@@ -20,9 +20,6 @@ def test_each_monitor_shows_its_state_and_last_run(history, url):
         "ok": lambda monitor: monitor.record(made()),
         "drifted": lambda monitor: monitor.record(made(stuck=["income"])),
         "failed": lambda monitor: monitor.record_failure("Down."),
-        "stopped": lambda monitor: monitor.record_gate(
-            bad := made(stuck=["income"], model="bad"), monitor.judge(bad)
-        ),
         "too few rows": lambda monitor: monitor.record_empty(Origin(window=day(1))),
     }
     last = {}

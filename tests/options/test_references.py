@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sensiflow import InputError
 from sensiflow.options.references import alert_urls, resolve
-from sensiflow.tasks.alerting import slug
+from sensiflow.tasks.events import slug
 
 
 def test_a_variable_may_hold_several_alert_urls(monkeypatch):

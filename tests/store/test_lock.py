@@ -14,7 +14,7 @@ from sensiflow.store.lock import turn
 
 HOLDER = """
 import sys
-from sensiflow.flows.scheduled_lock import turn
+from sensiflow.store.lock import turn
 from sensiflow.store.database import Database
 from sensiflow.store.location import database_url
 with turn(Database(database_url(input())), "churn"):

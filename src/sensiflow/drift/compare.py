@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from sensiflow.drift.changes import Changes
+from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle, require_comparable
 from sensiflow.drift.reliance import LEAST_POINTS
 from sensiflow.drift.variation import RunSeries
@@ -15,14 +16,10 @@ _SLIDE = 2
 _SMALL_BASELINE = 3
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Drift:
-    drifted: bool
-    features: tuple[str, ...]
-    """Those at fault, the likeliest cause first. Features that they merely pushed are not among them."""
-    reasons: tuple[str, ...]
-    """A sentence for each of `features`, then one on the total sensitivity if that moved."""
-    notes: tuple[str, ...]
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Drift(Check):
+    """A check of one run against another, with what else the comparison shows."""
+
     table: pd.DataFrame
     """A row per feature, the causes first: the share `before` and `after`, its `change`, `drifted` and `cause`.
     With labels in both runs, also `importance_before`, `importance_after` and `importance_change`."""
@@ -35,6 +32,8 @@ class Drift:
     appeared: tuple[str, ...]
     vanished: tuple[str, ...]
     fell_to_zero: tuple[str, ...]
+    slid: bool = False
+    """Under a rolling baseline, only the first baseline shows the change. The table is then against that."""
 
     def __repr__(self) -> str:
         verdict = f"{'Drift' if self.drifted else 'No drift'} (NDCG {self.ndcg:.3f})."
@@ -95,14 +94,14 @@ def _slide(changes: Changes) -> Drift | None:
     if not named:
         return None
     drift = _drift(changes, named, total_moved=False)
-    return replace(drift, reasons=tuple(f"Little by little, {reason}" for reason in drift.reasons))
+    return replace(drift, slid=True, reasons=tuple(f"Little by little, {reason}" for reason in drift.reasons))
 
 
 def _drift(changes: Changes, named: list[int], total_moved: bool) -> Drift:
     features = changes.features
     reasons = [changes.sentence(at) for at in named] + [changes.total_sentence()] * total_moved
     return Drift(
-        drifted=bool(reasons),
+        verdict="drifted" if reasons else "ok",
         features=tuple(features[named]),
         reasons=tuple(reasons),
         notes=(

@@ -1,11 +1,12 @@
 """The gate's verdict on a retrained model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pandas as pd
 
 from sensiflow.drift.changes import Changes
+from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle, require_comparable
 from sensiflow.drift.compare import compare
 from sensiflow.drift.reliance import MAJORITY
@@ -16,30 +17,9 @@ from sensiflow.result_parts import Finding
 _RESTS_ON = 75
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Verdict:
-    passed: bool
-    features: tuple[str, ...]
-    """Those that stop the model, the likeliest cause first."""
-    reasons: tuple[str, ...]
-    """Why the model is stopped; empty if it passed."""
-    notes: tuple[str, ...]
-    """What the data did, and what could not be checked."""
-    table: pd.DataFrame
-    """As in `Drift`, from the baseline's stored run to the candidate. With the baseline model at hand, also its
-    share on the candidate's rows (`same_rows`), and `change` split into `data_change` and `model_change`."""
-    ndcg: float
-    same_rows: bool
-    """False where only the stored run was at hand."""
-
-    def __repr__(self) -> str:
-        table = self.table.head(10).to_string(float_format="{:.3g}".format)
-        return "\n".join(["Passed." if self.passed else "Stopped.", *self.reasons, *self.notes, table])
-
-
 def judge(
     stored: Result, candidate: Result, same_rows: Result | None = None, *, ordinary: Sequence[Result] = ()
-) -> Verdict:
+) -> Check:
     """Stop a candidate whose shares jump or collapse, whose importances collapse, or that newly leaks.
 
     Args:
@@ -48,6 +28,9 @@ def judge(
         same_rows: The baseline model on today's rows, or None if it is gone. It is left aside unless its
             fingerprint is the stored run's, since retraining often overwrites the old file.
         ordinary: Earlier runs that did not drift, oldest first. They teach how much retrains vary.
+
+    Its table is as in `Drift`, from the baseline's stored run to the candidate. With the baseline model at hand, it
+    also has that model's share on these rows (`same_rows`), and `change` split into `data_change` and `model_change`.
 
     Raises:
         InputError: The runs' settings make them incomparable.
@@ -76,14 +59,13 @@ def judge(
             "Importances were not compared, since that needs labels on both sides. Shares alone can miss a "
             "feature that was spoiled in training."
         )
-    return Verdict(
-        passed=not reasons,
+    return Check(
+        verdict="stopped" if reasons else "accepted",
         features=tuple(changes.features[named]),
         reasons=tuple(reasons),
         notes=tuple(notes),
         table=_split(table, stored) if same_rows else table,
         ndcg=changes.ndcg(),
-        same_rows=same_rows is not None,
     )
 
 

@@ -1,18 +1,13 @@
 """The whole measurement in one call."""
 
 import sys
-from collections.abc import Collection
-from typing import Any, Literal
+from typing import Any
 
 from sensiflow.data.checks import admit
-from sensiflow.data.dataset import Dataset
-from sensiflow.engine.analyses.fold import Fold
-from sensiflow.engine.execution.job import Job
-from sensiflow.engine.execution.local import Progress, Spread, on_this_machine
-from sensiflow.engine.sampling.sample import Sample
-from sensiflow.engine.steps import Timings, calibrate, explain, normalize, refine, screen, subsample
+from sensiflow.engine.chain import Chain
 from sensiflow.errors import InputError
-from sensiflow.options.settings import PerturbationName, Settings
+from sensiflow.options.keywords import with_keywords
+from sensiflow.options.settings import Settings
 from sensiflow.privacy import is_watched, withheld_text
 from sensiflow.result import Result
 
@@ -22,24 +17,10 @@ def measure(
     X: Any,
     y: Any = None,
     *,
-    perturbation: PerturbationName = Settings.perturbation,
-    fill: Any = Settings.fill,
-    metric: Any = Settings.metric,
-    pos_label: Any = Settings.pos_label,
-    repeats: int = Settings.repeats,
-    seed: int = Settings.seed,
-    rows: int | None = Settings.rows,
-    top: int | None = Settings.top,
-    screen_rows: int = Settings.screen_rows,
-    features: Any = Settings.features,
-    groups: Any = Settings.groups,
     sample_weight: Any = None,
     unit: Any = None,
     train: tuple[Any, Any] | None = None,
-    memory: str | int | None = Settings.memory,
-    workers: int | None = Settings.workers,
-    curves: bool = Settings.curves,
-    fast: bool | Literal["always"] = Settings.fast,
+    **options: Any,
 ) -> Result:
     """Perturb each feature of `X`, and measure how far the model's predictions move.
 
@@ -57,14 +38,13 @@ def measure(
     Raises:
         InputError: The model, the data or an option is at fault.
     """
-    given = locals()
-    settings = Settings(**{name: given[name] for name in Settings.__dataclass_fields__})
+    settings = Settings(**options)
     if train is not None and not (isinstance(train, tuple | list) and len(train) == 2):
         raise InputError(f"train must be the pair (X, y), but it is a {type(train).__name__}.")
     estimator, dataset = admit(model, X, y, sample_weight=sample_weight, unit=unit, settings=settings)
     training = None if train is None else admit(model, *train, settings=settings)[1]
     try:
-        return measure_dataset(estimator, dataset, settings, training)
+        return Chain().measure(estimator, dataset, settings, training)[0]
     except InputError as error:
         # Around a flow of the user's own, Prefect would store the note.
         if is_watched() and "prefect" not in sys.modules and (text := withheld_text(str(error))):
@@ -72,29 +52,4 @@ def measure(
         raise
 
 
-def measure_dataset(
-    estimator: Any,
-    dataset: Dataset,
-    settings: Settings,
-    train: Dataset | None = None,
-    keep: Collection[str] = (),
-    progress: Progress | None = None,
-    spread: Spread = on_this_machine,
-) -> Result:
-    """Measure what has passed the gate for input. `keep` names features to refine in any case."""
-    timings = Timings()
-
-    def fold(rows: Dataset, keep: Collection[str], like: Sample | None = None) -> tuple[Job, Fold]:
-        with timings.of("subsample"):
-            sample = subsample(estimator, rows, settings, like)
-        with timings.of("calibrate"):
-            job = calibrate(sample)
-        with timings.of("screen"):
-            screened = screen(job, keep, progress, spread)
-        with timings.of("refine"):
-            refined = refine(job, screened, progress, spread)
-        with timings.of("normalize"):
-            return job, normalize(job, screened, refined)
-
-    job, test = fold(dataset, keep)
-    return explain(job, test, fold(train, test.refined, job.sample)[1] if train else None, timings, spread)
+measure.__signature__ = with_keywords(measure, Settings)  # type: ignore[attr-defined]

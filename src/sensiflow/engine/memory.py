@@ -3,7 +3,6 @@
 import ctypes
 import threading
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -24,8 +23,6 @@ _CGROUP_FILES = {
 }
 # Less than this is within the part that is kept back.
 _SMALL_BYTES = 10_000_000
-# What can come and go between two polls.
-_UNSEEN_BYTES = 8_000_000
 
 
 def room(memory: str | int | None) -> int:
@@ -76,19 +73,13 @@ def container_headroom(root: Path = Path("/")) -> Iterator[int]:
                     yield int((folder / limit).read_text()) - used
 
 
-def can_trace() -> bool:
-    """Stopping tracemalloc can crash another thread that is allocating, as in a NumPy sort."""
-    return threading.active_count() == 1 and not tracemalloc.is_tracing()
+def metered(call: Callable[[], T]) -> tuple[T, float, int]:
+    """A call's value, its seconds and the peak of its resident bytes, which native libraries' memory is part of.
 
-
-def metered(call: Callable[[], T], trace: bool) -> tuple[T, float, int]:
-    """A call's value, its seconds and its peak bytes.
-
-    Polling sees native libraries' memory too. Tracing sees every NumPy array, however short its life.
+    tracemalloc would see briefer arrays, but stopping it can crash another thread that is allocating.
     """
-    if not trace:
-        with suppress(AttributeError, TypeError):  # glibc keeps freed pages, and their reuse would not show
-            ctypes.CDLL(None).malloc_trim(0)
+    with suppress(AttributeError, TypeError):  # glibc keeps freed pages, and their reuse would not show
+        ctypes.CDLL(None).malloc_trim(0)
     process = psutil.Process()
     resident = [process.memory_info().rss]
     done = threading.Event()
@@ -99,20 +90,14 @@ def metered(call: Callable[[], T], trace: bool) -> tuple[T, float, int]:
 
     poller = threading.Thread(target=poll)
     poller.start()
-    if trace:
-        tracemalloc.start()
     try:
         started = time.perf_counter()
         value = call()
         seconds = time.perf_counter() - started
-        traced = tracemalloc.get_traced_memory()[1] if trace else 0
     finally:
         done.set()
         poller.join()
-        if trace:
-            tracemalloc.stop()
-    polled = max(*resident, process.memory_info().rss) - resident[0]
-    return value, seconds, max(traced, polled) if trace else polled + _UNSEEN_BYTES
+    return value, seconds, max(*resident, process.memory_info().rss) - resident[0]
 
 
 def megabytes(size: float) -> str:

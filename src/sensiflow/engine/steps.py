@@ -1,42 +1,30 @@
-"""The steps of a measurement. `measure` calls them in turn, and each Prefect task wraps one."""
+"""The steps of a measurement. `Chain` calls them in turn, and each Prefect task wraps one."""
 
-import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sensiflow.engine.analyses.correlated import LEADERS, measure_jointly
-from sensiflow.engine.analyses.curves import CURVES
+from sensiflow.engine.analyses.curves import CURVES, draw_curves
 from sensiflow.engine.analyses.findings import FINDINGS, Evidence
 from sensiflow.engine.analyses.fold import Fold, normalize
 from sensiflow.engine.analyses.screening import contenders, to_screen
-from sensiflow.engine.execution.job import Job, Tally, calibrate
-from sensiflow.engine.execution.local import Progress, Spread, on_this_machine
+from sensiflow.engine.analyses.sensitivity import Tally, tally
+from sensiflow.engine.execution.executor import Executor
+from sensiflow.engine.execution.job import Job, calibrate
 from sensiflow.engine.sampling.sample import Sample, subsample
+from sensiflow.engine.timings import Timings
 from sensiflow.models.fingerprint import digest
 from sensiflow.options.settings import Settings
 from sensiflow.result import Result
 from sensiflow.result_parts import Plan
 
-__all__ = ["Timings", "calibrate", "explain", "normalize", "refine", "screen", "subsample"]
+__all__ = ["calibrate", "explain", "normalize", "refine", "screen", "subsample"]
 
 
-class Timings(dict[str, float]):
-    """Seconds by step: `with timings.of("screen"): ...`"""
-
-    @contextmanager
-    def of(self, step: str) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        self[step] = self.get(step, 0) + time.perf_counter() - started
-
-
-def screen(
-    job: Job, keep: Collection[str] = (), progress: Progress | None = None, spread: Spread = on_this_machine
-) -> Tally | None:
+def screen(job: Job, keep: Collection[str], executor: Executor) -> Tally | None:
     """Stage 1, on a few rows. `keep` names features that will be refined whatever it shows.
 
     They are screened too. Otherwise as many again would lead, and a monitor would refine more at each baseline.
@@ -44,33 +32,29 @@ def screen(
     features = to_screen(job, keep)
     if not features:
         return None
-    tally = _tally(
-        "screen", job, [each.columns for each in features], job.sample.settings.screen_rows, progress, spread
+    found = tally(
+        job, [each.columns for each in features], job.sample.settings.screen_rows, executor, "screen"
     )
-    return replace(tally, kept=frozenset(each.columns for each in features if each.name in keep))
+    return replace(found, kept=frozenset(each.columns for each in features if each.name in keep))
 
 
-def refine(
-    job: Job, screened: Tally | None, progress: Progress | None = None, spread: Spread = on_this_machine
-) -> Tally:
+def refine(job: Job, screened: Tally | None, executor: Executor) -> Tally:
     """Stage 2, on the whole subsample: the contenders, and all that were not screened."""
     sample = job.sample
     dropped = (
         set(screened.features).difference(contenders(screened, sample.settings.top or 1)) if screened else ()
     )
     features = [feature.columns for feature in sample.features if feature.columns not in dropped]
-    return _tally("refine", job, features, len(sample.table), progress, spread)
+    return tally(job, features, len(sample.table), executor, "refine")
 
 
-def explain(
-    job: Job, test: Fold, train: Fold | None, timings: Timings, spread: Spread = on_this_machine
-) -> Result:
+def explain(job: Job, test: Fold, train: Fold | None, executor: Executor) -> Result:
     """Add the curves and the findings."""
-    sample, route = job.sample, job.route
+    sample, route, timings = job.sample, job.route, Timings()
     by_name = {feature.name: feature for feature in sample.features}
     leaders = [by_name[name] for name in test.table.index[test.table["share"].to_numpy() > 0]]
     with timings.of("curves"):
-        curves = spread.draw_curves(job, leaders[:CURVES]) if sample.settings.curves else {}
+        curves = draw_curves(job, leaders[:CURVES], executor) if sample.settings.curves else {}
     with timings.of("findings"):
         evidence = Evidence(sample, test, train, measure_jointly(job, leaders[:LEADERS]))
         findings = tuple(finding for find in FINDINGS for finding in find(evidence))
@@ -100,24 +84,6 @@ def explain(
         data_fingerprint=sample.data_fingerprint,
         identity=digest(identities) if all(identities) else None,
     )
-
-
-def _tally(
-    step: str,
-    job: Job,
-    features: Sequence[tuple[int, ...]],
-    rows: int,
-    progress: Progress | None,
-    spread: Spread,
-) -> Tally:
-    distinct = list(dict.fromkeys(features))
-    tallies, done = [], 0
-    for tally in spread(job, distinct, rows):
-        tallies.append(tally)
-        done += len(tally.features)
-        if progress:
-            progress(step, done, len(distinct))
-    return Tally.join(tallies)
 
 
 def _plain_settings(sample: Sample) -> Settings:

@@ -9,7 +9,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 from sqlalchemy import ColumnElement, Connection, insert, select
 
 from sensiflow.errors import listed
-from sensiflow.monitoring.episodes import JUDGED
+from sensiflow.store.order import JUDGED
 from sensiflow.store.runs import Run, now
 from sensiflow.store.schema import alerts, monitors
 

@@ -7,17 +7,17 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, select
 
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts, episodes, verdicts
+from sensiflow.monitoring import alerts, verdicts
 from sensiflow.result import Result
+from sensiflow.store import episodes
+from sensiflow.store.order import PLACE, current, newest_first, place
 from sensiflow.store.results import read_results
 from sensiflow.store.runs import (
     LEAST_ROWS,
     Run,
     all_runs,
     can_be_baseline,
-    current,
     get_run,
-    newest_first,
     select_runs,
     update_monitor,
 )
@@ -119,8 +119,7 @@ def _pin(connection: Connection, monitor: Row[Any], run: Run) -> None:
     """To pin an audit from within an open episode is to accept its change. Else the next audit must end it."""
     if monitor.baseline_run_id != run.run_id:
         update_monitor(connection, monitor.id, baseline_run_id=run.run_id)
-        if run.kind != "gate" and episodes.lies_in_open(connection, monitor.id, run):
-            episodes.end_open(connection, monitor.id)
+        if run.kind != "gate" and episodes.accept(connection, monitor.id, run.run_id):
             alerts.acknowledged(connection, monitor.id, run)
 
 
@@ -128,7 +127,7 @@ def ordinary_runs(connection: Connection, monitor_id: int, *, before: Run | None
     """The latest runs that were checked and raised no doubt, oldest first."""
     query = select_runs(current(monitor_id), runs.c.verdict.in_(["baseline", "ok", "accepted"]))
     if before:
-        query = query.where(episodes.place(before.time, before.run_id) > episodes.PLACE)
+        query = query.where(place(connection, before.run_id) > PLACE)
     return all_runs(connection, newest_first(query).limit(ORDINARY_RUNS))[::-1]
 
 

@@ -29,6 +29,8 @@ class Delivery:
     sent: int = 0
     problems: tuple[str, ...] = ()
     """A sentence for each destination that failed. Its alerts wait for the next call."""
+    unrecorded: tuple[str, str] | None = None
+    """The title and body of a new alert that has to do without the history."""
 
 
 def hand_over(database: Database, name: str) -> tuple[Alert, ...]:

@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, exists, select
 
-from sensiflow.store.runs import LEAST_ROWS, Run, current, first_run, newest_first, select_runs
+from sensiflow.store.order import current
+from sensiflow.store.runs import LEAST_ROWS, Run, first_run, select_runs
 from sensiflow.store.schema import runs
 
 _WINDOWS = (runs.c.kind != "gate") & (runs.c.status != "failed") & runs.c.window_start.is_not(None)
@@ -38,6 +39,7 @@ def has_dried_up(connection: Connection, monitor_id: int, run: Run) -> bool:
 
 def _is_a_lasting_trickle(connection: Connection, monitor_id: int, run: Run) -> bool:
     """One thin window may be a partial one, and a small feed may hover about the limit."""
-    earlier = newest_first(select_runs(current(monitor_id), _WINDOWS, runs.c.time < run.time))
+    earlier = select_runs(current(monitor_id), _WINDOWS, runs.c.time < run.time)
+    earlier = earlier.order_by(runs.c.time.desc(), runs.c.id.desc())
     previous, full = first_run(connection, earlier), first_run(connection, earlier.where(_FULL))
     return full is not None and previous != full and (run.rows or 0) <= _TRICKLE * (full.rows or 0)

@@ -8,14 +8,15 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from sensiflow.drift import gate
-from sensiflow.drift.compare import Drift, compare
+from sensiflow.drift.check import Check
+from sensiflow.drift.compare import compare
 from sensiflow.errors import InputError, listed
 from sensiflow.monitoring.baselines import ordinary_runs, reference
-from sensiflow.monitoring.verdicts import FIRST, Check
+from sensiflow.monitoring.verdicts import FIRST
 from sensiflow.privacy import describe_error
 from sensiflow.result import Result
 from sensiflow.store.results import read_results
-from sensiflow.store.runs import LEAST_ROWS, Run, Verdict, can_be_baseline
+from sensiflow.store.runs import LEAST_ROWS, Run, can_be_baseline
 
 
 def judge_run(
@@ -49,7 +50,7 @@ def judge_run(
         # The measurement is sound and was costly, so it is kept; this verdict raises an alert.
         why = f"The comparison with run {baseline_id} failed: {describe_error(error)}."
         return Check("incomparable", (why,), baseline_run_id=baseline_id)
-    return from_drift(drift, baseline_id)
+    return replace(drift, baseline_run_id=baseline_id, pooled_run_ids=() if drift.slid else tuple(recent))
 
 
 def judge_candidate(
@@ -69,25 +70,19 @@ def judge_candidate(
         stuck = gate.stuck(results[held_to], candidate, ordinary)
     except InputError as refusal:
         return Check("incomparable", (str(refusal),), baseline_run_id=baseline_id)
-    verdict: Verdict = "accepted" if found.passed else "stopped"
     notes = found.notes
     if stuck and found.passed:
         notes += (
             f"In these rows, {listed(stuck)} could not be judged. Audits are held to run {held_to} until the gate "
             "accepts a model on sound rows, or you pin a later audit.",
         )
-    return Check(verdict, found.reasons, found.features, notes, baseline_id, found.ndcg, found.table, stuck)
+    return replace(found, notes=notes, baseline_run_id=baseline_id, stuck=stuck)
 
 
 def with_advice(check: Check, run: Run) -> Check:
     command = f"sensiflow baseline {shlex.quote(run.monitor)} {run.run_id}"
     advice = f"If the change from run {check.baseline_run_id} is meant, make this run the baseline: {command}"
     return replace(check, reasons=(*check.reasons, advice))
-
-
-def from_drift(drift: Drift, baseline_id: int | None) -> Check:
-    verdict: Verdict = "drifted" if drift.drifted else "ok"
-    return Check(verdict, drift.reasons, drift.features, drift.notes, baseline_id, drift.ndcg, drift.table)
 
 
 def _unfit(result: Result, baseline_id: int | None) -> Check | None:

@@ -6,13 +6,13 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
+from sensiflow.drift.check import Check
 from sensiflow.errors import InputError
 from sensiflow.monitoring import alerts, baselines, delivery, judging, schedules, verdicts
 from sensiflow.monitoring.alerts import Alert
 from sensiflow.monitoring.baselines import Baseline, Choice
 from sensiflow.monitoring.delivery import Delivery
 from sensiflow.monitoring.recording import Recorder
-from sensiflow.monitoring.verdicts import Check
 from sensiflow.privacy import describe_error, scrub
 from sensiflow.result import Result
 from sensiflow.store import schema

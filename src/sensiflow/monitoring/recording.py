@@ -6,12 +6,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, update
 
+from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts, baselines, episodes, feed, judging, verdicts
-from sensiflow.monitoring.episodes import JUDGED
-from sensiflow.monitoring.verdicts import Check
+from sensiflow.monitoring import alerts, baselines, feed, judging, verdicts
 from sensiflow.result import Result
+from sensiflow.store import episodes, order
+from sensiflow.store.order import JUDGED, current
 from sensiflow.store.results import read_results
 from sensiflow.store.runs import (
     LEAST_ROWS,
@@ -21,9 +22,7 @@ from sensiflow.store.runs import (
     add_run,
     all_runs,
     can_be_baseline,
-    current,
     get_run,
-    newest_first,
     now,
     select_runs,
     update_monitor,
@@ -56,6 +55,7 @@ class Recorder:
         run = get_run(self.connection, add_result(self.connection, self.monitor.id, self.origin, result))
         baseline_id = self._baseline_for(result, earlier)
         replaced = [each.run_id for each in earlier]
+        order.take_over_turn(self.connection, self.monitor.id, run.run_id, replaced)
         check = judging.judge_run(self.connection, self.monitor, run, result, baseline_id, replaced)
         same_rows = [each.run_id for each in earlier if each.data_fingerprint == result.data_fingerprint]
         corrects = baseline_id in same_rows and check.verdict in JUDGED
@@ -66,17 +66,16 @@ class Recorder:
         else:
             succeeds = check.verdict == "baseline"
         run = verdicts.store(self.connection, run, check)
-        turn = episodes.take_turn(self.connection, self.monitor.id, run, replaced)
         if succeeds:
             update_monitor(self.connection, self.monitor.id, baseline_run_id=run.run_id)
         for each in earlier:
             if succeeds or each.run_id != self.monitor.baseline_run_id:
                 self._replace(each, run)
-        episodes.retell(self.connection, self.monitor.id, turn)
+        episodes.store(self.connection, self.monitor.id, run.run_id)
         if self.alert:
             alerts.succeeded(self.connection, self.monitor.id, run)
             acknowledged = any(each.ends_episode for each in earlier)
-            if episodes.is_latest(self.connection, self.monitor.id, run, turn) and not acknowledged:
+            if order.is_latest(self.connection, self.monitor.id, run.run_id) and not acknowledged:
                 again = any(each.verdict == "drifted" for each in earlier)
                 alerts.checked(self.connection, self.monitor.id, run, again=again)
             if run.verdict == "too few rows":
@@ -146,7 +145,7 @@ class Recorder:
             current(self.monitor.id), runs.c.time == window.start, runs.c.window_end == window.end
         )
         query = query.where(runs.c.kind != "gate", runs.c.status != "failed")
-        return all_runs(self.connection, newest_first(query))
+        return all_runs(self.connection, query.order_by(runs.c.id.desc()))
 
     def _same_model(self, run: Run, result: Result) -> bool:
         if run.model_fingerprint or result.model_fingerprint:

@@ -6,30 +6,37 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, func, select
 
-from sensiflow.monitoring import schedules
-from sensiflow.monitoring.episodes import latest_first
+from sensiflow.monitoring import baselines, schedules
+from sensiflow.store import episodes
+from sensiflow.store.episodes import Episode
 from sensiflow.store.history import History
-from sensiflow.store.runs import Run, current, first_run, get_monitor, get_run, now, select_runs
-from sensiflow.store.schema import alerts, deliveries, episodes, monitors, runs
+from sensiflow.store.order import current, newest_first
+from sensiflow.store.runs import Run, first_run, get_monitor, get_run, latest_in_service, now, select_runs
+from sensiflow.store.schema import alerts, deliveries, monitors, runs
 
-State = Literal[
-    "overdue", "failed", "drifted", "incomparable", "stopped", "too few rows", "no runs", "unchecked", "ok"
-]
+State = Literal["overdue", "failed", "drifted", "incomparable", "too few rows", "no runs", "unchecked", "ok"]
 
 
 @dataclass(frozen=True)
 class Status:
     monitor: str
     state: State
-    """The gravest that holds, in the order of `State`. `stopped`: the last run is a model that the gate stopped."""
+    """Of the model in service: the gravest that holds, in the order of `State`."""
     message: str
     runs: int
     last_run: Run | None
     """The one recorded last, whatever became of it."""
+    in_service: Run | None
+    """The latest measurement of the model in service."""
+    candidate: Run | None
+    """The gate's last run. If it was accepted, until its model serves; else until the baseline moves."""
     baseline_run_id: int | None
+    held_to_run_id: int | None
+    """What audits are compared with: the baseline, unless the gate accepted that on rows with a fault."""
     rolling_runs: int | None
     drifting_since: datetime | None
     drifted_features: tuple[str, ...]
+    """Those that have not been mended."""
     schedule: str | None
     zone: str | None
     due_at: datetime | None
@@ -51,32 +58,31 @@ def status(history: History, monitor: str, *, at: datetime | None = None) -> Sta
 
 
 def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
-    own = select_runs(runs.c.monitor_id == monitor.id)
-    by_kind = [
-        own.where(runs.c.kind == kind).order_by(runs.c.id.desc()) for kind in ("audit", "backfill", "gate")
-    ]
-    latest = sorted(
-        filter(None, (first_run(connection, query) for query in by_kind)), key=lambda run: -run.run_id
+    own = select_runs(runs.c.monitor_id == monitor.id).order_by(runs.c.id.desc())
+    audit, backfill, gate = (
+        first_run(connection, own.where(runs.c.kind == kind)) for kind in ("audit", "backfill", "gate")
     )
-    still_open = select(episodes).where(episodes.c.monitor_id == monitor.id, episodes.c.ended.is_(None))
-    episode = connection.execute(still_open).first()
+    recent, in_service = episodes.latest(connection, monitor.id), latest_in_service(connection, monitor.id)
     due = _due(connection, monitor)
     overdue = bool(due and at > due.late_at)
     if due and overdue:
         state: State = "overdue"
         message = f"A run was due at {due.at:%Y-%m-%d %H:%M} UTC, and none has been recorded."
     else:
-        state, message = _state(connection, monitor, latest, episode)
+        state, message = _state(connection, monitor, _last(audit, backfill), in_service, recent.lasting)
     return Status(
         monitor=monitor.name,
         state=state,
         message=message,
         runs=connection.execute(select(func.count()).where(current(monitor.id))).scalar_one(),
-        last_run=latest[0] if latest else None,
+        last_run=_last(audit, backfill, gate),
+        in_service=in_service,
+        candidate=gate if gate and _is_still_news(gate, in_service, monitor.baseline_run_id) else None,
         baseline_run_id=monitor.baseline_run_id,
+        held_to_run_id=baselines.reference(connection, monitor.baseline_run_id),
         rolling_runs=monitor.rolling_runs,
-        drifting_since=episode.started if episode else None,
-        drifted_features=tuple(episode.features) if episode else (),
+        drifting_since=recent.lasting.started if recent.lasting else None,
+        drifted_features=recent.still_drifted,
         schedule=monitor.schedule,
         zone=monitor.zone,
         due_at=due.at if due else None,
@@ -85,27 +91,38 @@ def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
     )
 
 
+def _last(*some: Run | None) -> Run | None:
+    return max(filter(None, some), key=lambda run: run.run_id, default=None)
+
+
+def _is_still_news(gate: Run, in_service: Run | None, baseline_id: int | None) -> bool:
+    audited_since = in_service is not None and in_service.run_id >= gate.run_id
+    if in_service and audited_since and gate.model_fingerprint in (None, in_service.model_fingerprint):
+        return False
+    return gate.status == "failed" or baseline_id in (gate.run_id, gate.baseline_run_id)
+
+
 def _state(
-    connection: Connection, monitor: Row[Any], latest: list[Run], episode: Row[Any] | None
+    connection: Connection,
+    monitor: Row[Any],
+    last_audit: Run | None,
+    in_service: Run | None,
+    episode: Episode | None,
 ) -> tuple[State, str]:
-    """`latest` holds the last run of each kind, newest first."""
-    if not latest:
-        return "no runs", "No run has been recorded yet."
-    last = latest[0]
-    # A model that passes the gate does not mend a scheduled audit.
-    for run in (last, next((run for run in latest if run.kind != "gate"), last)):
-        mended = run.kind != "gate" and monitor.confirmed_at and monitor.confirmed_at > run.recorded_at
-        if run.status == "failed" and not mended:
-            return "failed", run.message or ""
+    if last_audit and last_audit.status == "failed":
+        mended = monitor.confirmed_at and monitor.confirmed_at > last_audit.recorded_at
+        if not mended:
+            return "failed", last_audit.message or ""
     if episode:
         return "drifted", get_run(connection, episode.last_run_id).message or ""
     audits = select_runs(current(monitor.id), runs.c.kind != "gate", runs.c.status != "failed")
-    head = first_run(connection, latest_first(audits)) or last
-    outdated = head.baseline_run_id not in (None, monitor.baseline_run_id)
+    head = first_run(connection, newest_first(audits)) or in_service
+    if head is None:
+        return "no runs", "No model has been audited yet."
+    present = (None, monitor.baseline_run_id, baselines.reference(connection, monitor.baseline_run_id))
+    outdated = head.baseline_run_id not in present
     if head.verdict == "incomparable" and not outdated:
         return "incomparable", head.message or ""
-    if last.kind == "gate" and last.verdict != "accepted" and last.baseline_run_id == monitor.baseline_run_id:
-        return "stopped", last.message or ""
     if head.verdict == "too few rows" or head.status == "empty":
         return "too few rows", head.message or ""
     if head.verdict is None:

@@ -1,52 +1,15 @@
 """A run's verdict: stored with it, and read again."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 from sqlalchemy import Connection, insert, select
 
-from sensiflow.store.runs import Run, Verdict, get_run, number, update_run
+from sensiflow.drift.check import Check
+from sensiflow.store.runs import Run, get_run, number, update_run
 from sensiflow.store.schema import verdicts
 
-
-@dataclass(frozen=True, eq=False)
-class Check:
-    """What a run's drift check, or the gate, found."""
-
-    verdict: Verdict
-    reasons: tuple[str, ...] = ()
-    """Sentences, the cause first."""
-    features: tuple[str, ...] = ()
-    """Those at fault."""
-    notes: tuple[str, ...] = ()
-    baseline_run_id: int | None = None
-    ndcg: float | None = None
-    table: pd.DataFrame | None = field(default=None, repr=False)
-    """The comparison, a row per feature."""
-    stuck: tuple[str, ...] = ()
-    """At the gate: features that the model leaned on, and that hold one value in these rows."""
-
-    @property
-    def drifted(self) -> bool:
-        return self.verdict == "drifted"
-
-    @property
-    def passed(self) -> bool:
-        """At the gate. A model that could not be judged has not passed."""
-        return self.verdict == "accepted"
-
-    @property
-    def message(self) -> str:
-        return "\n".join(self.reasons) or _ALL_WELL.get(self.verdict, "")
-
-
 FIRST = Check("baseline")
-_ALL_WELL = {
-    "baseline": "This run became the baseline that later runs are compared with.",
-    "ok": "No drift from the baseline.",
-    "accepted": "The model passed the gate and became the baseline.",
-}
 
 
 def store(connection: Connection, run: Run, check: Check) -> Run:
@@ -60,7 +23,13 @@ def store(connection: Connection, run: Run, check: Check) -> Run:
         ndcg=number(check.ndcg),
     )
     table = None if check.table is None else _table_document(check.table)
-    document = {"reasons": check.reasons, "notes": check.notes, "table": table, "stuck": check.stuck}
+    document = {
+        "reasons": check.reasons,
+        "notes": check.notes,
+        "table": table,
+        "stuck": check.stuck,
+        "pooled": check.pooled_run_ids,
+    }
     connection.execute(insert(verdicts), {"run_id": run.run_id, "document": document})
     return get_run(connection, run.run_id)
 
@@ -80,6 +49,7 @@ def read(connection: Connection, run: Run) -> Check | None:
         ndcg=run.ndcg,
         table=document["table"] and _table(document["table"]),
         stuck=tuple(document.get("stuck", ())),
+        pooled_run_ids=tuple(document.get("pooled", ())),
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sensiflow.errors import InputError, closest
@@ -46,13 +46,16 @@ def _variable(name: str) -> str:
     raise InputError(f"The environment variable {name} is not set, or is empty.{closest(name, others)}")
 
 
-def _secret(name: str) -> str:
-    from prefect.blocks.system import Secret
+def read_secrets_with(reader: Callable[[str], str]) -> None:
+    """Secret blocks are Prefect's, so it is its tasks that say how one is read."""
+    global _secret
+    _secret = reader
 
-    try:
-        block: Any = Secret.load(name, _sync=True)  # type: ignore[call-arg]
-    except ValueError:
-        raise InputError(
-            f"Prefect has no Secret block '{name}'. Make it with Secret(value=...).save('{name}')."
-        ) from None
-    return str(block.get()).strip()
+
+def _no_secret(name: str) -> str:
+    raise InputError(
+        f"secret:{name} names a Prefect Secret block, but this runs without Prefect. Use env:VARIABLE."
+    )
+
+
+_secret: Callable[[str], str] = _no_secret

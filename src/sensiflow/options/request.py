@@ -1,16 +1,15 @@
 """What a flow or a command is asked to do. It imports neither Prefect nor pandas, so `--help` stays quick."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, tzinfo
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from sensiflow.errors import InputError
+from sensiflow.options.keywords import chosen
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import Settings
 from sensiflow.periods import Period, Window, time_zone
-
-Options = TypeVar("Options")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,8 +112,8 @@ class Request:
     span: Span = field(default_factory=Span)
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Request":
-        """From a flow's flat parameters, where `unit` is a column's name or the ids themselves."""
+    def of(cls, given: Mapping[str, Any], **more: Any) -> Self:
+        """From a function's keywords, where `unit` is a column's name or the ids themselves."""
         unit = given.get("unit")
         column, ids = (unit, None) if isinstance(unit, str) else (None, unit)
         return cls(
@@ -123,10 +122,12 @@ class Request:
             settings=chosen(Settings, given),
             reading=replace(chosen(ReadOptions, given), unit=column),
             span=chosen(Span, given),
+            **more,
         )
 
 
-def chosen(kind: type[Options], given: Mapping[str, Any]) -> Options:
-    """One kind of options, out of a mapping that holds all kinds."""
-    names = [each.name for each in fields(kind)]  # type: ignore[arg-type]
-    return kind(**{name: given[name] for name in names if name in given})
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RunRequest(Request):
+    """All that an audit, a gate or a backfill is asked for."""
+
+    options: RunOptions

@@ -10,6 +10,9 @@ from sensiflow import limits
 from sensiflow.errors import InputError, closest, listed
 
 PerturbationName = Literal["permute", "uniform", "missing", "conditional"]
+CountOrAll = int | Literal["all"]
+ALL = "all"
+"""In place of None for `rows` and `top`, since neither TOML nor a shell can say None."""
 FILLS = ("mean", "median", "mode", "zero", "nan", "new")
 
 
@@ -69,6 +72,8 @@ class Settings:
         for name, least in {"repeats": 1, "seed": 0, "screen_rows": 2}.items():
             self._count(name, least)
         for name, least in {"rows": 2, "top": 1, "workers": 1}.items():
+            if name != "workers" and getattr(self, name) == ALL:
+                object.__setattr__(self, name, None)
             if getattr(self, name) is not None:
                 self._count(name, least)
         limits.refuse_past(limits.REPEATS, self.repeats, "repeats")

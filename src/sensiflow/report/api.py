@@ -6,10 +6,10 @@ import pandas as pd
 from fastapi import APIRouter, Response
 from pydantic_core import to_json
 
+from sensiflow.drift.check import Check
 from sensiflow.monitoring.export import records
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview
-from sensiflow.monitoring.verdicts import Check
 from sensiflow.report.timeline import Timeline
 from sensiflow.report.views import FeatureView, MonitorView, PairView
 from sensiflow.result import Result
@@ -29,7 +29,7 @@ def router(history: History) -> APIRouter:
         return _json(
             status=view.status,
             **_paged(view.timeline),
-            episodes=view.timeline.episodes,
+            episodes=view.timeline.episodes.all,
             alerts=view.alerts,
             shares=_series(view.timeline, list(view.trends), "share"),
         )
@@ -38,7 +38,7 @@ def router(history: History) -> APIRouter:
     def feature(monitor: str, name: str, until: int | None = None) -> Response:
         view = FeatureView.read(history, monitor, name, until)
         series = {column: _series(view.timeline, [name], column) for column in view.trends}
-        return _json(monitor=monitor, feature=name, **_paged(view.timeline), **series)
+        return _json(monitor=monitor, feature=name, **_paged(view.timeline), episodes=view.episodes, **series)
 
     @routes.get("/run")
     def run(id: int) -> Response:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from sensiflow.drawing.words import FINDINGS, TONES, Tone, counted
+from sensiflow.drift.check import Check
 from sensiflow.errors import listed
-from sensiflow.monitoring.verdicts import Check
 from sensiflow.result import Result
 from sensiflow.store.runs import Run
 
@@ -65,6 +65,33 @@ def _leaning(result: Result) -> Headline:
         reasons.append(f"Read the findings before you trust it: {', '.join(grave)}.")
     headline = f"The model leans most on {listed(leaders.index)}"
     return Headline("warn" if grave else "plain", headline, tuple(reasons))
+
+
+def compared_with(check: Check) -> str:
+    """What the figures before are of."""
+    ids = check.pooled_run_ids or (check.baseline_run_id,)
+    return f"the mean of {len(ids)} runs from {ids[0]} to {ids[-1]}" if len(ids) > 1 else f"run {ids[0]}"
+
+
+def sides(check: Check) -> dict[str, str]:
+    """The title of each column of shares in a check's table."""
+    before = compared_with(check).capitalize()
+    if check.table is not None and "same_rows" in check.table:
+        return {"before": f"{before}, its rows", "same_rows": "Its model, these rows", "after": "Candidate"}
+    return {"before": before, "after": "This run"}
+
+
+def candidate(run: Run) -> str:
+    """What the gate made of a model that is not known to serve."""
+    which = f"version {run.version}" if run.version else "a new model"
+    if run.verdict == "accepted":
+        return f"The gate accepted {which} in run {run.run_id}. No audit has seen it in service yet."
+    did = "stopped" if run.verdict == "stopped" else "could not judge"
+    return f"The gate {did} {which} in run {run.run_id}."
+
+
+def replaced(run: Run) -> str:
+    return f"This run no longer counts: its window was measured again in run {run.replaced_by}."
 
 
 def outcome(run: Run) -> str:

@@ -11,7 +11,7 @@ from sensiflow.report import headlines
 from sensiflow.result import Result
 
 if TYPE_CHECKING:
-    from sensiflow.monitoring.verdicts import Check
+    from sensiflow.drift.check import Check
     from sensiflow.store.runs import Run
 
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#|~&$]|^[-+=]")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sensiflow.errors import InputError
 from sensiflow.files import replacing
+from sensiflow.monitoring.status import status
 from sensiflow.report import assets
 from sensiflow.report.rendering import render
 from sensiflow.report.views import MonitorView, RunView
@@ -24,7 +25,7 @@ def write_report(
     run_id: int | None = None,
     title: str | None = None,
 ) -> Path:
-    """Report on a result, or on a run in a history: the one that is named, else the monitor's latest."""
+    """Report on a result, or on a run in a history: the one that is named, else the monitor's latest audit."""
     target = check_destination(path)
     view = _view(result, history, monitor, run_id)
     script = assets.script()
@@ -69,7 +70,7 @@ def _view(result: Result | None, history: History | None, monitor: str | None, r
         return view
     if monitor is None:
         raise InputError("A report from a history needs a monitor's name or a run's id.")
-    latest = history.latest(monitor)
+    latest = history.latest(monitor) if result else status(history, monitor).in_service
     if latest is None or (result and not result.table.equals(history.load(latest.run_id).table)):
         return RunView(result, monitor=MonitorView.read(history, monitor))
     view = RunView.read(history, latest.run_id)

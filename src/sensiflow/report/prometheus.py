@@ -7,8 +7,7 @@ from sqlalchemy import Connection, select
 
 from sensiflow.monitoring.status import State, Status, overview
 from sensiflow.store.history import History
-from sensiflow.store.runs import current, first_run, get_monitor, newest_first, select_runs
-from sensiflow.store.schema import features, runs
+from sensiflow.store.schema import features
 
 # Each feature is a time series that Prometheus must keep.
 FEATURES = 20
@@ -18,16 +17,17 @@ _GAUGES = {
     "monitor_state": ("1 for the monitor's gravest state, and 0 for the others.", "state"),
     "monitor_drifted": ("1 while a drift episode lasts.",),
     "monitor_overdue": ("1 when a run was due and none has come.",),
+    "monitor_candidate_refused": ("1 when the gate stopped the last candidate, or could not judge it.",),
     "monitor_runs": ("How many runs the monitor has.",),
     "monitor_undelivered_alerts": ("Alerts that a destination has not taken yet.",),
     "monitor_last_run_timestamp_seconds": ("When the last run was recorded.",),
-    "run_rows": ("Rows in the latest measured run.",),
-    "run_score": ("The model's score in the latest measured run, with labels.",),
-    "run_total_sensitivity": ("The sum of the sensitivities in the latest measured run.",),
-    "run_ndcg": ("The latest measured run's NDCG against its baseline.",),
+    "run_rows": ("Rows in the latest audit.",),
+    "run_score": ("The model's score in the latest audit, with labels.",),
+    "run_total_sensitivity": ("The sum of the sensitivities in the latest audit.",),
+    "run_ndcg": ("The latest audit's NDCG against its baseline.",),
     "feature_share_percent": ("A leading or drifted feature's share.", "feature"),
     "feature_stage": ("1 if the share is rough, from screening only; 2 if it was refined.", "feature"),
-    "feature_drifted": ("1 if the lasting episode names the feature.", "feature"),
+    "feature_drifted": ("1 until the feature is mended.", "feature"),
 }
 
 
@@ -52,6 +52,7 @@ def _of_monitor(status: Status) -> _Samples:
         **{("monitor_state", state): state == status.state for state in get_args(State)},
         ("monitor_drifted",): status.drifting_since is not None,
         ("monitor_overdue",): status.overdue,
+        ("monitor_candidate_refused",): bool(status.candidate and status.candidate.verdict != "accepted"),
         ("monitor_runs",): status.runs,
         ("monitor_undelivered_alerts",): status.undelivered_alerts,
         ("monitor_last_run_timestamp_seconds",): last.recorded_at.timestamp() if last else None,
@@ -59,14 +60,13 @@ def _of_monitor(status: Status) -> _Samples:
 
 
 def _of_run(connection: Connection, status: Status) -> _Samples:
-    """The latest measured run, but for a candidate that the gate stopped."""
-    own = current(get_monitor(connection, status.monitor).id)
-    served = select_runs(own, runs.c.status == "measured", runs.c.verdict.is_distinct_from("stopped"))
-    run = first_run(connection, newest_first(served))
+    run = status.in_service
     if run is None:
         return {}
     drifted = status.drifted_features[:FEATURES]
     samples: _Samples = {("feature_drifted", name): 1 for name in drifted}
+    if run.verdict == "incomparable" and run.run_id != status.baseline_run_id:
+        return samples
     for name in ("rows", "score", "total_sensitivity", "ndcg"):
         samples[(f"run_{name}",)] = getattr(run, name)
     query = select(features.c.feature, features.c.share, features.c.stage).where(

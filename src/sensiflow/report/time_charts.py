@@ -39,23 +39,26 @@ _OF_RUN = alt.LookupData(alt.NamedData("runs"), "at", ["run", "when", "version",
 
 def trend(palette: Palette) -> alt.LayerChart:
     """One feature's figure by run, in its noise band, against its baseline."""
-    rows = source("rows").encode(x="at:Q")
-    joined = rows.transform_filter("datum.mark != 'stopped'")
+    points = source("rows").transform_filter("isValid(datum.at)")
+    rows = points.encode(x="at:Q")
+    joined = rows.transform_filter("isValid(datum.line)").encode(detail="line:N")
     y = alt.Y("value:Q", title=None).axis(
         tickCount=3, domain=False, ticks=False, minExtent=40, format=",.6~g"
     )
-    shapes = {"plain": "circle", "screened": "circle", "drifted": "triangle-up", "stopped": "diamond"}
+    shapes = {"plain": "circle", "screened": "circle", "drifted": "triangle-up"}
+    shapes |= dict.fromkeys(["accepted", "stopped"], "diamond")
     fills = {
         "plain": palette.blue,
         "screened": palette.paper,
         "drifted": palette.red,
+        "accepted": palette.grey,
         "stopped": palette.amber,
     }
     dots = rows.transform_filter("isValid(datum.mark)")
-    hover = source("rows").transform_lookup(lookup="at", from_=_OF_RUN)
+    hover = points.transform_lookup(lookup="at", from_=_OF_RUN)
     return alt.LayerChart(
         layer=[
-            *_backdrop(palette),
+            *_backdrop(palette, source("rows").transform_filter("isValid(datum.from)")),
             joined.mark_area(color=palette.blue, opacity=0.18).encode(y="low:Q", y2="high:Q"),
             joined.mark_line(
                 color=palette.muted, strokeDash=[4, 3], strokeWidth=1, interpolate="step"
@@ -66,7 +69,7 @@ def trend(palette: Palette) -> alt.LayerChart:
                 opacity=1,
                 stroke=palette.blue,
                 strokeWidth=expression("datum.mark == 'screened' ? 1 : 0"),
-                size=expression("indexof(['drifted', 'stopped'], datum.mark) < 0 ? 24 : 80"),
+                size=expression("indexof(['drifted', 'accepted', 'stopped'], datum.mark) < 0 ? 24 : 80"),
             ).encode(y=y, shape=alt.Shape(**chosen("mark", shapes)), fill=alt.Fill(**chosen("mark", fills))),
             _columns(hover).encode(tooltip=[alt.Tooltip("label:N", title="Value"), *_RUN_TIPS]),
         ],
@@ -91,7 +94,7 @@ def lanes(palette: Palette) -> alt.LayerChart:
     )
     return alt.LayerChart(
         layer=[
-            *_backdrop(palette),
+            *_backdrop(palette, source("episodes")),
             ticks.encode(x="at:Q", y=lane, color=alt.Color(**chosen("outcome", colours))),
             _columns(source("runs")).encode(tooltip=_RUN_TIPS),
         ],
@@ -121,7 +124,7 @@ def whole(palette: Palette) -> alt.LayerChart:
     )
 
 
-def _backdrop(palette: Palette) -> list[alt.Chart]:
+def _backdrop(palette: Palette, episodes: alt.Chart) -> list[alt.Chart]:
     """The episodes and the changes of model. An episode has a stroke, so that the shortest still shows."""
     room = "scale('x', datum.to) - scale('x', datum.from) - 8"
     fits = expression(f"{room} < min(30, 6.6 * length(datum.name)) ? 0 : 1")
@@ -130,9 +133,9 @@ def _backdrop(palette: Palette) -> list[alt.Chart]:
     )
     changes = source("versions").transform_filter("datum.from > 0")
     return [
-        source("episodes")
-        .mark_rect(fill=palette.red, stroke=palette.red, strokeWidth=2, opacity=0.14)
-        .encode(x="from:Q", x2="to:Q"),
+        episodes.mark_rect(fill=palette.red, stroke=palette.red, strokeWidth=2, opacity=0.14).encode(
+            x="from:Q", x2="to:Q"
+        ),
         # A model that is retrained daily would rule the whole chart grey.
         changes.mark_rule(
             color=palette.muted,

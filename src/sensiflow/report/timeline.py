@@ -13,26 +13,18 @@ from sqlalchemy import func, select
 from sensiflow.drawing import words
 from sensiflow.drawing.figures import Figure, Row, plain
 from sensiflow.errors import InputError, listed
-from sensiflow.monitoring.episodes import PLACE, place
+from sensiflow.monitoring import trend
 from sensiflow.report import headlines
 from sensiflow.report.rendering import link
-from sensiflow.store import schema
+from sensiflow.store import episodes, schema
+from sensiflow.store.episodes import Episode, Episodes
 from sensiflow.store.history import History
-from sensiflow.store.runs import Run, all_runs, current, get_monitor, newest_first, select_runs
+from sensiflow.store.order import PLACE, current, newest_first, oldest_first, place
+from sensiflow.store.runs import Run, all_runs, get_monitor, select_runs
 
 PAGE_RUNS = 500
 _DOTTED_RUNS = 40
 _LISTED_EPISODES = 250
-
-
-@dataclass(frozen=True)
-class Episode:
-    first_run_id: int
-    last_run_id: int
-    started: datetime
-    ended: datetime | None
-    runs: int
-    features: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +38,9 @@ class Timeline:
     newer: int | None
     extent: tuple[datetime, datetime]
     """Of the whole history."""
-    episodes: list[Episode]
-    """Of the whole history, oldest first."""
+    episodes: Episodes
+    """Of the whole history."""
+    baseline_id: int | None
 
     @classmethod
     def read(cls, history: History, monitor: str, last_id: int | None = None, ahead: int = 0) -> "Timeline":
@@ -63,38 +56,36 @@ class Timeline:
             own = current(found.id)
             query = select_runs(own)
             if until:
-                after = select(table.c.time, table.c.id).where(own, place(until.time, until.run_id) < PLACE)
-                later = list(
-                    connection.execute(after.order_by(table.c.time, table.c.id).limit(ahead + PAGE_RUNS))
-                )[ahead:]
+                after = select(table.c.id).where(own, place(connection, until.run_id) < PLACE)
+                later = list(connection.scalars(oldest_first(after).limit(ahead + PAGE_RUNS)))[ahead:]
             if later:
-                query = query.where(place(*later[0]) > PLACE)
+                query = query.where(place(connection, later[0]) > PLACE)
             runs = all_runs(connection, newest_first(query).limit(PAGE_RUNS + 1))
             first, last = connection.execute(
                 select(func.min(table.c.time), func.max(table.c.time)).where(own)
             ).one()
-            columns = (schema.episodes.c[name] for name in Episode.__dataclass_fields__)
-            told = select(*columns).where(schema.episodes.c.monitor_id == found.id)
-            episodes = [Episode(*row) for row in connection.execute(told.order_by("started", "first_run_id"))]
+            drifts = episodes.read(connection, found.id)
         older = runs.pop().run_id if len(runs) > PAGE_RUNS else None
-        return cls(
-            history, monitor, runs[::-1], older, later[-1].id if later else None, (first, last), episodes
-        )
+        newer = later[-1] if later else None
+        return cls(history, monitor, runs[::-1], older, newer, (first, last), drifts, found.baseline_run_id)
 
     @cached_property
-    def episodes_in_view(self) -> list[Episode]:
-        return [
-            each
-            for each in self.episodes
-            if each.started <= self.runs[-1].time and (each.ended is None or each.ended >= self.runs[0].time)
-        ]
+    def positions(self) -> dict[int, int]:
+        return {run.run_id: at for at, run in enumerate(self.runs)}
 
-    @property
-    def episodes_so_far(self) -> list[Episode]:
+    @cached_property
+    def lines(self) -> list[list[Run]]:
+        return trend.lines(self.runs, self.baseline_id)
+
+    def in_view(self, listed: Sequence[Episode]) -> list[Episode]:
+        return [each for each in listed if not self.positions.keys().isdisjoint(each.run_ids)]
+
+    def so_far(self, listed: Sequence[Episode]) -> list[Episode]:
         """Newest first, from the page's end."""
-        return [each for each in reversed(self.episodes) if each.started <= self.runs[-1].time][
-            :_LISTED_EPISODES
-        ]
+        if self.newer:
+            end = max(run.time for run in self.runs)
+            listed = [each for each in listed if each.started <= end]
+        return list(reversed(listed))[:_LISTED_EPISODES]
 
     @property
     def until(self) -> int | None:
@@ -102,7 +93,7 @@ class Timeline:
         return self.runs[-1].run_id if self.newer and self.runs else None
 
     def episode_of(self, run: Run) -> Episode | None:
-        return next((each for each in reversed(self.episodes) if _holds(each, run)), None)
+        return next((each for each in self.episodes.all if run.run_id in each.run_ids), None)
 
     def datasets(self, linked: bool) -> dict[str, list[Row]]:
         """What all charts over time on a page share."""
@@ -119,22 +110,19 @@ class Timeline:
             }
             for at, run in enumerate(self.runs)
         ]
-        drifted = [(at, run) for at, run in enumerate(self.runs) if run.verdict == "drifted"]
-        inside = ([at for at, run in drifted if _holds(each, run)] for each in self.episodes_in_view)
-        episodes = [{"from": ats[0] - 0.5, "to": ats[-1] + 0.5} for ats in inside if ats]
-        return {"runs": runs, "episodes": episodes, "versions": self._versions()}
+        return {"runs": runs, "episodes": self._bands(self.episodes.all), "versions": self._versions()}
 
     def whole(self, linked: bool) -> Figure:
         rows = [
             _stretch("all", *self.extent),
-            _stretch("shown", self.runs[0].time, self.runs[-1].time),
+            _stretch("shown", min(run.time for run in self.runs), max(run.time for run in self.runs)),
             *(
                 _stretch("episode", each.started, each.ended or self.extent[1])
                 | {
                     "name": words.visible(f"{words.moment(each.started)}: {listed(each.features, 3)}"),
                     "href": link("run", id=each.first_run_id) if linked else None,
                 }
-                for each in self.episodes
+                for each in self.episodes.all
             ),
         ]
         return Figure("whole", "Every drift episode of the monitor", rows)
@@ -156,12 +144,14 @@ class Timeline:
         return found
 
     def trends(self, features: Sequence[str], column: str = "share") -> dict[str, Figure]:
-        """Of those features that have a figure on this page."""
+        """Of those features that have a figure on this page: a row a point, then one for each of its episodes."""
         drawn = {
             name: self._trend(name, by_run, column) for name, by_run in self.figures(features, column).items()
         }
         return {
-            name: Figure("trend", f"The {column} of {name} by run", rows)
+            name: Figure(
+                "trend", f"The {column} of {name} by run", rows + self._bands(self.episodes.of(name))
+            )
             for name, rows in drawn.items()
             if rows
         }
@@ -169,18 +159,20 @@ class Timeline:
     def _trend(self, name: str, by_run: dict[int, Any], column: str) -> list[Row]:
         shown = words.percent if column == "share" else words.figure
         dotted = len(by_run) <= _DOTTED_RUNS
+        line_of = {run.run_id: number for number, line in enumerate(self.lines) for run in line}
         rows = []
         for at, run in enumerate(self.runs):
             value, low, high, stage = by_run.get(run.run_id, [None] * 4)
-            if not words.known(value):
+            line = line_of.get(run.run_id)
+            if not words.known(value) or (line is None and run.verdict not in ("accepted", "stopped")):
                 continue
-            row: Row = {"at": at, "value": plain(value), "low": plain(low), "high": plain(high)}
+            row: Row = {"at": at, "line": line, "value": plain(value), "low": plain(low), "high": plain(high)}
             row["label"] = shown(value) + f" {words.SCREENED}" * (stage == 1)
-            own_baseline = run.verdict in ("baseline", "accepted")
+            own_baseline = run.verdict in ("baseline", "accepted", "incomparable")
             base = by_run.get(run.run_id if own_baseline else run.baseline_run_id or 0)
             row["base"] = base and plain(base[0])
-            if run.verdict == "stopped":
-                row["mark"] = "stopped"
+            if line is None:
+                row["mark"] = run.verdict
             elif run.verdict == "drifted" and name in (run.drifted_features or ()):
                 row["mark"] = "drifted"
             elif stage == 1 or dotted:
@@ -188,13 +180,16 @@ class Timeline:
             rows.append(row)
         return rows
 
+    def _bands(self, listed: Sequence[Episode]) -> list[Row]:
+        inside = (
+            [self.positions[run_id] for run_id in each.run_ids if run_id in self.positions]
+            for each in self.in_view(listed)
+        )
+        return [{"from": ats[0] - 0.5, "to": ats[-1] + 0.5} for ats in inside]
+
     def _versions(self) -> list[Row]:
-        """Stretches of one model. A candidate that the gate stopped never served."""
-        served = [
-            (at, run)
-            for at, run in enumerate(self.runs)
-            if run.status == "measured" and run.verdict != "stopped"
-        ]
+        """Stretches of one model in service."""
+        served = [(self.positions[run.run_id], run) for line in self.lines for run in line]
         starts = [
             next(group)
             for _, group in groupby(served, lambda each: (each[1].version, each[1].model_fingerprint))
@@ -211,11 +206,6 @@ class Timeline:
         if length < timedelta(minutes=10):
             return None
         return "%Y-%m-%d" if length > timedelta(days=8) or times.dt.date.is_unique else "%b %d %H:%M"
-
-
-def _holds(episode: Episode, run: Run) -> bool:
-    lasts = episode.ended is None or run.time < episode.ended or run.run_id == episode.last_run_id
-    return run.verdict == "drifted" and episode.started <= run.time and lasts
 
 
 def _version(run: Run, number: int) -> str:

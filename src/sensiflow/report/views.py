@@ -1,22 +1,22 @@
 """What each page shows, gathered once for the report, the dashboard and its JSON."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from sensiflow.drawing import words
-from sensiflow.drawing.figures import LEADERS, CurvePanel, Figure, Row, curve_panels, paired_bars
+from sensiflow.drawing.figures import LEADERS, CurvePanel, Figure, curve_panels, paired_bars
+from sensiflow.drift.check import Check
 from sensiflow.drift.compare import compare
 from sensiflow.errors import InputError, closest
 from sensiflow.monitoring.alerts import Alert
-from sensiflow.monitoring.judging import from_drift
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import Status, status
-from sensiflow.monitoring.verdicts import Check
 from sensiflow.report import headlines
 from sensiflow.report.timeline import Timeline
 from sensiflow.result import Result
+from sensiflow.store.episodes import Episode
 from sensiflow.store.history import History
 from sensiflow.store.runs import Run
 
@@ -60,7 +60,9 @@ class MonitorView:
         cls, history: History, name: str, until: int | None = None, ahead: int = 0, first: Iterable[str] = ()
     ) -> "MonitorView":
         state, timeline = status(history, name), Timeline.read(history, name, until, ahead)
-        causes = [feature for each in reversed(timeline.episodes_in_view) for feature in each.features[:2]]
+        causes = [
+            feature for each in timeline.in_view(timeline.episodes.all)[::-1] for feature in each.features[:2]
+        ]
         troubled = _distinct(first, state.drifted_features, causes)[: LEADERS // 2]
         watched = _distinct(troubled, history.leaders(name))[:LEADERS]
         return cls(
@@ -84,7 +86,10 @@ class RunView:
         comparison = None
         if result and check and check.baseline_run_id:
             comparison = Comparison.of(
-                check, history.load(check.baseline_run_id), result, ("baseline", "this run")
+                check,
+                history.load(check.baseline_run_id),
+                result,
+                ("rolling baseline" if check.pooled_run_ids else headlines.compared_with(check), "this run"),
             )
         monitor = MonitorView.read(history, run.monitor, run_id, _RUNS_AHEAD, check.features if check else ())
         return cls(result, run, check, comparison, monitor)
@@ -95,7 +100,9 @@ class RunView:
         if self.monitor is None:
             return False
         status = self.monitor.status
-        if self.run is None or status.undelivered_alerts:
+        if self.run is None or status.undelivered_alerts or status.candidate not in (None, self.run):
+            return True
+        if status.state == "drifted" and self.run != status.in_service:
             return True
         return words.TONES.get(status.state) in ("bad", "warn") and status.state != headlines.outcome(
             self.run
@@ -109,34 +116,54 @@ class FeatureView:
     timeline: Timeline
     trends: dict[str, Figure]
     """By figure: share, sensitivity and, with labels, importance."""
+    episodes: list[Episode]
+    """Its own, newest first from the page's end."""
     named_in: list[Run]
     """The runs on this page that found fault with it, newest first."""
-    results: dict[str, Result] = field(default_factory=dict)
-    """The baseline and the page's last run, by their titles."""
+    last_named: Run | None
+    """The last audit of its latest episode."""
+    latest: Run | None
+    """The page's last measurement of the model in service."""
+    check: Check | None
+    results: dict[str, Result]
+    """By their titles: the run that showed it broken and the latest, each after its own baseline."""
 
     @classmethod
     def read(cls, history: History, monitor: str, name: str, until: int | None = None) -> "FeatureView":
         state, timeline = status(history, monitor), Timeline.read(history, monitor, until)
-        served = [run for run in timeline.runs if run.status == "measured" and run.verdict != "stopped"]
-        results = {}
-        if served:
-            last = served[-1]
-            if last.baseline_run_id:
-                results[f"Baseline (run {last.baseline_run_id})"] = history.load(last.baseline_run_id)
-            results[f"Run {last.run_id}"] = history.load(last.run_id)
+        episodes = timeline.so_far(timeline.episodes.of(name))
+        last_named = history.run(episodes[0].last_run_id) if episodes else None
+        latest = timeline.lines[-1][-1] if timeline.lines else None
+        roles: dict[int, str] = {}
+        for run, role in ((last_named, "drifted"), (latest, "latest")):
+            if run and run.baseline_run_id and run.verdict != "incomparable":
+                present = run.baseline_run_id in (state.baseline_run_id, state.held_to_run_id)
+                roles.setdefault(run.baseline_run_id, "baseline" if present else "earlier baseline")
+            if run:
+                roles.setdefault(run.run_id, role)
+        results = {f"Run {run_id} ({role})": history.load(run_id) for run_id, role in roles.items()}
         columns = ("share", "sensitivity", "importance")
         trends = {column: each for column in columns for each in timeline.trends([name], column).values()}
         if not trends and history.feature(monitor, name).empty:
             known = [feature for result in results.values() for feature in result.table.index]
             raise InputError(f"No run of '{monitor}' measured a feature '{name}'.{closest(name, known)}")
         named_in = [run for run in reversed(timeline.runs) if name in (run.drifted_features or ())]
-        return cls(name, state, timeline, trends, named_in, results)
+        check = Monitor(history, monitor).check(latest.run_id) if latest else None
+        return cls(name, state, timeline, trends, episodes, named_in, last_named, latest, check, results)
 
     @property
-    def latest(self) -> Row | None:
-        """Its last share on this page, in a model that served."""
-        rows = self.trends["share"].rows if "share" in self.trends else []
-        return next((row for row in reversed(rows) if row.get("mark") != "stopped"), None)
+    def share(self) -> str | None:
+        """In the latest run, in words."""
+        if self.latest is None or "share" not in self.trends:
+            return None
+        at = self.timeline.positions[self.latest.run_id]
+        return next((row["label"] for row in self.trends["share"].rows if row.get("at") == at), None)
+
+    @property
+    def share_before(self) -> float | None:
+        """What the latest run's check held it to."""
+        table = self.check.table if self.check else None
+        return None if table is None else table["before"].get(self.name)
 
     @property
     def curves(self) -> dict[str, CurvePanel]:
@@ -161,7 +188,8 @@ class PairView:
         one, other = history.load(before), history.load(after)
         runs = history.run(before), history.run(after)
         try:
-            check = from_drift(compare(one, other, dated=runs[1].window_start is not None), before)
+            drift = compare(one, other, dated=runs[1].window_start is not None)
+            check: Check = replace(drift, baseline_run_id=before)
         except InputError as refusal:
             check = Check("incomparable", (str(refusal),))
         titles = (f"run {before}", f"run {after}" + " again" * (before == after))

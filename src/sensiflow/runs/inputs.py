@@ -1,4 +1,4 @@
-"""From a request to a model and checked rows. `sensiflow measure` shares it, so it does without Prefect."""
+"""From a request to a model and checked rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

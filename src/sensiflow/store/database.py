@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, func, select, text
 from sqlalchemy.exc import DBAPIError, OperationalError
 
-from sensiflow.errors import InputError
+from sensiflow.errors import InputError, RunError
 from sensiflow.store.location import shown
 
 LOCK_WAIT_SECONDS = 120
@@ -19,7 +19,7 @@ _NO_TIME_LIMITS = """
 """
 
 
-class StoreError(RuntimeError):
+class StoreError(RunError):
     """The database is down, full or locked. Trying again may help."""
 
 

@@ -1,9 +1,10 @@
 """A query's answer as a DataFrame whose types do not depend on the rows or the database."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Connection, Double, Integer, Select
+from sqlalchemy import Column, ColumnElement, Connection, Double, Integer, Select
 
 from sensiflow.store.column_types import Time
 
@@ -19,6 +20,16 @@ def frame(connection: Connection, query: Select[Any]) -> pd.DataFrame:
         {
             name: pd.Series(values, dtype=_dtype(column))
             for (name, column), values in zip(columns.items(), cells, strict=True)
+        }
+    )
+
+
+def frame_of(things: Sequence[object], columns: Sequence[Column[Any]]) -> pd.DataFrame:
+    """Their attributes of these columns' names."""
+    return pd.DataFrame(
+        {
+            column.name: pd.Series([getattr(each, column.name) for each in things], dtype=_dtype(column))
+            for column in columns
         }
     )
 

@@ -10,10 +10,11 @@ from sqlalchemy import ColumnElement, Connection, Select, select
 from sensiflow.errors import InputError
 from sensiflow.periods import Window
 from sensiflow.result import Result
-from sensiflow.store import schema
+from sensiflow.store import episodes, schema
 from sensiflow.store.database import Database
-from sensiflow.store.frames import frame
+from sensiflow.store.frames import frame, frame_of
 from sensiflow.store.location import database_url
+from sensiflow.store.order import current, newest_first
 from sensiflow.store.results import read_results
 from sensiflow.store.runs import (
     LAST_ID,
@@ -21,13 +22,12 @@ from sensiflow.store.runs import (
     Run,
     add_result,
     can_be_baseline,
-    current,
     first_run,
     get_monitor,
     get_run,
     keyed_run,
+    latest_in_service,
     lock_monitor,
-    newest_first,
     select_runs,
     update_monitor,
 )
@@ -128,7 +128,7 @@ class History:
         with self.database.reading() as connection:
             found = get_monitor(connection, monitor)
             measured = newest_first(select_runs(current(found.id), _MEASURED))
-            latest = first_run(connection, measured)
+            latest = latest_in_service(connection, found.id)
             drifted = first_run(connection, measured.where(runs.c.verdict == "drifted"))
             best = connection.scalars(
                 select(features.c.feature)
@@ -141,11 +141,9 @@ class History:
 
     def episodes(self, monitor: str) -> pd.DataFrame:
         """A row for each unbroken stretch of drifted runs. `ended` is missing while it lasts."""
-        table = schema.episodes
         with self.database.reading() as connection:
-            query = select(*(column for column in table.c if column.name != "monitor_id"))
-            query = query.where(table.c.monitor_id == get_monitor(connection, monitor).id)
-            return frame(connection, query.order_by(table.c.started, table.c.first_run_id))
+            found = episodes.read(connection, get_monitor(connection, monitor).id).all
+        return frame_of(found, [schema.episodes.c[name] for name in episodes.STORED])
 
     def _figures(
         self,
@@ -166,10 +164,9 @@ class History:
             ).where(features.c.run_id.in_(chosen.with_only_columns(runs.c.id)), features.c.fold == fold)
             if names is not None:
                 query = query.where(features.c.feature.in_([str(name) for name in names]))
-            table = frame(connection, chosen).merge(frame(connection, query), on="run_id")
-        return table.sort_values(
-            ["time", "run_id", "share"], ascending=[True, True, False], ignore_index=True
-        )
+            listed = frame(connection, chosen).iloc[::-1]
+            figures = frame(connection, query).sort_values("share", ascending=False, kind="stable")
+        return listed.merge(figures, on="run_id")
 
 
 def _runs_of(connection: Connection, monitor: str) -> ColumnElement[bool]:

@@ -9,16 +9,17 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Row, Select, insert, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
+from sensiflow.drift.check import Verdict
 from sensiflow.errors import InputError, closest, listed
 from sensiflow.periods import Window
 from sensiflow.privacy import scrub
 from sensiflow.result import Result
+from sensiflow.store.order import current, newest_first, turn_of_new_run
 from sensiflow.store.results import write_result
 from sensiflow.store.schema import monitors, runs
 
 RunKind = Literal["audit", "backfill", "gate"]
 RunStatus = Literal["measured", "empty", "failed"]
-Verdict = Literal["baseline", "ok", "drifted", "incomparable", "too few rows", "accepted", "stopped"]
 
 NAME_CHARACTERS = 200
 LEAST_ROWS = 30
@@ -53,7 +54,7 @@ class Run:
     kind: RunKind
     status: RunStatus
     time: datetime
-    """What the history is ordered by: the window's start, or else when it was recorded."""
+    """The window's start, or else when it was recorded."""
     recorded_at: datetime
     window_start: datetime | None
     window_end: datetime | None
@@ -93,21 +94,22 @@ def select_runs(*conditions: ColumnElement[bool]) -> Select[Any]:
     return named.join_from(runs, monitors).where(*conditions)
 
 
-def newest_first(query: Select[Any]) -> Select[Any]:
-    return query.order_by(runs.c.time.desc(), runs.c.id.desc())
-
-
-def current(monitor_id: int) -> ColumnElement[bool]:
-    """The monitor's runs that no later one has replaced."""
-    return (runs.c.monitor_id == monitor_id) & runs.c.replaced_by.is_(None)
-
-
 def all_runs(connection: Connection, query: Select[Any]) -> list[Run]:
     return [Run(**row) for row in connection.execute(query).mappings()]
 
 
 def first_run(connection: Connection, query: Select[Any]) -> Run | None:
     return next(iter(all_runs(connection, query.limit(1))), None)
+
+
+def latest_in_service(connection: Connection, monitor_id: int) -> Run | None:
+    """The latest measurement of the model in service. A candidate at the gate has not served yet.
+
+    Only where nothing was ever audited does the last model that the gate accepted stand for it.
+    """
+    measured = newest_first(select_runs(current(monitor_id), runs.c.status == "measured"))
+    audited = first_run(connection, measured.where(runs.c.kind != "gate"))
+    return audited or first_run(connection, measured.where(runs.c.verdict == "accepted"))
 
 
 def get_run(connection: Connection, run_id: int) -> Run:
@@ -173,7 +175,7 @@ def add_run(connection: Connection, monitor_id: int, origin: Origin, status: Run
         "kind": origin.kind,
         "status": status,
         "time": window.start if window else recorded_at,
-        "turn": window.start if window else recorded_at,
+        "turn": turn_of_new_run(connection, monitor_id, origin.kind, window, recorded_at),
         "recorded_at": recorded_at,
         "window_start": window and window.start,
         "window_end": window and window.end,

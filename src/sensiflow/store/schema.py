@@ -60,7 +60,7 @@ runs = Table(
     Column("kind", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("time", Time, nullable=False),
-    # Its place in the order of episodes: `time`, unless a run without a window came shortly before it.
+    # Its place in the history. See order.py.
     Column("turn", Time, nullable=False),
     Column("recorded_at", Time, nullable=False),
     Column("window_start", Time),

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sensiflow.engine.analyses.sensitivity import tally
 from sensiflow.engine.columns.association import association, clusters
 from sensiflow.engine.columns.features import Feature
-from sensiflow.engine.execution.job import Chunk, Job
-from sensiflow.engine.routes.blackbox import WholeTables
+from sensiflow.engine.execution.job import Job
+from sensiflow.engine.execution.local import THIS_MACHINE
 
 LEADERS = 20
 _SETS = 3
@@ -36,7 +37,7 @@ def measure_jointly(job: Job, leaders: Sequence[Feature]) -> list[Joint]:
     }
     if not sets:
         return []
-    size = len(sample.table) if isinstance(job.route, WholeTables) else len(rows)
-    tally = job.tally(Chunk(tuple(sets), size))
-    joint = dict(zip(tally.features, np.mean(tally.rises[0].draws, axis=1).tolist(), strict=True))
+    size = len(job.rows(_ROWS))
+    found = tally(job, list(sets), size, THIS_MACHINE, "findings")
+    joint = dict(zip(found.features, np.mean(found.sensitivity.draws, axis=1).tolist(), strict=True))
     return [Joint(names, joint[columns], size) for columns, names in sets.items()]

@@ -1,5 +1,6 @@
 """Which way the leading features push: partial dependence, through the same routes."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -11,9 +12,9 @@ from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.columns.disclosure import LEAST_UNITS, Numbers, blurred, shared_values
 from sensiflow.engine.columns.features import Feature
 from sensiflow.engine.columns.table import factorize
+from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job
 from sensiflow.engine.perturbations.fills import fitted
-from sensiflow.engine.routes.blackbox import WholeTables
 from sensiflow.engine.routes.route import Change
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.result_parts import Curve, Line
@@ -32,20 +33,26 @@ class _Grid:
     density: Floats
 
 
-def draw_curves(job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]:
-    sample, route = job.sample, job.curve_route
-    grids = [grid for feature in leaders if len(feature.columns) == 1 and (grid := _grid(sample, feature))]
-    if not grids:
+def draw_curves(job: Job, leaders: Sequence[Feature], executor: Executor) -> dict[str, Curve]:
+    single = [feature for feature in leaders if len(feature.columns) == 1]
+    if not single:
         return {}
-    rows = sample.design.subset(len(sample.table) if isinstance(route, WholeTables) else _ROWS)
+    # That may calibrate, which must happen once and before the workers start.
+    cells = _POINTS * len(job.finest.rows(_ROWS))
+    curves = ChainMap(*executor.map(_draw_part, job, executor.deal(job, single, cells)))
+    return {each.name: curves[each.name] for each in single if each.name in curves}
+
+
+def _draw_part(job: Job, features: Sequence[Feature]) -> dict[str, Curve]:
+    sample, job = job.sample, job.finest
+    grids = [grid for feature in features if (grid := _grid(sample, feature))]
+    rows = job.rows(_ROWS)
     weight = sample.design.weight[rows]
-    together = max(1, job.cells_that_fit // (job.workers * _POINTS * len(rows)))
     curves = {}
-    for start in range(0, len(grids), together):
-        some = grids[start : start + together]
+    for some in job.batches(grids, _POINTS * len(rows)):
         points = np.arange(max(len(grid.shown) for grid in some))[:, np.newaxis].repeat(len(rows), axis=1)
         changes = [Change(g.feature.columns, np.minimum(points, len(g.shown) - 1), (g.values,)) for g in some]
-        for grid, outputs in zip(some, route.predict(rows, changes).outputs, strict=True):
+        for grid, outputs in zip(some, job.predict(rows, changes).outputs, strict=True):
             kind = sample.table.kinds[grid.feature.columns[0]]
             lines = _lines(sample, outputs[:, : len(grid.shown)], weight / weight.sum(), kind != "category")
             curves[grid.feature.name] = Curve(

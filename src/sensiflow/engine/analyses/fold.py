@@ -8,10 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sensiflow.engine.analyses.intervals import Estimate, shares
-from sensiflow.engine.arrays import Floats
-from sensiflow.engine.execution.job import Job, Tally
+from sensiflow.engine.analyses.sensitivity import Tally
+from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.engine.execution.job import Job
 from sensiflow.engine.metrics.metric import divide
-from sensiflow.engine.metrics.scoring import Reference
+from sensiflow.engine.metrics.scoring import Reference, Rise
 from sensiflow.result import COLUMNS, LABEL_COLUMNS
 from sensiflow.result_parts import Scores
 
@@ -38,18 +39,17 @@ def normalize(job: Job, screened: Tally | None, refined: Tally) -> Fold:
     tally = Tally.join([screened, refined]) if screened else refined
     position, in_full = {feature: at for at, feature in enumerate(tally.features)}, set(refined.features)
     at = np.array([position[feature.columns] for feature in sample.features])
-    sensitivity, *labelled = (Estimate(rise.draws[at].mean(axis=1), rise.blocks[at]) for rise in tally.rises)
+    sensitivity = _estimate(tally.sensitivity, at)
     columns: dict[str, NDArray[Any]] = {
         **_columns("share", shares(sensitivity), 0, 100),
         **_columns(
-            "sensitivity", sensitivity, np.minimum(sensitivity.value, 0) if not job.varies else -np.inf
+            "sensitivity", sensitivity, np.minimum(sensitivity.value, 0) if not job.route.varies else -np.inf
         ),
         "stage": np.array([2 if feature.columns in in_full else 1 for feature in sample.features]),
     }
-    if labelled:
-        rise = tally.rises[1]
+    if rise := tally.importance:
         ratios = 1 + divide(rise.draws[at], rise.before[at, np.newaxis].round(14), np.nan)
-        columns |= _columns("importance", labelled[0])
+        columns |= _columns("importance", _estimate(rise, at))
         columns |= {
             "importance_std": rise.draws[at].std(axis=1),
             "ratio": ratios.mean(axis=1),
@@ -69,6 +69,10 @@ def normalize(job: Job, screened: Tally | None, refined: Tally) -> Fold:
     return Fold(table, scores, still, lead_error, tally.predicted_rows, notes, job.identity)
 
 
+def _estimate(rise: Rise, at: Positions) -> Estimate:
+    return Estimate(rise.draws[at].mean(axis=1), rise.blocks[at])
+
+
 def _columns(name: str, estimate: Estimate, least: Any = -np.inf, most: float = np.inf) -> dict[str, Floats]:
     low, high = estimate.interval()
     return {
@@ -85,26 +89,25 @@ def _scores(job: Job, sensitivity: Estimate) -> tuple[Scores, float]:
     labelled_rows = int(sample.labels.known.sum()) if sample.labels else 0
     figures = [total.value[0], total.error[0]]
     lead_error = np.nan
-    if sample.labels:
-        target = job.targets(len(sample.table))[1]
-        loss = float(target.before.value.mean())
-        guesses = _constant_guesses(job, target)
-        best = int(np.nan_to_num(target.loss(guesses).value[:, 0], nan=np.inf).argmin())
-        lead = target.rise(guesses[best : best + 1], [None])
+    if labels := job.references(len(sample.table)).labels:
+        loss = float(labels.before.value.mean())
+        guesses = _constant_guesses(job, labels)
+        best = int(np.nan_to_num(labels.loss(guesses).value[:, 0], nan=np.inf).argmin())
+        lead = labels.rise(guesses[best : best + 1], [None])
         lead_error = float(np.linalg.norm(lead.blocks))
         figures += [
             sample.metric.score(loss),
             loss,
-            target.noise_before() + 0 * loss,
+            np.nan if np.isnan(loss) else labels.noise_before(),
             loss + lead.draws.item(),
         ]
     known = [float(figure) if np.isfinite(figure) else None for figure in figures]
     return Scores(len(sample.table), sample.table_rows, labelled_rows, *known), lead_error
 
 
-def _constant_guesses(job: Job, target: Reference) -> NDArray[Any]:
+def _constant_guesses(job: Job, labels: Reference) -> NDArray[Any]:
     """The guesses that some metric would choose: the mean or median, the classes' rates, or a common class."""
-    truth, weight, shape = target.truth, target.weight, (1, len(target.rows))
+    truth, weight, shape = labels.truth, labels.weight, (1, len(labels.rows))
     if job.sample.metric.reads == "label":
         common = np.argsort(-np.bincount(truth, weight), kind="stable")[:2].astype(truth.dtype)
         return np.broadcast_to(common[:, np.newaxis, np.newaxis], (len(common), *shape))

@@ -5,9 +5,9 @@ from collections.abc import Collection
 import numpy as np
 
 from sensiflow.engine.analyses.intervals import Estimate
+from sensiflow.engine.analyses.sensitivity import Tally
 from sensiflow.engine.columns.features import Feature
-from sensiflow.engine.execution.job import Job, Tally
-from sensiflow.engine.routes.blackbox import WholeTables
+from sensiflow.engine.execution.job import Job
 
 # A feature needs this many rows off its commonest value for the screen to have seen it at work.
 _FEWEST_INFORMATIVE_ROWS = 10
@@ -18,7 +18,7 @@ _NEGLIGIBLE_SHARE = 0.005
 def to_screen(job: Job, keep: Collection[str]) -> list[Feature]:
     """None where screening cannot save work. Rare features skip it: few of their rows change, so they are cheap."""
     sample, settings = job.sample, job.sample.settings
-    if settings.top is None or isinstance(job.route, WholeTables):
+    if settings.top is None or job.route.whole_tables:
         return []
 
     def informative_rows(feature: Feature) -> float:
@@ -37,7 +37,7 @@ def to_screen(job: Job, keep: Collection[str]) -> list[Feature]:
 
 def contenders(screened: Tally, top: int) -> list[tuple[int, ...]]:
     """The leaders, and all whose interval reaches that of the last leader."""
-    rise = screened.rises[0]
+    rise = screened.sensitivity
     sensitivity = Estimate(rise.draws.mean(axis=1), rise.blocks)
     low, high = sensitivity.interval(_LEVEL)
     if np.isnan(high).any():

@@ -1,45 +1,34 @@
-"""Tally chunks on a Dask cluster.
+"""A Dask cluster as an executor.
 
-Chunks carry no data and depend on nothing, so the scheduler deals them out as workers fall idle, and deals
+Parts carry no data and depend on nothing, so the scheduler deals them out as workers fall idle, and deals
 again those of a worker that dies. A worker that lacks the sample says so, and is sent it once.
 """
 
 import pickle
-from collections import ChainMap, deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import cloudpickle
 
-from sensiflow.engine.analyses.curves import draw_curves
-from sensiflow.engine.columns.features import Feature
-from sensiflow.engine.execution.job import Job, Tally
+from sensiflow.engine.execution.executor import Executor, Item, T, Work
+from sensiflow.engine.execution.job import Job
 from sensiflow.engine.sampling.sample import Sample
-from sensiflow.errors import InputError, RunError
+from sensiflow.errors import InputError
 from sensiflow.extras import require
 from sensiflow.passing import Unreachable
 from sensiflow.privacy import describe_error, quote_error, scrub
-from sensiflow.result_parts import Curve
-
-T = TypeVar("T")
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 120
-# The last chunk keeps the others waiting, so each must be a small part of a thread's work.
-_CHUNKS_A_THREAD = 32
-_MOST_LIGHTER = 5
-
-
-@contextmanager
-def spread_over(address: str) -> Iterator["Cluster"]:
-    with closing(Cluster(address)) as cluster:
-        yield cluster
+# The last part keeps the others waiting, so each must be a small part of a thread's work.
+_PARTS_A_THREAD = 32
 
 
 @dataclass
@@ -51,20 +40,14 @@ class _Shipment:
     """By worker, the future that keeps its parcel alive."""
 
 
-class Cluster:
+class Cluster(Executor):
     def __init__(self, address: str) -> None:
         self._address = address
         self._client: Any = None
         self._shipments: deque[_Shipment] = deque(maxlen=2)  # a test set and its training set
 
-    def __call__(self, job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]:
-        chunks = job.chunks(features, rows, _CHUNKS_A_THREAD * self._threads())
-        return self._map(Job.tally, job.sample, chunks)
-
-    def draw_curves(self, job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]:
-        """Left to one core, they would soon take longer than all that the cluster does."""
-        drawn = dict(ChainMap(*self._map(draw_curves, job.sample, [(each,) for each in leaders])))
-        return {each.name: drawn[each.name] for each in leaders if each.name in drawn}
+    def deal(self, job: Job, items: Sequence[Item], cells: int) -> list[Sequence[Item]]:
+        return job.batches(items, cells, _PARTS_A_THREAD * self._threads())
 
     def close(self) -> None:
         if self._client:
@@ -72,22 +55,15 @@ class Cluster:
         self._client = None
         self._shipments.clear()
 
-    def _map(self, work: Callable[[Job, Any], T], sample: Sample, parts: Sequence[Any]) -> Iterator[T]:
-        """After workers run out of memory, the rest is done in smaller batches."""
-        left = dict(enumerate(parts))
+    def _answers(
+        self, work: Work[T], job: Job, parts: dict[int, Any], reductions: int
+    ) -> Iterator[tuple[int, T]]:
         self._threads()
         with self._closed_on_error():
-            shipment = self._shipment(sample)
-            for lighter in range(_MOST_LIGHTER + 1):
-                with suppress(MemoryError):
-                    for position, answer in self._answers(work, shipment, dict(left), lighter):
-                        del left[position]
-                        yield answer
-                    return
-            raise RunError("Dask's workers die on this model, even in small batches. Give them more memory.")
+            yield from self._gather(work, self._shipment(job.sample), parts, reductions)
 
-    def _answers(
-        self, work: Callable[[Job, Any], T], shipment: _Shipment, parts: dict[int, Any], lighter: int
+    def _gather(
+        self, work: Work[T], shipment: _Shipment, parts: dict[int, Any], reductions: int
     ) -> Iterator[tuple[int, T]]:
         from distributed import KilledWorker
 
@@ -97,7 +73,7 @@ class Cluster:
         waiting: dict[Any, tuple[int, dict[str, Any]]] = {}
 
         def submit(position: int) -> None:
-            task = partial(dask_worker.do, work, parts[position], shipment.token, lighter)
+            task = partial(dask_worker.do, work, parts[position], shipment.token, reductions)
             future = self._client.submit(task, key=f"sensiflow-{uuid4().hex}")
             waiting[future] = position, shipment.sent
             future.add_done_callback(done.put)
@@ -124,9 +100,11 @@ class Cluster:
 
     @contextmanager
     def _closed_on_error(self) -> Iterator[None]:
-        """That drops the chunks in the queue, and a retry connects afresh."""
+        """That drops the parts in the queue, and a retry connects afresh."""
         try:
             yield
+        except MemoryError:
+            raise
         except BaseException:
             self.close()
             raise
@@ -138,13 +116,13 @@ class Cluster:
             self._threads()
 
     def _send(self, shipment: _Shipment, key: str, worker: str) -> None:
-        with suppress(OSError, KeyError):  # It has died since, and the chunk will go to another.
+        with suppress(OSError, KeyError):  # It has died since, and the part will go to another.
             futures = self._client.scatter({key: shipment.parcel}, workers=[worker], direct=False, timeout=1)
             shipment.sent = shipment.sent | {worker: futures[key]}
 
     def _connect(self) -> None:
         if self._client is None:
-            client = require("prefect_dask.client", "dask", "A Dask cluster").PrefectDaskClient
+            client = require("distributed", "dask", "A Dask cluster").Client
             try:
                 self._client = client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
             except OSError:

@@ -10,10 +10,8 @@ import psutil
 from distributed import get_worker
 
 from sensiflow.engine.execution.job import Job, calibrate
-from sensiflow.engine.routes.blackbox import BlackBox
 from sensiflow.errors import InputError
-from sensiflow.privacy import describe_error
-from sensiflow.tasks.faults import fit_to_log
+from sensiflow.privacy import describe_error, fit_to_log
 
 # Past this part of its limit, Dask has a worker spill to disk, and soon after pause.
 _USABLE = 0.6
@@ -34,20 +32,18 @@ class Parcel:
     def __sizeof__(self) -> int:
         return len(self.pickled)
 
-    def open(self, threads: int, memory_limit: int | None, lighter: int) -> tuple[Job, Semaphore]:
+    def open(self, threads: int, memory_limit: int | None, reductions: int) -> tuple[Job, Semaphore]:
         """The job, and the turns of the threads that may share its model."""
         with self._opening:
-            if lighter not in self._opened:
+            if reductions not in self._opened:
                 sample = self._sample()
                 held = psutil.Process().memory_info().rss
                 job = calibrate(
                     sample, threads, max(1, int(_USABLE * (memory_limit - held))) if memory_limit else None
                 )
-                for _ in range(lighter):
-                    job = job.lighter()
-                unsafe = isinstance(job.route, BlackBox) and job.route.pace.processes
-                self._opened = {lighter: (job, Semaphore(1 if unsafe else job.workers))}
-            return self._opened[lighter]
+                job = job.reduced(reductions)
+                self._opened = {reductions: (job, Semaphore(1 if job.route.in_processes else job.workers))}
+            return self._opened[reductions]
 
     def _sample(self) -> Any:
         if (here := version("sensiflow")) != self.packed_by:
@@ -67,7 +63,7 @@ def parcel_key(token: str, worker: str) -> str:
     return f"sensiflow-sample-{token}-{worker}"
 
 
-def do(work: Callable[[Job, Any], Any], part: Any, token: str, lighter: int) -> Any:
+def do(work: Callable[[Job, Any], Any], part: Any, token: str, reductions: int) -> Any:
     """The work's answer, or this worker's address if it has not been sent the sample yet."""
     worker = get_worker()
     parcel: Any = worker.data.get(parcel_key(token, worker.address))
@@ -75,7 +71,7 @@ def do(work: Callable[[Job, Any], Any], part: Any, token: str, lighter: int) -> 
         return worker.address
     with fit_to_log():  # The worker logs what is raised.
         try:
-            job, turns = parcel.open(worker.state.nthreads, worker.memory_manager.memory_limit, lighter)
+            job, turns = parcel.open(worker.state.nthreads, worker.memory_manager.memory_limit, reductions)
             with turns:
                 return work(job, part)
         except MemoryError:

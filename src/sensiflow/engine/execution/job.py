@@ -1,22 +1,22 @@
-"""The second step: bind a sample to this machine, with a route and a batch size. A job tallies features."""
+"""The second step: bind a sample to this machine, with a route and a batch size. A job predicts."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Positions
 from sensiflow.engine.metrics.called import Called
-from sensiflow.engine.metrics.scoring import Reference, Rise, readable
+from sensiflow.engine.metrics.scoring import Reference, readable
 from sensiflow.engine.model import Model, are_probabilities, decide
-from sensiflow.engine.routes.blackbox import BlackBox, WholeTables, black_box
+from sensiflow.engine.routes.blackbox import black_box
 from sensiflow.engine.routes.calibration import budget_for
 from sensiflow.engine.routes.choice import fast_route
-from sensiflow.engine.routes.route import Budget, Change, Route, Unsupported
+from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.errors import InputError
 from sensiflow.models.fingerprint import digest
@@ -25,50 +25,26 @@ from sensiflow.models.fingerprint import digest
 _SCORING_PART = 0.25
 
 
-@dataclass(frozen=True)
-class Chunk:
-    """Some features to measure on so many of the sample's rows: the unit of parallel work."""
-
-    features: tuple[tuple[int, ...], ...]
-    rows: int
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
-    """Statistics by feature. It holds no rows, so it may be stored."""
+class References:
+    """What predictions on some of the sample's rows are scored against."""
 
-    features: tuple[tuple[int, ...], ...]
-    rises: tuple[Rise, ...]
-    """Against the model's own predictions, and then against the labels if there are any."""
-    moved: NDArray[np.bool_]
-    predicted_rows: int
-    kept: frozenset[tuple[int, ...]] = frozenset()
-    """Of a screen: the features to refine whatever it shows."""
-
-    @staticmethod
-    def join(tallies: Sequence["Tally"]) -> "Tally":
-        """One tally in the columns' order, however the work was split. Of two for a feature, the later counts."""
-        latest = {feature: at for at, feature in enumerate(f for each in tallies for f in each.features)}
-        features = tuple(sorted(latest))
-        at = [latest[feature] for feature in features]
-        rises = (
-            Rise(
-                *(np.concatenate([getattr(rise, field.name) for rise in parts])[at] for field in fields(Rise))
-            )
-            for parts in zip(*(each.rises for each in tallies), strict=True)
-        )
-        moved = np.concatenate([each.moved for each in tallies])[at]
-        return Tally(features, tuple(rises), moved, sum(each.predicted_rows for each in tallies))
+    rows: Positions
+    own: Reference
+    """The model's own unperturbed predictions."""
+    labels: Reference | None
 
 
 class Job:
     def __init__(self, sample: Sample, route: Route, budget: Budget) -> None:
         self.sample, self.route, self.budget = sample, route, budget
-        self.varies = isinstance(route, WholeTables) and route.varies
-        self.draws = sample.settings.repeats if self.varies else sample.perturbation.draws
-        self._targets: dict[int, tuple[Reference, ...]] = {}
+        self.draws = sample.settings.repeats if route.varies else sample.perturbation.draws
+        self._references: dict[int, References] = {}
         self.unperturbed = route.baseline[np.newaxis, :, np.newaxis]
-        if self.varies:
+        if route.varies:
             # A model that varies differs from its own baseline anyway, and that is no feature's doing.
             rows = np.arange(len(sample.table))
             self.unperturbed = route.predict(rows, [Change((0,), np.tile(rows, (self.draws, 1)))]).outputs
@@ -87,11 +63,12 @@ class Job:
         return max(1, min(self.route.workers, self.cells_that_fit // (self.draws * len(self.sample.table))))
 
     @cached_property
-    def curve_route(self) -> Route:
-        """Curves show probabilities, even where the metric asked the model for classes only."""
+    def finest(self) -> "Job":
+        """The job with probabilities for outputs, even where the metric asked the model for less."""
         if self.route.response == self.sample.model.response:
-            return self.route
-        return _route(self.sample, self.sample.model, replace(self.budget, room=self.budget.room // 2))
+            return self
+        budget = replace(self.budget, room=self.budget.room // 2, workers=self.workers)
+        return Job(self.sample, _route(self.sample, self.sample.model, budget), budget)
 
     @cached_property
     def identity(self) -> str | None:
@@ -100,64 +77,62 @@ class Job:
         A model of the user's own may read files that no fingerprint sees, so its predictions count too.
         """
         sample = self.sample
-        predicted = self.route.baseline.astype(np.float32) if sample.witnesses and not self.varies else None
+        predicted = (
+            self.route.baseline.astype(np.float32) if sample.witnesses and not self.route.varies else None
+        )
         if sample.inputs_digest is None or (sample.model_fingerprint is None and predicted is None):
             return None
         return digest((sample.model_fingerprint, predicted, sample.inputs_digest))
 
-    def chunks(self, features: Sequence[tuple[int, ...]], rows: int, workers: int = 1) -> list[Chunk]:
-        """Chunks of the size that the route likes, and as many for each worker."""
-        cells = self.draws * min(rows, len(self.sample.table))
-        size = max(1, min(self.route.call_cells, self.cells_that_fit // self.workers) // cells)
-        count = min(len(features), workers * math.ceil(len(features) / size / workers))
-        return [Chunk(tuple(features[start::count]), rows) for start in range(count)]
-
-    def tally(self, chunk: Chunk) -> Tally:
-        if len(smaller := self.chunks(chunk.features, chunk.rows)) > 1:
-            return Tally.join([self.tally(each) for each in smaller])
-        targets = self.targets(chunk.rows)
-        changes = self.sample.perturbation.changes(chunk.features, targets[0].rows)
-        changes = [
+    def changes(self, features: Sequence[tuple[int, ...]], rows: Positions) -> list[Change]:
+        """The run's own perturbation of each feature, in these rows."""
+        return [
             change
             if len(change.picks) == self.draws
             else replace(change, picks=change.picks.repeat(self.draws, 0))
-            for change in changes
+            for change in self.sample.perturbation.changes(features, rows)
         ]
-        answer = self.route.predict(targets[0].rows, changes)
+
+    def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
+        """The model's outputs under each change. Ask for one of `batches` at a time, on `rows` that ascend."""
+        answer = self.route.predict(rows, changes)
         if self.route.reason:  # The model itself was called, and perhaps a worker's own copy of it.
             self.sample.confirm_model()
-        predicted = readable(self.sample.metric, answer.outputs, self.route.response)
-        donors = [change.picks if change.values is None else None for change in changes]
-        rises = tuple(target.rise(predicted, donors) for target in targets)
-        moved = np.count_nonzero(np.nan_to_num(rises[0].draws), axis=1) > 0
-        for position in np.flatnonzero(~moved):
-            moved[position] = (predicted[position] != targets[0].unperturbed[0]).any()
-        return Tally(chunk.features, rises, moved, answer.predicted_rows)
+        return answer
 
-    def targets(self, size: int) -> tuple[Reference, ...]:
-        """What to score against on so many rows: the model's own predictions, and any labels."""
-        if size not in self._targets:
-            sample, metric = self.sample, self.sample.metric
-            rows = sample.design.subset(size)
+    def rows(self, size: int) -> Positions:
+        """About so many rows, or all of them for a model that must see the whole table."""
+        return self.sample.design.subset(len(self.sample.table) if self.route.whole_tables else size)
+
+    def batches(self, items: Sequence[Item], cells: int, workers: int = 1) -> list[Sequence[Item]]:
+        """Items of so many predictions each, in batches that fit the route and the memory; as many for each worker."""
+        size = max(1, min(self.route.call_cells, self.cells_that_fit // self.workers) // cells)
+        count = min(len(items), workers * math.ceil(len(items) / size / workers))
+        return [items[start::count] for start in range(count)]
+
+    def references(self, size: int) -> References:
+        if size not in self._references:
+            sample, metric, rows = self.sample, self.sample.metric, self.rows(size)
             unperturbed = readable(metric, self.unperturbed.take(rows, axis=-1), self.route.response)
-            own: NDArray[Any] = self.route.baseline.take(rows, axis=1)
+            predicted: NDArray[Any] = self.route.baseline.take(rows, axis=1)
             moves = metric.moves or metric
             if sample.model.classes is not None and not moves.soft:
-                own = decide(own[:, np.newaxis], self.route.response)[0]
-            targets = [Reference(moves, sample.design, rows, own, unperturbed)]
+                predicted = decide(predicted[:, np.newaxis], self.route.response)[0]
+            own = Reference(moves, sample.design, rows, predicted, unperturbed)
+            labels = None
             if sample.labels:
-                targets.append(
-                    Reference(
-                        metric, sample.design, rows, self._truth(rows), unperturbed, sample.labels.known[rows]
-                    )
+                labels = Reference(
+                    metric, sample.design, rows, self._truth(rows), unperturbed, sample.labels.known[rows]
                 )
-            self._targets[size] = tuple(targets)
-        return self._targets[size]
+            self._references[size] = References(rows, own, labels)
+        return self._references[size]
 
-    def lighter(self) -> "Job":
-        """The same job with smaller batches, after a worker ran out of memory."""
-        route = self.route.lighter() if isinstance(self.route, BlackBox) else self.route
-        return Job(self.sample, route, replace(self.budget, room=self.budget.room // 2))
+    def reduced(self, times: int) -> "Job":
+        """The same job with smaller batches, after its workers have run out of memory so many times."""
+        if not times:
+            return self
+        budget = replace(self.budget, room=self.budget.room // 2)
+        return Job(self.sample, self.route.with_smaller_batches(), budget).reduced(times - 1)
 
     def _truth(self, rows: Positions) -> NDArray[Any]:
         assert self.sample.labels
@@ -196,7 +171,7 @@ def calibrate(sample: Sample, cores: int | None = None, room: int | None = None)
             "Raise `memory`, lower `rows` or `repeats`, or make the groups smaller."
         )
     unproven = isinstance(metric, Called) and metric.refusal
-    if unproven and sample.labels and np.isnan(job.targets(len(table))[1].before.value).all():
+    if unproven and (labels := job.references(len(table)).labels) and np.isnan(labels.before.value).all():
         raise InputError(unproven)
     return job
 

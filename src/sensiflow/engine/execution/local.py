@@ -1,105 +1,54 @@
-"""Spread the work over this machine's cores, with one level of parallelism."""
+"""This machine's cores, with one level of parallelism."""
 
 import sys
 import warnings
-from collections import ChainMap
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import lru_cache
-from typing import Any, Protocol, TypeVar
+from functools import lru_cache, partial
+from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
-from joblib.parallel import ThreadingBackend
 from threadpoolctl import ThreadpoolController
 
-from sensiflow.engine.analyses.curves import draw_curves
-from sensiflow.engine.columns.features import Feature
-from sensiflow.engine.execution.job import Chunk, Job, Tally
-from sensiflow.engine.routes.blackbox import BlackBox
-from sensiflow.result_parts import Curve
+from sensiflow.engine.execution.executor import Executor, Item, T, Work
+from sensiflow.engine.execution.job import Job
 
-T = TypeVar("T")
-
-Progress = Callable[[str, int, int], None]
-"""Told the step's name, the features done and the features in all."""
-
-_ATTEMPTS = 4
 _CELLS_WORTH_THREADS = 20_000
+_PARTS_A_PROCESS = 8
 
 
-class Spread(Protocol):
-    """Where the predictions are made: this machine, or a cluster."""
+class ThisMachine(Executor):
+    def deal(self, job: Job, items: Sequence[Item], cells: int) -> list[Sequence[Item]]:
+        if job.route.in_processes:  # The job travels with each part, so there are few.
+            count = min(len(items), _PARTS_A_PROCESS * job.workers)
+            return [items[start::count] for start in range(count)]
+        return job.batches(items, cells, 1 if len(items) * cells < _CELLS_WORTH_THREADS else job.workers)
 
-    def __call__(self, job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]:
-        """The features' tallies, in any order."""
-
-    def draw_curves(self, job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]: ...
-
-
-class ThisMachine:
-    def __call__(self, job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]:
-        """After a worker runs out of memory, the rest is done in smaller batches on a new pool."""
-        left = dict.fromkeys(features)
-        for attempt in range(1, _ATTEMPTS + 1):
-            try:
-                for tally in _tallies(job, list(left), rows):
-                    for feature in tally.features:
-                        del left[feature]
-                    yield tally
-                return
-            except (BrokenExecutor, MemoryError):
-                if attempt == _ATTEMPTS:
-                    raise
-                job = job.lighter()
-
-    def draw_curves(self, job: Job, leaders: Sequence[Feature]) -> dict[str, Curve]:
-        if leaders:
-            job.curve_route  # noqa: B018  It may calibrate, which must happen once and before the workers start.
-        parts = [leaders[start :: job.workers] for start in range(min(job.workers, len(leaders)))]
-        curves = ChainMap(*_each(draw_curves, job, parts))
-        return {each.name: curves[each.name] for each in leaders if each.name in curves}
+    def _answers(
+        self, work: Work[T], job: Job, parts: dict[int, Any], reductions: int
+    ) -> Iterator[tuple[int, T]]:
+        return zip(parts, _each(work, job.reduced(reductions), list(parts.values())), strict=True)
 
 
-on_this_machine = ThisMachine()
+THIS_MACHINE = ThisMachine()
 
 
-class _Threads(ThreadingBackend):
-    """Waits on each result. joblib's default looks every 10 ms, which is a tenth of a fast job."""
-
-    supports_retrieve_callback = False
-    supports_return_generator = True
-
-
-def _tallies(job: Job, features: Sequence[tuple[int, ...]], rows: int) -> Iterator[Tally]:
-    job.targets(rows)  # made once, before the workers share them
-    if _in_processes(job):  # the job travels with each chunk, so there are few
-        count = min(len(features), 8 * job.workers)
-        return _each(Job.tally, job, [Chunk(tuple(features[start::count]), rows) for start in range(count)])
-    small = len(features) * job.draws * rows < _CELLS_WORTH_THREADS
-    return _each(Job.tally, job, job.chunks(features, rows, 1 if small else job.workers))
-
-
-def _each(work: Callable[[Job, Any], T], job: Job, parts: Sequence[Any]) -> Iterator[T]:
+def _each(work: Work[T], job: Job, parts: Sequence[Any]) -> Iterator[T]:
     if job.workers == 1 or len(parts) < 2:
         yield from (work(job, part) for part in parts)
-    elif _in_processes(job):
+    elif job.route.in_processes:
         with parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=5):
             # With no memory maps there are no temporary files.
-            pool = Parallel(job.workers, return_as="generator_unordered", max_nbytes=None, batch_size=1)
+            pool = Parallel(job.workers, return_as="generator", max_nbytes=None, batch_size=1)
             yield from pool(delayed(work)(job, part) for part in parts)
     else:
-        pool = Parallel(job.workers, backend=_Threads(), return_as="generator")
         # scikit-learn swaps the warning filters as it predicts, and threads may put back each other's.
-        with _one_thread("blas"), warnings.catch_warnings():
-            yield from pool(delayed(_alone)(work, job, part) for part in parts)
+        with _one_thread("blas"), warnings.catch_warnings(), ThreadPoolExecutor(job.workers) as threads:
+            yield from threads.map(partial(_alone, work, job), parts)
 
 
-def _in_processes(job: Job) -> bool:
-    return isinstance(job.route, BlackBox) and job.route.pace.processes
-
-
-def _alone(work: Callable[[Job, Any], T], job: Job, part: Any) -> T:
+def _alone(work: Work[T], job: Job, part: Any) -> T:
     with _one_thread("openmp"):  # OpenMP's limit is each thread's own
         return work(job, part)
 

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +11,9 @@ import pandas as pd
 
 from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.columns.table import Edit, Table, cast, factorize
-from sensiflow.engine.model import Model, Response, last_digit, rounding_of
+from sensiflow.engine.model import Model, last_digit, rounding_of
 from sensiflow.engine.routes.calibration import Cost, Pace, measure_cost, set_pace
-from sensiflow.engine.routes.route import Answer, Budget, Change
+from sensiflow.engine.routes.route import Answer, Budget, Change, Route
 from sensiflow.errors import InputError
 
 
@@ -30,41 +31,29 @@ class _Wanted:
     """Which pair each of these cells is."""
 
 
-@dataclass(frozen=True, eq=False)
-class BlackBox:
+class BlackBox(Route):
     """For a model whose prediction for a row depends on that row alone, and is the same each time."""
 
-    model: Model
-    table: Table
-    baseline: Floats
-    rounding: Floats
-    """By output, the largest difference that is only the batch's shape showing in the last digits."""
-    pace: Pace
-    reason: str
-    name: str = "black box"
+    name = "black box"
 
-    @property
-    def response(self) -> Response:
-        return self.model.response
+    def __init__(
+        self, model: Model, table: Table, baseline: Floats, rounding: Floats, pace: Pace, reason: str
+    ) -> None:
+        """`rounding` is, by output, the largest difference that is only a batch's shape showing in the last digits."""
+        self.model, self.table, self.baseline, self.rounding = model, table, baseline, rounding
+        self.response, self.reason = model.response, reason
+        self._keep(pace)
 
-    @property
-    def workers(self) -> int:
-        return self.pace.workers
+    def _keep(self, pace: Pace) -> None:
+        self.batch_rows, self.workers, self.in_processes = pace.batch_rows, pace.workers, pace.processes
+        self.call_cells = (
+            5 * pace.batch_rows
+        )  # on tables with few values a column, most cells need no prediction
 
-    @property
-    def batch_rows(self) -> int:
-        return self.pace.batch_rows
-
-    @property
-    def call_cells(self) -> int:
-        return 5 * self.batch_rows  # on tables with few values a column, most cells need no prediction
-
-    def lighter(self) -> "BlackBox":
-        """The same route after running out of memory."""
-        workers = max(1, self.workers // 2) if self.workers > 2 else self.workers
-        return replace(
-            self, pace=replace(self.pace, batch_rows=max(1, self.batch_rows // 4), workers=workers)
-        )
+    def with_smaller_batches(self) -> "BlackBox":
+        smaller, workers = copy(self), self.workers // 2 if self.workers > 2 else self.workers
+        smaller._keep(Pace(max(1, self.batch_rows // 4), workers, self.in_processes))
+        return smaller
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         wanted = [self._wanted(rows, change) for change in changes]
@@ -125,11 +114,10 @@ class BlackBox:
         return np.split(predicted, starts[1:-1], axis=1)
 
 
-@dataclass(frozen=True, eq=False)
 class WholeTables(BlackBox):
     """For a model whose predictions depend on the other rows or vary: the whole table, for every draw."""
 
-    varies: bool = False
+    whole_tables = True
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         assert len(rows) == len(self.table)
@@ -164,9 +152,9 @@ def black_box(model: Model, table: Table, budget: Budget, reason: str = "") -> B
     varies = bool((np.abs(again - baseline) > negligible).any())
     cause = "vary from call to call" if varies else "depend on the other rows"
     reason = f"the model's predictions {cause}, so whole tables were predicted"
-    return WholeTables(
-        model, table, baseline, 8 * step, replace(pace, batch_rows=len(table)), reason, varies=varies
-    )
+    route = WholeTables(model, table, baseline, 8 * step, replace(pace, batch_rows=len(table)), reason)
+    route.varies = varies
+    return route
 
 
 def _wobble(model: Model, cost: Cost, baseline: Floats) -> Floats:

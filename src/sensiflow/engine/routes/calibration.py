@@ -20,8 +20,9 @@ from sensiflow.errors import InputError
 from sensiflow.options.settings import Settings
 
 _FIRST_PROBE = 4
-_LAST_PROBE = 512
-_LAST_UNTRACED_PROBE = 1024
+_LAST_PROBE = 1024
+# What can come and go between two looks at the resident size.
+_UNSEEN_BYTES = 8_000_000
 _PROBE_SECONDS = 3.0
 # Larger batches were no faster, and longer ones make progress jerky.
 _MOST_BATCH_ROWS = 100_000
@@ -34,6 +35,8 @@ _SECONDS_WORTH_PROCESSES = 6.0
 @dataclass(frozen=True, eq=False)
 class Cost:
     row_bytes: float
+    """The most that a row may take. The budget is held to this."""
+    seen_row_bytes: float
     row_seconds: float
     """Metering slows a call, so this is an upper bound until a plain call has been timed."""
     probes: tuple[tuple[Positions, NDArray[Any]], ...]
@@ -58,16 +61,15 @@ def measure_cost(model: Model, table: Table, room: int) -> Cost:
     """Predict growing batches of scattered rows, each only if the last shows that it will fit."""
     rng = np.random.default_rng(0)
     probes = []
-    size, trace = _FIRST_PROBE, memory.can_trace()
-    last = _LAST_PROBE if trace else _LAST_UNTRACED_PROBE
+    size = _FIRST_PROBE
     while True:
         rows = np.resize(rng.choice(len(table), min(size, (len(table) + 1) // 2), replace=False), size)
-        given, seconds, peak = metered(lambda: model.call(_batch(table, rows)), trace)  # noqa: B023
+        given, seconds, peak = metered(lambda: model.call(_batch(table, rows)))  # noqa: B023
         probes.append((rows, given))
-        row_bytes = max(peak / size, 1.0)
+        row_bytes = (peak + _UNSEEN_BYTES) / size
         # The first call may be slow for being the first. Later ones tell a slow model, which is probed less.
         in_time = max(_PROBE_SECONDS / seconds, 4) if len(probes) == 1 else _PROBE_SECONDS / seconds / 4
-        grown = int(min(size * in_time, last, room / row_bytes / 2))
+        grown = int(min(size * in_time, _LAST_PROBE, room / row_bytes / 2))
         if grown < 1.5 * size:
             break
         size = grown
@@ -76,7 +78,7 @@ def measure_cost(model: Model, table: Table, room: int) -> Cost:
             f"The memory budget is too small for one row: predicting it takes {megabytes(row_bytes)}, "
             f"and {megabytes(room)} is left. Raise `memory`."
         )
-    return Cost(row_bytes, seconds / size, tuple(probes))
+    return Cost(row_bytes, max(peak / size, 1.0), seconds / size, tuple(probes))
 
 
 def _batch(table: Table, rows: Positions) -> Any:
@@ -104,7 +106,9 @@ def set_pace(model: Model, cost: Cost, cells: int, room: int, workers: int, leas
     processes = workers > 1 and process_bytes > 0
     fits = (room / workers - process_bytes * processes) / cost.row_bytes
     wanted = min(
-        _MOST_BATCH_ROWS, max(_MOST_BATCH_BYTES / cost.row_bytes, 256), _MOST_BATCH_SECONDS / cost.row_seconds
+        _MOST_BATCH_ROWS,
+        max(_MOST_BATCH_BYTES / cost.seen_row_bytes, 256),
+        _MOST_BATCH_SECONDS / cost.row_seconds,
     )
     return Pace(max(least_rows, int(min(fits, wanted))), workers, processes)
 

@@ -113,8 +113,8 @@ def _product(matrix: Any, weights: Floats) -> Floats:
     return (matrix @ weights).T if sparse.issparse(matrix) else np.einsum("rc,co->or", matrix, weights)
 
 
-class LinearRoute:
-    name, reason = "linear", ""
+class LinearRoute(Route):
+    name = "linear"
 
     def __init__(self, model: Model, inputs: _Inputs, budget: Budget, weights: Floats, link: Link) -> None:
         self.response, self.batch_rows = model.response, inputs.matrix.shape[0]
@@ -144,8 +144,8 @@ class LinearRoute:
         return self._link(sums)
 
 
-class MLPRoute:
-    name, reason = "mlp", ""
+class MLPRoute(Route):
+    name = "mlp"
 
     def __init__(self, model: Model, inputs: _Inputs, budget: Budget) -> None:
         estimator = model.estimator

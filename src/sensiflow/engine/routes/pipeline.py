@@ -11,7 +11,7 @@ from scipy import sparse
 from sensiflow.engine.arrays import Positions
 from sensiflow.engine.columns.table import Edit, Table
 from sensiflow.engine.model import Model
-from sensiflow.engine.routes.blackbox import WholeTables, black_box
+from sensiflow.engine.routes.blackbox import black_box
 from sensiflow.engine.routes.coding import columns_of
 from sensiflow.engine.routes.columnwise import leading_steps
 from sensiflow.engine.routes.known import is_one_of
@@ -55,7 +55,7 @@ def open_pipeline(
     if small or max(map(len, front.blocks)) > _WIDEST_BLACK_BOX_BLOCK or front.transformed.is_sparse:
         raise Unsupported(reason)
     inner = black_box(rest.for_labels() if budget.labels else rest, front.transformed, budget, reason)
-    if isinstance(inner, WholeTables) or inner.pace.processes:
+    if inner.whole_tables or inner.in_processes:
         raise Unsupported(reason)
     return PipelineRoute(front, inner)
 
@@ -122,7 +122,7 @@ class _Front:
         return translated
 
 
-class PipelineRoute:
+class PipelineRoute(Route):
     def __init__(self, front: _Front, inner: Route) -> None:
         self._front, self._inner, self.reason = front, inner, inner.reason
         self.name = f"pipeline + {inner.name.removeprefix('pipeline + ')}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.model import Response
@@ -42,37 +41,34 @@ class Budget:
     """The metric reads classes only."""
 
 
-class Route(Protocol):
+class Route:
     """A model bound to a table. The engine owns the parallelism, so `predict` itself keeps to one core."""
 
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def reason(self) -> str:
-        """Why the model's own prediction function runs, if it does."""
-
-    @property
-    def response(self) -> Response: ...
-
-    @property
-    def baseline(self) -> Floats:
-        """Shaped (outputs, rows of the table)."""
-
-    @property
-    def workers(self) -> int:
-        """How many threads may call `predict` at once, within the budget."""
-
-    @property
-    def batch_rows(self) -> int:
-        """How many rows it best predicts at once."""
-
-    @property
-    def call_cells(self) -> int:
-        """How many (change, draw, row) predictions are best asked for in one call."""
+    name: str
+    response: Response
+    baseline: Floats
+    """Shaped (outputs, rows of the table)."""
+    workers: int
+    """How many may call `predict` at once, within the budget."""
+    batch_rows: int
+    """How many rows it best predicts at once."""
+    call_cells: int
+    """How many (change, draw, row) predictions are best asked for in one call."""
+    reason: str = ""
+    """Why the model's own prediction function runs, if it does."""
+    in_processes: bool = False
+    """Its workers must be processes, as the model may not be safe to share between threads."""
+    whole_tables: bool = False
+    """It must be asked about all the table's rows at once."""
+    varies: bool = False
+    """Its predictions differ from call to call."""
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         """`rows` ascend without repeats, and all the changes have the same number of draws."""
+        raise NotImplementedError
+
+    def with_smaller_batches(self) -> "Route":
+        return self
 
 
 class Unsupported(Exception):

@@ -67,7 +67,7 @@ def _most_and_some(sizes: Floats, count: int) -> Positions:
     return np.concatenate([order[: count // 2], rest[::-1][_spread(len(rest), count - count // 2)]])
 
 
-class Checked:
+class Checked(Route):
     """A route that passed. Values that it cannot read go to the model, which refuses or answers them itself."""
 
     def __init__(self, route: Route, model: Model, table: Table, budget: Budget) -> None:

@@ -65,11 +65,11 @@ def subsample(
     dataset: Dataset,
     settings: Settings,
     like: Sample | None = None,
-    rows_of: Sample | None = None,
+    drawn: Drawn | None = None,
 ) -> Sample:
     """`like` is the test set's sample, whose model and features the training set's must share.
 
-    `rows_of` is another model's sample of the same table, whose rows this one takes.
+    `drawn` are rows that were drawn for another model. They are taken if they are of the same table.
     """
     pool = Table(dataset.X, dataset.names)
     stands_for = np.ones(len(pool)) if dataset.stands_for is None else dataset.stands_for
@@ -90,9 +90,7 @@ def subsample(
     labels = labels if labels and (labels.known & (weight > 0)).any() else None
 
     top_up = model.task == "classification" and metric.takes_weights
-    if rows_of and rows_of.drawn.out_of == len(pool):
-        drawn = rows_of.drawn
-    else:
+    if drawn is None or drawn.out_of != len(pool):
         drawn = draw(model, pool, labels, stands_for, np.flatnonzero(weight), top_up, settings)
     rows, stratum, stands = drawn.rows, drawn.stratum, drawn.stands_for
     if len(rows) < len(pool) and not pool.is_sparse:

@@ -18,7 +18,7 @@ _forgone = 0.0
 def afford_kernels(budget: Budget, black_box_seconds: float) -> Budget:
     """The budget that is left. Raises `Unsupported` where the black box would be done sooner."""
     global _forgone
-    loaded = "sensiflow.engine.routes.trees.forest" in sys.modules
+    loaded = f"{__package__}.forest" in sys.modules
     if not loaded:
         budget = replace(budget, room=budget.room - _NUMBA_BYTES)
         if budget.room <= 0:

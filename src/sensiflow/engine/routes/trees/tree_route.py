@@ -35,8 +35,8 @@ def open_trees(model: Model, table: Table, budget: Budget) -> Route | None:
     return TreeRoute(model, table, budget, source.read(model, table))
 
 
-class TreeRoute:
-    name, reason = "trees", ""
+class TreeRoute(Route):
+    name = "trees"
 
     def __init__(self, model: Model, table: Table, budget: Budget, ensemble: Ensemble) -> None:
         from sensiflow.engine.routes.trees.forest import Forest, Index

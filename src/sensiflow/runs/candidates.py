@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sensiflow.drift.check import Check
 from sensiflow.errors import InputError
 from sensiflow.models.fingerprint import model_fingerprint
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.monitoring.monitor import Outcome
-from sensiflow.monitoring.verdicts import Check
 from sensiflow.options.request import Request, RunOptions
 from sensiflow.passing import may_pass
 from sensiflow.result import Result
+from sensiflow.runs.history import open_monitor, origin_of
 from sensiflow.runs.inputs import Inputs, read_inputs
-from sensiflow.tasks.history import open_monitor, origin_of
-from sensiflow.tasks.step import step
 
 OVERRULED = "Accepted by hand, against the gate's verdict."
 
@@ -26,7 +25,6 @@ class Gone:
     why: str
 
 
-@step
 def require_baseline(options: RunOptions, accept: bool) -> Baseline | None:
     """A mistyped name, or a job that starts with an empty history, must not wave every model through."""
     baseline = open_monitor(options).baseline()
@@ -39,7 +37,6 @@ def require_baseline(options: RunOptions, accept: bool) -> Baseline | None:
     return baseline
 
 
-@step
 def load_baseline_model(request: Request, baseline: Baseline, given: Any) -> Inputs | Gone:
     """Retraining often overwrites the old file, so only the fingerprint says which model this is."""
     run = baseline.run
@@ -67,7 +64,6 @@ def load_baseline_model(request: Request, baseline: Baseline, given: Any) -> Inp
     )
 
 
-@step
 def judge(options: RunOptions, candidate: Result, before: Result | Gone | None, accept: bool) -> Check:
     check = open_monitor(options).judge(candidate, before if isinstance(before, Result) else None)
     notes: Sequence[str] = [before.why] if isinstance(before, Gone) else []
@@ -77,7 +73,6 @@ def judge(options: RunOptions, candidate: Result, before: Result | Gone | None, 
     return check
 
 
-@step
 def record_verdict(
     options: RunOptions, inputs: Inputs, candidate: Result, check: Check, accept: bool
 ) -> Outcome:

@@ -9,7 +9,6 @@ from sensiflow.result import Result
 from sensiflow.runs.inputs import Inputs
 from sensiflow.store.history import History
 from sensiflow.store.runs import Origin, RunKind
-from sensiflow.tasks.step import step
 
 
 def open_monitor(options: RunOptions) -> Monitor:
@@ -31,7 +30,6 @@ def origin_of(kind: RunKind, options: RunOptions, inputs: Inputs) -> Origin:
     )
 
 
-@step
 def recall(options: RunOptions) -> tuple[Outcome, Result] | None:
     """The run that an earlier start of this attempt recorded."""
     history = History(resolve(options.db))
@@ -39,12 +37,10 @@ def recall(options: RunOptions) -> tuple[Outcome, Result] | None:
     return (outcome, history.load(outcome.run.run_id)) if outcome else None
 
 
-@step
 def read_baseline(options: RunOptions) -> Baseline | None:
     return open_monitor(options).baseline()
 
 
-@step
 def record(options: RunOptions, inputs: Inputs, result: Result | None) -> Outcome:
     """One transaction keeps the run, checks it for drift and raises its alerts."""
     monitor, origin = open_monitor(options), origin_of("audit", options, inputs)

@@ -1,0 +1,41 @@
+"""Send what waits for a monitor's alert URLs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from sensiflow.monitoring.delivery import Delivery
+from sensiflow.monitoring.services import check_urls
+from sensiflow.monitoring.unrecorded import Unrecorded
+from sensiflow.options.references import alert_urls, known_urls
+from sensiflow.options.request import RunOptions
+from sensiflow.runs.history import open_monitor
+
+_sends = ContextVar("sends", default=True)
+
+
+@contextmanager
+def sent_by_another() -> Iterator[None]:
+    """Runs inside leave their alerts in the outbox, as `serve` sends them without holding a run up."""
+    token = _sends.set(False)
+    try:
+        yield
+    finally:
+        _sends.reset(token)
+
+
+def check_alerts(options: RunOptions) -> None:
+    """A mistyped URL shows now, and not on the night of the first alert."""
+    check_urls(alert_urls(options.alert))
+
+
+def alert(options: RunOptions) -> Delivery:
+    """Whatever waits: in the history's outbox, or beside it while the history is down."""
+    urls, unrecorded = known_urls(options.alert), Unrecorded(options.name, options.db)
+    try:
+        monitor = open_monitor(options)
+        return monitor.deliver(urls) if _sends.get() else Delivery(monitor.hand_over())
+    except Exception:
+        if not unrecorded:
+            raise
+        return Delivery(problems=unrecorded.tell(urls) if _sends.get() else ())

@@ -1,0 +1,50 @@
+"""Measure so that the run compares with its monitor's baseline."""
+
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
+from typing import Any
+
+from sensiflow.engine.chain import Chain
+from sensiflow.engine.execution.executor import Executor
+from sensiflow.engine.execution.local import THIS_MACHINE
+from sensiflow.engine.sampling.strata import Drawn
+from sensiflow.monitoring.baselines import Baseline
+from sensiflow.options.references import resolve
+from sensiflow.options.request import RunOptions
+from sensiflow.options.settings import Settings
+from sensiflow.result import Result
+from sensiflow.runs.inputs import Inputs
+
+
+def executor_for(options: RunOptions) -> AbstractContextManager[Executor]:
+    if options.dask is None:
+        return nullcontext(THIS_MACHINE)
+    from sensiflow.engine.execution.dask import Cluster
+
+    return closing(Cluster(resolve(options.dask)))
+
+
+def measure_like(
+    baseline: Baseline | None,
+    inputs: Inputs,
+    settings: Settings,
+    chain: Chain,
+    executor: Executor,
+    drawn: Drawn | None = None,
+) -> tuple[Result, Drawn]:
+    """It refines all that the baseline refined, and keeps the groups that the baseline found."""
+    dataset, used = inputs.needed(), settings
+    if baseline and settings.groups == baseline.result.settings.groups == "auto":
+        # Groups that were found afresh would come and go from run to run.
+        groups = {
+            name: [each for each in group if each in dataset.names] for name, group in baseline.groups.items()
+        }
+        present: dict[str, Any] = {name: group for name, group in groups.items() if group}
+        used = replace(settings, groups=present)
+    keep = baseline.refined if baseline else ()
+    result, drawn = chain.measure(
+        inputs.estimator, dataset, used, inputs.train, keep=keep, drawn=drawn, executor=executor
+    )
+    if settings.groups == "auto":
+        result = replace(result, settings=replace(result.settings, groups="auto"))
+    return result, drawn

@@ -1,0 +1,46 @@
+"""The steps of an audit, a gate and a backfill as tasks, and the flow run that they belong to."""
+
+from prefect.context import FlowRunContext
+from prefect.runtime import deployment
+
+from sensiflow.runs import alerting, candidates, history, inputs, windows
+from sensiflow.runs.attempt import Attempt
+from sensiflow.runs.steps import Steps
+from sensiflow.tasks.events import alert, announce
+from sensiflow.tasks.measuring import CHAIN
+from sensiflow.tasks.publishing import publish, publish_windows
+from sensiflow.tasks.step import step
+
+TASKS = Steps(
+    chain=CHAIN,
+    check_alerts=step(alerting.check_alerts),
+    recall=step(history.recall),
+    load=step(inputs.read_inputs, "load"),
+    read_baseline=step(history.read_baseline),
+    record=step(history.record),
+    alert=alert,
+    publish=publish,
+    require_baseline=step(candidates.require_baseline),
+    load_baseline_model=step(candidates.load_baseline_model),
+    judge=step(candidates.judge),
+    record_verdict=step(candidates.record_verdict),
+    load_windows=step(windows.load_windows),
+    audit_window=step(windows.audit_window),
+    publish_windows=publish_windows,
+    announce_failure=announce,
+)
+
+
+def this_attempt() -> Attempt:
+    """The flow run in hand."""
+    context = FlowRunContext.get()
+    if context is None or context.flow_run is None:
+        return Attempt(steps=TASKS)
+    run = context.flow_run
+    return Attempt(
+        steps=TASKS,
+        key=str(run.id),
+        is_retry=run.run_count > 1,
+        will_retry=lambda error: run.run_count <= (run.empirical_policy.retries or 0),
+        scheduled=deployment.id is not None,
+    )
