@@ -45,7 +45,7 @@ def require_unchanged(model: str, content: str | None, announced_at: datetime) -
 
 
 def _registered(uri: str) -> str | None:
-    from sensiflow.models.libraries.mlflow import pin_registered
+    from sensiflow.models.registry import pin_registered
 
     # Left to its default, MLflow would make a registry in the sender's folder.
     configured = "mlflow" in sys.modules or {"MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"} & os.environ.keys()

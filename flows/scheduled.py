@@ -178,7 +178,7 @@ def _request(
         train=config.train,
         settings=config.settings,
         reading=rows.reading,
-        span=Span(start=window and window.start, end=window and window.end, zone=config.zone),
+        span=Span(start=window.start, end=window.end, zone=config.zone) if window else Span(zone=config.zone),
         options=replace(config.options, **options),
     )
 

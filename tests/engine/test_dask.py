@@ -105,10 +105,10 @@ def test_no_rows_stay_on_the_cluster(cluster, eventually):
 
 
 def test_memory_is_calibrated_to_the_workers_limit(cluster):
-    """A worker may hold 2 GB, and this model takes 0.7 GB on each call."""
+    """A worker may hold 2 GB, and this model takes 1 GB on each call."""
 
     def greedy(rows):
-        held = np.ones(7 * 10**8, np.uint8)
+        held = np.ones(10**9, np.uint8)
         time.sleep(0.1)
         del held
 

@@ -26,8 +26,9 @@ from sklearn.svm import SVC
 
 from sensiflow import Settings
 from sensiflow.data.checks import admit
-from sensiflow.models.adapters import adapt
-from sensiflow.models.fingerprint import data_fingerprint, model_fingerprint
+from sensiflow.data.dataset import data_fingerprint
+from sensiflow.models.adapting import adapt
+from sensiflow.models.fingerprint import model_fingerprint
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

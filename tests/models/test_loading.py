@@ -23,7 +23,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sensiflow import InputError, measure
 from sensiflow.data.read import read_dataset
 from sensiflow.engine.chain import Chain
-from sensiflow.models.adapters import adapt
+from sensiflow.models.adapting import adapt
 from sensiflow.models.loading import load_model
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import Settings

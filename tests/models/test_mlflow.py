@@ -6,8 +6,8 @@ from data.samples import FEATURES, customers, pipeline, read, write
 from pandas.testing import assert_frame_equal
 
 from sensiflow import InputError, measure
-from sensiflow.models.libraries.mlflow import pin_registered
 from sensiflow.models.loading import load_model
+from sensiflow.models.registry import pin_registered
 from sensiflow.passing import Unreachable
 
 mlflow = pytest.importorskip("mlflow")

@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 
 from sensiflow import InputError, measure
 from sensiflow.engine.chain import Chain
+from sensiflow.models.columns import signature_of
 from sensiflow.models.loading import load_model
-from sensiflow.models.signature import signature_of
 from sensiflow.options.settings import Settings
 
 RANDOM = np.random.default_rng(0)

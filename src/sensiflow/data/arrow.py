@@ -8,19 +8,19 @@ import pandas as pd
 
 from sensiflow.models.adapters import Converting, ConvertingFunction
 from sensiflow.models.predictions import try_predicting
-from sensiflow.models.signature import library_of
+from sensiflow.models.wrappers import package_of
 
 _ROWS_TO_PROBE = 20
 
 
 def is_arrow_like(table: Any) -> bool:
-    return library_of(table) in ("polars", "pyarrow")
+    return package_of(table) in ("polars", "pyarrow")
 
 
 def to_arrow(table: Any) -> Any:
     import pyarrow as pa
 
-    if library_of(table) != "polars":
+    if package_of(table) != "polars":
         return pa.table({"x0": table} if isinstance(table, pa.Array | pa.ChunkedArray) else table)
     table = table.collect() if hasattr(table, "collect") else table
     return (table.to_frame() if hasattr(table, "to_frame") else table).to_arrow()
@@ -29,7 +29,7 @@ def to_arrow(table: Any) -> Any:
 def from_arrow(estimator: Any, table: Any) -> tuple[Any, pd.DataFrame]:
     arrow = to_arrow(table)
     frame = arrow.to_pandas(split_blocks=True)
-    return fit_to_library(estimator, frame, library_of(table), arrow.schema), frame
+    return fit_to_library(estimator, frame, package_of(table), arrow.schema), frame
 
 
 def polars_if_needed(estimator: Any, X: Any) -> Any:

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from sensiflow.errors import InputError
+from sensiflow.models.columns import behind_own_steps
 from sensiflow.models.libraries.xgboost_names import recover
 from sensiflow.models.predictions import try_predicting
-from sensiflow.models.signature import Signature, behind_own_steps
+from sensiflow.models.signature import Signature
 
 # With more categories than this, a column may hold names or ids, which new rows rightly do not share.
 _A_VOCABULARY = 100

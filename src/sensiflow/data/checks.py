@@ -1,6 +1,7 @@
 """The checks that every model and table pass, whether they came from memory or from a file."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -19,7 +20,7 @@ from sensiflow.data.label_spelling import classes_of, label_array, most_classes,
 from sensiflow.data.pairing import order_by_index, refuse_mispaired
 from sensiflow.data.pool import Pool, pool_size
 from sensiflow.errors import InputError, listed
-from sensiflow.models.adapters import with_signature
+from sensiflow.models.adapting import with_signature
 from sensiflow.models.signature import Signature
 from sensiflow.options.settings import Settings
 
@@ -35,10 +36,11 @@ def admit(
     unit: Any = None,
     settings: Settings,
     signature: Signature | None = None,
+    beside: Mapping[str, NDArray[Any]] | None = None,
 ) -> tuple[Any, Dataset]:
     """What the engine calls, and the checked rows. Labels, weights and units go with rows by position.
 
-    With a `signature`, the model has been adapted already.
+    With a `signature`, the model has been adapted already. `beside` holds a table's own columns by role.
     """
     estimator, signature = (model, signature) if signature else with_signature(model)
     if is_arrow_like(X):
@@ -48,16 +50,14 @@ def admit(
     labels = None if y is None else _per_row(y, rows, "y", "labels", wide=True)
     if labels is not None and labels.ndim == 1 and (classes := classes_of(estimator)) is not None:
         labels = respell(labels, classes)
-    dataset = replace(
-        _match(X, signature, estimator),
-        y=labels,
-        weight=None
-        if sample_weight is None
-        else weights(_per_row(sample_weight, rows, "sample_weight", "weights")),
-        unit=None if unit is None else _per_row(unit, rows, "unit", "ids"),
-    )
+    dataset, columns = _match(X, signature, estimator), dict(beside or {})
+    if sample_weight is not None:
+        columns["weight"] = weights(_per_row(sample_weight, rows, "sample_weight", "weights"))
+    if unit is not None:
+        columns["unit"] = _per_row(unit, rows, "unit", "ids")
+    dataset = replace(dataset, y=labels, beside=columns)
     if labels is not None and (order := order_by_index(X, y)) is not None:
-        ready = finish(replace(dataset, y=None, weight=None, unit=None), signature, estimator)[0]
+        ready = finish(replace(dataset, y=None, beside={}), signature, estimator)[0]
         refuse_mispaired(estimator, ready.X, labels, order)
     given = {"y": y, "sample_weight": sample_weight, "unit": unit}
     if reordered := [name for name, values in given.items() if order_by_index(X, values) is not None]:
@@ -214,9 +214,11 @@ def _pooled(dataset: Dataset, settings: Settings, estimator: Any) -> Dataset:
         labels = y[start : start + _CHUNK_ROWS] if y is not None and y.ndim == 1 else None
         offered = start + pool.offer(min(_CHUNK_ROWS, rows - start), labels)
         held = np.concatenate([held, offered])[pool.thin()]
-    y, weight, unit = (None if each is None else each[held] for each in (y, dataset.weight, dataset.unit))
+    beside = {role: values[held] for role, values in dataset.beside.items()}
     X = X.iloc[held] if isinstance(X, pd.DataFrame) else X[held]
-    return replace(dataset, X=X, y=y, weight=weight, unit=unit, stands_for=pool.stands_for())
+    return replace(
+        dataset, X=X, y=None if y is None else y[held], beside=beside, stands_for=pool.stands_for()
+    )
 
 
 def _refuse_huge_cells(X: pd.DataFrame) -> None:

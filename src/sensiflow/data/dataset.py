@@ -1,10 +1,15 @@
-"""What passes the gate for input, and all that the engine knows of it."""
+"""Checked input, and all that the engine knows of it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
+
+from sensiflow.models.fingerprint import Digest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,8 +22,29 @@ class Dataset:
     """A distinct name for each column."""
     y: NDArray[Any] | None = None
     """A label for each row, which may be missing; two-dimensional for several regression targets."""
-    weight: NDArray[np.float64] | None = None
-    unit: NDArray[Any] | None = None
+    beside: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """By role, the columns that go with the rows but not to the model."""
     stands_for: NDArray[np.float64] | None = None
     """Of a pool: how many of the table's rows each row stands for. It is the same within a class."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def weight(self) -> NDArray[np.float64] | None:
+        return self.beside.get("weight")
+
+    @property
+    def unit(self) -> NDArray[Any] | None:
+        return self.beside.get("unit")
+
+
+def data_fingerprint(dataset: Dataset) -> str:
+    """The same for the same rows. Labels are left out, so that it outlasts their late arrival."""
+    state = Digest()
+    state.add((dataset.names, dataset.X.shape))
+    if isinstance(dataset.X, pd.DataFrame):
+        state.add_table(dataset.X)
+    elif sparse.issparse(dataset.X):
+        state.add((dataset.X.indptr, dataset.X.indices, dataset.X.data))
+    else:
+        state.add(dataset.X)
+    return state.hexdigest()

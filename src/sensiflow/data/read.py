@@ -1,7 +1,7 @@
 """Reads a table for a model, from a file, a folder, a URL, a query or a frame."""
 
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from datetime import UTC, tzinfo
 from os import PathLike, fspath
@@ -10,19 +10,20 @@ from typing import Any
 
 import pandas as pd
 
-from sensiflow.data.arrow import is_arrow_like, polars_if_needed
+from sensiflow.data.arrow import is_arrow_like
 from sensiflow.data.checks import admit
 from sensiflow.data.dataset import Dataset
+from sensiflow.data.in_memory import InMemory
+from sensiflow.data.reader import Reader
 from sensiflow.data.sources.csv import TextFile
 from sensiflow.data.sources.excel import Workbook
-from sensiflow.data.sources.frame import FrameReader
 from sensiflow.data.sources.label_file import read_labels
 from sensiflow.data.sources.source import Source, no_rows
 from sensiflow.data.stream import Stream
 from sensiflow.data.windowing import Clock, Shelves, WindowRows, covering
 from sensiflow.errors import InputError
 from sensiflow.locations import locate, shown
-from sensiflow.models.adapters import with_signature
+from sensiflow.models.adapting import with_signature
 from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import Settings
@@ -39,24 +40,21 @@ def read_dataset(
     A window chooses rows by the time column, or through the query's parameters. With neither, the whole table
     is taken to be the window's. Where it has no rows, `EmptyWindow` is raised.
     """
-    if not isinstance(location, str | PathLike):
-        return _from_memory(location, model, options, settings, window)
-    estimator, signature = with_signature(model)
-    with closing(_open(fspath(location), signature, options, window)) as table:
-        stream = Stream(table, estimator, signature, options, settings, read_labels(options))
-        if window is None or (time := stream.roles.time) is None:
-            dataset = stream.read(lambda chunks: stream.dataset(chunks, strict=window is None))
+    is_table = isinstance(location, str | PathLike | pd.DataFrame) or is_arrow_like(location)
+    if not is_table and options == ReadOptions():
+        return admit(model, location, settings=settings)
+    with closing(_reader(location, model, options, settings, window)) as reader:
+        if window is None or (time := reader.roles.time) is None:
+            estimator, dataset = reader.read(lambda chunks: reader.rows(chunks, strict=window is None))
         else:
-            clock = Clock(stream.times(time), window.start.tzinfo or UTC)
-            dataset = stream.read(
-                lambda chunks: stream.dataset(
-                    (each[clock.inside(each[time], window)] for each in chunks), False
-                )
+            clock = Clock(reader.times(time), window.start.tzinfo or UTC)
+            estimator, dataset = reader.read(
+                lambda chunks: reader.rows((each[clock.inside(each[time], window)] for each in chunks), False)
             )
             dataset = _noted(dataset, clock.notes)
     if dataset is None:
-        raise EmptyWindow(window) if window else no_rows(table.name)
-    return polars_if_needed(estimator, dataset.X), dataset
+        raise EmptyWindow(window) if window else no_rows(reader.name)
+    return estimator, dataset
 
 
 def read_windows(
@@ -71,31 +69,39 @@ def read_windows(
     if options.time is None:
         raise InputError("To cut a table into windows, name its column of times with --time.")
     zone = time_zone(zone)
-    if not isinstance(location, str | PathLike):
-        yield from FrameReader(location, model, options, settings).windows(every, zone)
-        return
-    estimator, signature = with_signature(model)
     with (
         closing(Shelves()) as shelves,
-        closing(_open(fspath(location), signature, options, Window.ever(zone))) as table,
+        closing(_reader(location, model, options, settings, Window.ever(zone))) as reader,
     ):
-        stream = Stream(table, estimator, signature, options, settings, read_labels(options))
-        time = stream.roles.time
+        time = reader.roles.time
         assert time is not None
-        clock = Clock(stream.times(time), zone)
-        stream.read(
+        clock = Clock(reader.times(time), zone)
+        reader.read(
             lambda chunks: shelves.fill(
                 (window, chunk.take(rows))
                 for chunk in chunks
                 for window, rows in clock.split(chunk[time], every)
             )
         )
-        table.close()
+        reader.close()
         if not shelves.offsets:
-            raise no_rows(table.name, " with a time")
+            raise no_rows(reader.name, " with a time")
         for window in covering(shelves.offsets, every):
-            dataset = _noted(stream.dataset(shelves.rows(window), strict=False), clock.notes)
-            yield WindowRows(window, polars_if_needed(estimator, dataset and dataset.X), dataset)
+            estimator, dataset = reader.rows(shelves.rows(window), strict=False)
+            yield WindowRows(window, estimator, _noted(dataset, clock.notes))
+
+
+def _reader(
+    location: Any, model: Any, options: ReadOptions, settings: Settings, window: Window | None
+) -> Reader:
+    if not isinstance(location, str | PathLike):
+        return InMemory(location, model, options, settings)
+    estimator, signature = with_signature(model)
+    with ExitStack() as unless_handed_over:
+        table = unless_handed_over.enter_context(closing(_open(fspath(location), signature, options, window)))
+        stream = Stream(table, estimator, signature, options, settings, read_labels(options))
+        unless_handed_over.pop_all()
+        return stream
 
 
 def _open(location: str, signature: Signature, options: ReadOptions, window: Window | None) -> Source:
@@ -131,11 +137,3 @@ def _is_parquet(system: Any, path: str) -> bool:
 
 def _noted(dataset: Dataset | None, notes: tuple[str, ...]) -> Dataset | None:
     return dataset and replace(dataset, notes=(*notes, *dataset.notes))
-
-
-def _from_memory(
-    table: Any, model: Any, options: ReadOptions, settings: Settings, window: Window | None
-) -> tuple[Any, Dataset]:
-    if not isinstance(table, pd.DataFrame) and not is_arrow_like(table) and options == ReadOptions():
-        return admit(model, table, settings=settings)
-    return FrameReader(table, model, options, settings).read(window)

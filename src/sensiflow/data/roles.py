@@ -7,30 +7,29 @@ from sensiflow import limits
 from sensiflow.data.header import Header, Match
 from sensiflow.errors import InputError, listed
 from sensiflow.models.signature import Signature
-from sensiflow.options.reading import ReadOptions
+from sensiflow.options.reading import ROLES, ReadOptions
 
 _NAMELESS = re.compile(r"Unnamed: \d+")
-_ROLES = ("target", "weight", "unit", "time")
 
 
 @dataclass(frozen=True)
 class Roles:
     features: Match
     target: int | None
-    weight: int | None
-    unit: int | None
     time: int | None
+    beside: dict[str, int]
+    """The other roles that were given."""
 
     @property
     def positions(self) -> list[int]:
-        others = (self.target, self.weight, self.unit, self.time)
+        others = (self.target, self.time, *self.beside.values())
         return sorted({*self.features.positions, *(at for at in others if at is not None)})
 
 
 def assign_roles(header: Header, signature: Signature, options: ReadOptions, named: bool = True) -> Roles:
     """`named` is False for a table with no header, whose columns must be the model's in order."""
     limits.refuse_past(limits.COLUMNS, len(header.names), "columns")
-    given = {role: getattr(options, role) for role in _ROLES}
+    given = {role: getattr(options, role) for role in ROLES}
     places = {
         role: None if name is None else _place(header, str(name), role, named) for role, name in given.items()
     }
@@ -42,7 +41,8 @@ def assign_roles(header: Header, signature: Signature, options: ReadOptions, nam
         raise InputError(f"--target names '{given['target']}', which is one of the model's own inputs.")
     if not features.positions:
         raise InputError(f"{header.table} has no columns left for the model.")
-    return Roles(features, **places)
+    target, time = places.pop("target"), places.pop("time")
+    return Roles(features, target, time, {role: at for role, at in places.items() if at is not None})
 
 
 def _place(header: Header, name: str, role: str, named: bool) -> int:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sensiflow.data.arrow import polars_if_needed
 from sensiflow.data.categories import known_values, place
 from sensiflow.data.checks import as_trained, finish, weights
 from sensiflow.data.conform import WholeTypes, as_categories, as_the_model_needs, is_text
@@ -17,6 +18,7 @@ from sensiflow.data.label_spelling import classes_of, label_array, most_classes,
 from sensiflow.data.parsing.numerals import as_numbers
 from sensiflow.data.parsing.times import TimeReader
 from sensiflow.data.pool import Pool, pool_size
+from sensiflow.data.reader import Reader, T
 from sensiflow.data.roles import assign_roles
 from sensiflow.data.sources.source import Selection, Source
 from sensiflow.errors import InputError, listed
@@ -24,7 +26,6 @@ from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import Settings
 
-T = TypeVar("T")
 _LABELS = -1
 
 
@@ -32,7 +33,7 @@ class _NotNumbersAfterAll(Exception):
     pass
 
 
-class Stream:
+class Stream(Reader):
     """`labels` come from outside the table, one for each of its rows."""
 
     def __init__(
@@ -45,6 +46,7 @@ class Stream:
         labels: Any,
     ) -> None:
         self.table, self._estimator, self._signature = table, estimator, signature
+        self.name = table.name
         self._options, self._settings, self._labels = options, settings, labels
         self.roles = assign_roles(Header(table.columns, table.name), signature, options, table.named)
         self._target = self.roles.target if labels is None else _LABELS
@@ -53,7 +55,7 @@ class Stream:
         self._positions = dict(zip(features.names, features.positions, strict=True))
         places = {at: self._positions[name] for at, name in signature.by_name(features.names).items()}
         self._numbers = {places[at] for at in signature.numbers if at in places}
-        self._numbers |= {self.roles.weight} - {None}  # type: ignore[arg-type]
+        self._numbers |= {at for role, at in self.roles.beside.items() if role == "weight"}
         if self.roles.target is not None and not most_classes(estimator):
             self._numbers.add(self.roles.target)
         self._texts: dict[int, list[Any]] = {places[at]: [] for at in signature.texts if at in places}
@@ -83,8 +85,10 @@ class Stream:
             lambda: self.table.columns[position] in self.table.instants,
         )
 
-    def dataset(self, chunks: Iterable[pd.DataFrame], strict: bool) -> Dataset | None:
-        """None without rows. `strict` refuses a column of which the model knows no category."""
+    def close(self) -> None:
+        self.table.close()
+
+    def rows(self, chunks: Iterable[pd.DataFrame], strict: bool) -> tuple[Any, Dataset | None]:
         size = pool_size(self._settings, len(self._positions))
         pool = Pool(size, self._settings.seed, most_classes(self._estimator))
         notes: dict[str, None] = {}
@@ -96,7 +100,7 @@ class Stream:
             if pool.crowded:
                 held = [_rows_of(held, pool.thin())]
         if not held:
-            return None
+            return self._estimator, None
         frame = _rows_of(held, pool.thin())
         dataset = self._assembled(frame, [*self.table.notes, *self.roles.features.notes, *notes])
         dataset, alien = finish(
@@ -107,7 +111,7 @@ class Stream:
                 f"The model has never seen any of the categories in {listed(alien)} of {self.table.name}. "
                 "Spell them as in training, or give --new-categories if they are really new."
             )
-        return dataset
+        return polars_if_needed(self._estimator, dataset.X), dataset
 
     def _chunks(self) -> Iterator[pd.DataFrame]:
         self._types = WholeTypes()
@@ -120,10 +124,7 @@ class Stream:
                 self._texts |= {at: [] for at in mixed}
                 raise _NotNumbersAfterAll
             yield chunk if self._labels is None else chunk.join(self._labels.rename(_LABELS))
-        if self._labels is not None and len(self._labels) != count:
-            raise InputError(
-                f"--labels holds {len(self._labels):,} labels, but {self.table.name} has {count:,} rows."
-            )
+        self._check_count(self._labels, count)
 
     def _converted(self, chunk: pd.DataFrame, notes: dict[str, None]) -> pd.DataFrame:
         chunk = chunk.copy(deep=False)
@@ -138,8 +139,8 @@ class Stream:
             chunk[self._target] = respell(
                 label_array(chunk[self._target]), self._classes, self._options.classes
             )
-        if self.roles.weight is not None:
-            weights(label_array(chunk[self.roles.weight]))
+        if (at := self.roles.beside.get("weight")) is not None:
+            weights(label_array(chunk[at]))
         return chunk
 
     def _assembled(self, frame: pd.DataFrame, notes: list[str]) -> Dataset:
@@ -165,15 +166,12 @@ class Stream:
         X, found = as_the_model_needs(
             X, unknown, self._estimator, self.table, lambda name: self.times(self._positions[name])
         )
-        y, weight, unit = (
-            None if at is None else label_array(frame[at].infer_objects())
-            for at in (self._target, self.roles.weight, self.roles.unit)
-        )
-        weight = None if weight is None else np.asarray(weight, dtype=np.float64)
+        y = None if self._target is None else label_array(frame[self._target].infer_objects())
+        beside = self._beside(lambda at: frame[at].infer_objects())
         X = X.reset_index(drop=True)
         if self._signature.names is None and self._signature.width is not None:
             X = as_trained(X, self._signature)
-        return Dataset(X, names, y, weight, unit, notes=(*notes, *found))
+        return Dataset(X, names, y, beside, notes=(*notes, *found))
 
 
 def _rows_of(pieces: list[pd.DataFrame], rows: np.ndarray) -> pd.DataFrame:

@@ -22,6 +22,9 @@ class Measured(Protocol):
     def table(self) -> pd.DataFrame: ...
 
     @property
+    def task(self) -> str: ...
+
+    @property
     def train(self) -> pd.DataFrame | None: ...
 
     @property

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-_TRUSTED = {"sklearn", "lightgbm", "xgboost", "catboost"}
-_THREAD_SAFE = {*_TRUSTED, "numpy", "builtins"}
-_SELF_THREADED = {"lightgbm", "xgboost", "catboost", "onnxruntime"}
+from sensiflow.models.libraries import library_for, named
+from sensiflow.models.wrappers import looked_through, steps_of
+
 _METHODS = {"predict", "predict_proba", "decision_function"}
 # Under any other, a booster's `predict_proba` hands out its margins.
 _PROBABILITY_OBJECTIVES = (None, "binary", "multiclass", "binary:logistic", "multi:softprob", "multi:softmax")
@@ -15,15 +15,15 @@ def sharing(estimator: Any) -> Literal["threads", "processes", "none"]:
     parts, settings = _parts(estimator)
     libraries = {_library(part) for part in parts}
     jobs = {value for name, value in settings.items() if name.endswith("n_jobs")}
-    if jobs - {None, 1} or (libraries & _SELF_THREADED and 1 not in jobs):
+    if jobs - {None, 1} or (1 not in jobs and any(named(each).has_threads for each in libraries)):
         return "none"
-    return "threads" if libraries <= _THREAD_SAFE else "processes"
+    return "threads" if all(map(_is_thread_safe, libraries)) else "processes"
 
 
 def is_trusted(estimator: Any, gives_probabilities: bool) -> bool:
     """Whether its libraries promise outputs that mean what they say, and that stay the same through a run."""
     parts, _ = _parts(estimator)
-    known = _library(parts[0]) in _TRUSTED and all(_library(part) in _THREAD_SAFE for part in parts)
+    known = _is_standard(_library(parts[0])) and all(_is_thread_safe(_library(part)) for part in parts)
     if not known or any(_METHODS.intersection(getattr(part, "__dict__", ())) for part in parts):
         return False
     objectives = (getattr(part, "objective", None) for part in parts)
@@ -31,18 +31,24 @@ def is_trusted(estimator: Any, gives_probabilities: bool) -> bool:
 
 
 def gives_log_odds(estimator: Any) -> bool:
-    """Whether its `predict_proba` is that of an XGBoost classifier which hands out log-odds."""
-    estimator = getattr(estimator, "__self__", estimator)
-    estimator = getattr(estimator, "best_estimator_", estimator)
-    if isinstance(steps := getattr(estimator, "steps", None), list):
-        return gives_log_odds(steps[-1][1])
-    return _library(estimator) == "xgboost" and getattr(estimator, "objective", None) == "binary:logitraw"
+    last = looked_through(getattr(estimator, "__self__", estimator))
+    while (step := looked_through(steps_of(last)[-1])) is not last:
+        last = step
+    return library_for(last).gives_log_odds(last)
+
+
+def _is_standard(package: str) -> bool:
+    return package == "sklearn" or named(package).standard
+
+
+def _is_thread_safe(package: str) -> bool:
+    return package in ("numpy", "builtins") or _is_standard(package)
 
 
 def _parts(estimator: Any) -> tuple[list[Any], dict[str, Any]]:
     """The model and the steps, members and functions inside it; and all their settings."""
     estimator = getattr(estimator, "wrapped", estimator)
-    known = _library(estimator) in _THREAD_SAFE and hasattr(estimator, "get_params")
+    known = _is_thread_safe(_library(estimator)) and hasattr(estimator, "get_params")
     settings = estimator.get_params() if known else {}
     inside = (part for part in settings.values() if callable(part) or hasattr(part, "fit"))
     return [estimator, *inside], settings

@@ -1,4 +1,4 @@
-"""Short digests that tell one fitted model, or one table, from another."""
+"""Short digests that tell one fitted model, or any other value, from another."""
 
 import copyreg
 import functools
@@ -11,8 +11,9 @@ import pandas as pd
 import xxhash
 from scipy import sparse
 
-from sensiflow.data.dataset import Dataset
 from sensiflow.installed import is_installed
+from sensiflow.models.libraries import named
+from sensiflow.models.library import out_of_reach
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, type(Ellipsis)})
 # Settings and bookkeeping that no prediction depends on.
@@ -35,20 +36,7 @@ def digest(value: Any) -> str | None:
         return None
 
 
-def data_fingerprint(dataset: Dataset) -> str:
-    """The same for the same rows. Labels are left out, so that it outlasts their late arrival."""
-    state = _Digest()
-    state.add((dataset.names, dataset.X.shape))
-    if isinstance(dataset.X, pd.DataFrame):
-        state.add_table(dataset.X)
-    elif sparse.issparse(dataset.X):
-        state.add((dataset.X.indptr, dataset.X.indices, dataset.X.data))
-    else:
-        state.add(dataset.X)
-    return state.hexdigest()
-
-
-class _Digest:
+class Digest:
     """Hashes state, not its pickle, whose bytes vary with shared strings, padding and the order of sets."""
 
     def __init__(self) -> None:
@@ -70,7 +58,7 @@ class _Digest:
         else:
             self._objects += 1
             if self._objects > _MOST_OBJECTS:
-                _out_of_reach(value)
+                out_of_reach(value)
             self._open[id(value)] = len(self._open)
             self._add_parts(value)
             del self._open[id(value)]
@@ -127,7 +115,7 @@ class _Digest:
 
 
 def _digest_of(value: Any) -> str:
-    state = _Digest()
+    state = Digest()
     state.add(value)
     return state.hexdigest()
 
@@ -144,7 +132,8 @@ def _is_ours(value: Any) -> bool:
 def _reader(kind: type) -> Callable[[Any], Any]:
     """The function that gives the telling state of a type's objects."""
     for base in kind.__mro__:
-        if reader := _READERS.get((base.__module__.partition(".")[0], base.__name__)):
+        package = base.__module__.partition(".")[0]
+        if reader := _READERS.get((package, base.__name__)) or named(package).states().get(base.__name__):
             if is_installed(kind.__module__):
                 return reader
             return lambda value: (kind, reader(value))
@@ -199,23 +188,6 @@ def _class(kind: type) -> Any:
     return kind.__name__, members
 
 
-def _lightgbm(booster: Any) -> Any:
-    """Writing out every tree takes longer than measuring it. The last tree was fitted to what the others left."""
-    last = (booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration()) - 1
-    ends = [booster.model_to_string(1, start).partition("end of trees")[0] for start in (0, last)]
-    totals = booster.feature_importance("split"), booster.lower_bound(), booster.upper_bound()
-    return ends, totals, booster.pandas_categorical or None
-
-
-def _catboost(model: Any) -> Any:
-    splits = model.get_borders()
-    return model.get_leaf_values(), model.get_scale_and_bias(), model.feature_names_, sorted(splits.items())
-
-
-def _out_of_reach(value: Any) -> Any:
-    raise TypeError(f"{type(value).__name__} hides its state")
-
-
 _READERS: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("builtins", "function"): _function,
     ("builtins", "type"): _class,
@@ -226,7 +198,7 @@ _READERS: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("builtins", "staticmethod"): lambda member: member.__func__,
     ("builtins", "classmethod"): lambda member: member.__func__,
     ("functools", "cached_property"): lambda member: member.func,
-    ("functools", "_lru_cache_wrapper"): _out_of_reach,
+    ("functools", "_lru_cache_wrapper"): out_of_reach,
     ("_thread", "lock"): lambda _: None,
     ("_thread", "RLock"): lambda _: None,
     ("numpy", "dtype"): str,
@@ -241,11 +213,4 @@ _READERS: dict[tuple[str, str], Callable[[Any], Any]] = {
     # A neighbour tree counts its queries.
     ("sklearn", "BinaryTree64"): lambda tree: np.asarray(tree.data),
     ("sklearn", "BinaryTree32"): lambda tree: np.asarray(tree.data),
-    ("lightgbm", "Booster"): _lightgbm,
-    ("lightgbm", "LGBMModel"): lambda model: (model.booster_, getattr(model, "classes_", None)),
-    ("xgboost", "Booster"): lambda booster: bytes(booster.save_raw("ubj")),
-    ("xgboost", "XGBModel"): lambda model: (model.get_booster(), model.missing),
-    ("catboost", "CatBoost"): _catboost,
-    ("mlflow", "PyFuncModel"): lambda model: model.metadata.model_uuid or _out_of_reach(model),
-    ("torch", "Tensor"): lambda tensor: tensor.detach().cpu().double().numpy(),
 }

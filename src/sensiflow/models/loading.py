@@ -5,14 +5,13 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from io import BytesIO
 from os import PathLike, fspath
 from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
 
@@ -24,17 +23,16 @@ from sensiflow.errors import InputError, closest, listed
 from sensiflow.extras import require
 from sensiflow.installed import is_installed
 from sensiflow.locations import absolute, locate, shown
-from sensiflow.models.adapters import adapt
-from sensiflow.models.libraries.mlflow import load_registered
-from sensiflow.models.libraries.onnx_file import load_onnx
+from sensiflow.models.adapting import adapt
+from sensiflow.models.libraries import by_package
+from sensiflow.models.registry import load_registered
 from sensiflow.models.versions import OtherVersion
 from sensiflow.privacy import describe_error, scrub
 
 _CODE = re.compile(r"(?P<module>.+\.py|\w{2,}(?:\.\w+)*):(?P<name>[A-Za-z_][\w.]*)")
 _REGISTRY = ("models:/", "runs:/")
-_XGBOOST_VERSION = re.compile(rb'version(?:": ?\[(\d+), ?(\d+), ?(\d+)\]|\[#L\x00{7}\x03i(.i.i.))', re.DOTALL)
 _PACKAGES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
-_TRUSTED = ("sklearn.", "scipy.sparse.", "numpy.dtype", "lightgbm.", "xgboost.", "catboost.", "collections.")
+_TRUSTED = ("sklearn.", "scipy.sparse.", "numpy.dtype", "collections.")
 _NOT_MODELS = (".csv", ".tsv", ".parquet", ".xlsx", ".py", ".pt", ".pth", ".h5", ".keras", ".safetensors")
 
 
@@ -78,9 +76,9 @@ def load_model(reference: str | PathLike[str]) -> LoadedModel:
 def _version_note(warning: Any) -> str | None:
     if saved := getattr(warning, "original_sklearn_version", None):
         return str(OtherVersion.of("scikit-learn", saved, warning.current_sklearn_version))
-    if "older version of XGBoost" in " ".join(str(warning).split()):
-        return str(OtherVersion.of("XGBoost", "of another version", sys.modules["xgboost"].__version__))
-    return str(warning) if isinstance(warning, OtherVersion) else None
+    if isinstance(warning, OtherVersion):
+        return str(warning)
+    return next(filter(None, (library.version_note(warning) for library in by_package().values())), None)
 
 
 def _from_file(location: str) -> Any:
@@ -121,66 +119,20 @@ def _from_file(location: str) -> Any:
 
 def _format(content: bytes, suffix: str, location: str) -> tuple[str, Callable[[bytes], Any]]:
     """By the file's first bytes, since names such as model.bin and model.json say little."""
-    if content.startswith((b"tree\n", b"tree\r\n")):
-        return "LightGBM", _lightgbm
-    if content.startswith(b"CBM1"):
-        return "CatBoost", _catboost
+    for library in by_package().values():
+        if load := library.loader(content, location):
+            return library.title, load
     if content.startswith(b"PK") and (suffix == ".skops" or b"schema.json" in content[-2000:]):
         return "skops", _skops
-    if content.lstrip()[:1] == b"{":
-        if b'"oblivious_trees"' in content or b'"features_info"' in content:
-            return "CatBoost", lambda content: _catboost(content, "json")
-        return "XGBoost", _xgboost
-    if suffix == ".onnx" or content.startswith(b"\x08"):
-        return "ONNX", lambda content: load_onnx(content, location)
     return "joblib or pickle", lambda content: joblib.load(BytesIO(content))
-
-
-def _lightgbm(content: bytes) -> Any:
-    # LightGBM's parser can end the process on a file that stops in the middle of a tree.
-    if b"end of parameters" not in content:
-        raise EOFError
-    text = content.decode().replace("\r\n", "\n")
-    return require("lightgbm", "lightgbm", "A LightGBM model").Booster(model_str=text)
-
-
-def _xgboost(content: bytes) -> Any:
-    """A file from XGBoost's scikit-learn classes stops at the best iteration, as they do."""
-    xgboost = require("xgboost", "xgboost", "An XGBoost model")
-    booster = xgboost.Booster(model_file=bytearray(content))
-    if found := _XGBOOST_VERSION.search(content[-100:]):
-        saved = (
-            ".".join(part.decode() for part in found.groups()[:3])
-            if found[1]
-            else ".".join(map(str, found[4][::2]))
-        )
-        if not xgboost.__version__.startswith(saved):
-            warnings.warn(OtherVersion.of("XGBoost", saved, xgboost.__version__), stacklevel=1)
-    saved_by = booster.attr("scikit_learn") or ""
-    if "classifier" not in saved_by and "regressor" not in saved_by:
-        return booster
-    model = xgboost.XGBClassifier() if "classifier" in saved_by else xgboost.XGBRegressor()
-    model.load_model(bytearray(content))
-    return model
-
-
-def _catboost(content: bytes, form: str = "cbm") -> Any:
-    catboost = require("catboost", "catboost", "A CatBoost model")
-    with TemporaryDirectory() as folder:
-        file = Path(folder, "model")
-        file.write_bytes(content)
-        model = catboost.CatBoost().load_model(str(file), form)
-        kind = catboost.CatBoostClassifier if len(model.classes_) else catboost.CatBoostRegressor
-        with suppress(catboost.CatBoostError):  # A ranker is neither.
-            return kind().load_model(str(file), form)
-        return model
 
 
 def _skops(content: bytes) -> Any:
     """Keeps the format's promise to run no code of the file's choosing."""
     skops = require("skops.io", "skops", "A skops model")
     types = skops.get_untrusted_types(data=content)
-    if foreign := [name for name in types if not name.startswith(_TRUSTED)]:
+    standard = [f"{package}." for package, library in by_package().items() if library.standard]
+    if foreign := [name for name in types if not name.startswith((*_TRUSTED, *standard))]:
         raise InputError(
             f"The skops file uses {listed(foreign)}, which skops does not trust. If you do, load it in a "
             "module of your own with skops.io.load(..., trusted=[...]), and give module:name."

@@ -5,6 +5,9 @@ from typing import Literal
 
 from sensiflow.errors import InputError
 
+ROLES = ("target", "time", "weight", "unit")
+"""The options that name a column. Those after the first two go with the rows, in `Dataset.beside`."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:

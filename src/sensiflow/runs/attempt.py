@@ -42,11 +42,17 @@ class Attempt:
         checkpoints.discard(options)
         return outcome
 
-    def call(self, body: Callable[..., R], given: Mapping[str, Any]) -> R:
-        """`run` from the keywords of `keywords_of(body)`. An option that is at fault may be a failure too."""
+    def call(
+        self, body: Callable[..., R], given: Mapping[str, Any], span: Callable[[], Span] | None = None
+    ) -> R:
+        """`run` from the keywords of `keywords_of(body)`. An option that is at fault may be a failure too.
+
+        `span` works out the window, for an orchestrator that knows it.
+        """
         options = self._keyed(chosen(RunOptions, given))
         with self.recording(options, origin_before(body, options, chosen(Span, given))):
             request = RunRequest.of(given, options=options)
+            request = replace(request, span=span()) if span else request
         return self.run(
             body, request, **{each.name: given[each.name] for each in _own(body) if each.name in given}
         )

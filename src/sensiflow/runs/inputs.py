@@ -9,9 +9,9 @@ import pandas as pd
 
 from sensiflow.data.checks import admit
 from sensiflow.data.dataset import Dataset
+from sensiflow.data.in_memory import InMemory
 from sensiflow.data.pairing import order_by_index
 from sensiflow.data.read import read_dataset, read_windows
-from sensiflow.data.sources.frame import FrameReader
 from sensiflow.errors import InputError
 from sensiflow.locations import absolute
 from sensiflow.models.loading import LoadedModel, load_model
@@ -134,7 +134,7 @@ def _as_one_table(model: Any, request: Request) -> tuple[Any, ReadOptions]:
         table = table.assign(**{f"({name})": column.iloc[:, 0].array})
         reading = replace(reading, **{role: f"({name})"})  # type: ignore[arg-type]
     if order_by_index(table, request.y) is not None:
-        FrameReader(table, model, reading, request.settings).check_pairing(request.y, table.index)
+        InMemory(table, model, reading, request.settings).check_pairing(request.y, table.index)
     return table, reading
 
 

@@ -10,7 +10,7 @@ from sensiflow import limits
 from sensiflow.data.parsing.spelling import NO_VALUE, plain, plain_name
 from sensiflow.errors import InputError
 from sensiflow.models.signature import Signature
-from sensiflow.options.reading import ReadOptions
+from sensiflow.options.reading import ROLES, ReadOptions
 
 HEAD_ROWS = 100
 Rows = Sequence[Sequence[str]]
@@ -30,7 +30,7 @@ class Layout:
 
 
 def expected_names(signature: Signature, options: ReadOptions) -> set[str]:
-    named = (*(signature.names or ()), options.target, options.weight, options.unit, options.time)
+    named = (*(signature.names or ()), *(getattr(options, role) for role in ROLES))
     return {plain_name(name) for name in named if name and not re.fullmatch(r"-?\d+", name)}
 
 

@@ -48,4 +48,4 @@ def chunk_rows(width: int) -> int:
 
 
 def no_rows(table: str, which: str = "") -> InputError:
-    return InputError(f"{table} has no rows{which}, so there is nothing to measure.")
+    return InputError(f"There is nothing to measure, as {table} has no rows{which}.")

@@ -38,6 +38,6 @@ def measure_jointly(job: Job, leaders: Sequence[Feature]) -> list[Joint]:
     if not sets:
         return []
     size = len(job.rows(_ROWS))
-    found = tally(job, list(sets), size, THIS_MACHINE, "findings")
-    joint = dict(zip(found.features, np.mean(found.sensitivity.draws, axis=1).tolist(), strict=True))
+    together = tally(job, list(sets), size, THIS_MACHINE, "findings")
+    joint = dict(zip(together.features, np.mean(together.sensitivity.draws, axis=1).tolist(), strict=True))
     return [Joint(names, joint[columns], size) for columns, names in sets.items()]

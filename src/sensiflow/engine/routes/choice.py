@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
-from sensiflow.engine.routes.known import looked_through
 from sensiflow.engine.routes.linear import open_linear, open_mlp
 from sensiflow.engine.routes.pipeline import open_pipeline
 from sensiflow.engine.routes.route import Budget, Route, Unsupported
 from sensiflow.engine.routes.trees.tree_route import open_trees
 from sensiflow.engine.routes.verification import Checked, Features, Probe, check
 from sensiflow.errors import InputError
+from sensiflow.models.wrappers import looked_through
 
 ROUTES: list[Callable[[Model, Table, Budget], Route | None]] = [
     open_trees,

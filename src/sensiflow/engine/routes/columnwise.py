@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sensiflow.engine.arrays import Positions
-from sensiflow.engine.routes.known import is_one_of
+from sensiflow.models.wrappers import is_one_of
 
 _ONE_TO_ONE = {
     "Binarizer", "MaxAbsScaler", "MinMaxScaler", "OrdinalEncoder", "PowerTransformer", "QuantileTransformer",

@@ -11,9 +11,9 @@ from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import as_numbers, require_finite
-from sensiflow.engine.routes.known import is_one_of
 from sensiflow.engine.routes.links import Link, round_to_grid
 from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
+from sensiflow.models.wrappers import is_one_of
 
 _CROSS_VALIDATED = ("ElasticNet", "Lars", "Lasso", "LassoLars", "MultiTaskElasticNet", "MultiTaskLasso",
                     "OrthogonalMatchingPursuit", "Ridge", "RidgeClassifier", "LogisticRegression")  # fmt: skip

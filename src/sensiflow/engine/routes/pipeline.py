@@ -14,8 +14,8 @@ from sensiflow.engine.model import Model
 from sensiflow.engine.routes.blackbox import black_box
 from sensiflow.engine.routes.coding import columns_of
 from sensiflow.engine.routes.columnwise import leading_steps
-from sensiflow.engine.routes.known import is_one_of
 from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
+from sensiflow.models.wrappers import is_one_of
 
 # A transformer holds its parts and their join at once, and a step's input beside its output.
 _CELL_BYTES = 3 * 8

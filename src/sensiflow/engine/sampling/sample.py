@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sensiflow.data.dataset import Dataset
+from sensiflow.data.dataset import Dataset, data_fingerprint
 from sensiflow.engine import memory
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.association import find_groups
@@ -23,7 +23,7 @@ from sensiflow.engine.sampling.probing import understand
 from sensiflow.engine.sampling.strata import Drawn, draw
 from sensiflow.engine.sampling.witness import Witness
 from sensiflow.errors import InputError
-from sensiflow.models.fingerprint import data_fingerprint, digest, model_fingerprint
+from sensiflow.models.fingerprint import digest, model_fingerprint
 from sensiflow.options.settings import Settings
 from sensiflow.result_parts import Summary
 
@@ -128,7 +128,14 @@ def subsample(
         model_fingerprint=fingerprint,
         data_fingerprint=rows_fingerprint,
         inputs_digest=digest(
-            (rows_fingerprint, dataset.y, dataset.weight, dataset.stands_for, unit, named, _shaping(settings))
+            (
+                rows_fingerprint,
+                dataset.y,
+                {**dataset.beside, "unit": unit},
+                dataset.stands_for,
+                named,
+                _shaping(settings),
+            )
         ),
         notes=tuple(notes),
     )

@@ -14,11 +14,24 @@ from sensiflow.errors import InputError
 from sensiflow.extras import require
 from sensiflow.models.adapters import Adapter
 from sensiflow.models.libraries.onnx_file import external_tensors, load_onnx
+from sensiflow.models.library import Library, Loader
 from sensiflow.models.signature import Signature
 from sensiflow.privacy import quote_error
 
 
-def adapt_onnx(model: Any) -> Adapter:
+class Onnx(Library):
+    title, packages = "ONNX", ("onnx", "onnxruntime")
+    has_threads = True
+
+    def loader(self, content: bytes, location: str) -> Loader | None:
+        is_graph = location.lower().endswith(".onnx") or content.startswith(b"\x08")
+        return (lambda content: load_onnx(content, location)) if is_graph else None
+
+    def adapt(self, model: Any) -> Any:
+        return _adapt(model)
+
+
+def _adapt(model: Any) -> Adapter:
     """From an `onnx.ModelProto` or an `onnxruntime.InferenceSession`."""
     onnx = require("onnx", "onnx", "An ONNX model")
     require("onnxruntime", "onnx", "An ONNX model")
@@ -54,7 +67,8 @@ class _Onnx(Adapter):
             (name, tensor_dtype_to_np_dtype(kind.elem_type), [size.dim_value for size in kind.shape.dim])
             for name, kind in inputs.items()
         ]
-        super().__init__(proto.SerializeToString(), self._signature(proto.graph))
+        self.signature = self._signature(proto.graph)
+        super().__init__(proto.SerializeToString(), self.signature)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "session"}
@@ -178,3 +192,6 @@ def _categories(graph: Any) -> dict[str, list[str]]:
         ):
             found[sources[0]] = known
     return found
+
+
+LIBRARY = Onnx()

@@ -13,11 +13,12 @@ import pandas as pd
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import Coding
-from sensiflow.engine.routes.known import is_one_of
 from sensiflow.engine.routes.links import Link
 from sensiflow.engine.routes.route import Unsupported
 from sensiflow.engine.routes.trees.importing import Ensemble, Trees, from_treelite
 from sensiflow.engine.routes.trees.symmetric import read_catboost
+from sensiflow.models.adapters import Adapter
+from sensiflow.models.wrappers import is_one_of
 
 
 def _both(*stems: str) -> set[str]:
@@ -50,9 +51,9 @@ def find_ensemble(estimator: Any) -> Unread | None:
         trees, read = estimator.booster_.num_trees(), _lightgbm
     elif is_one_of(estimator, {*_both("XGB", "XGBRF"), "XGBRanker"}, "xgboost"):
         trees, read = estimator.get_booster().num_boosted_rounds(), _xgboost
-    elif _adapts(estimator, "LightGBM", "lightgbm"):
+    elif _adapts(estimator, "lightgbm"):
         trees, read = estimator.wrapped.num_trees(), _lightgbm
-    elif _adapts(estimator, "XGBoost", "xgboost"):
+    elif _adapts(estimator, "xgboost"):
         trees, read = estimator.wrapped.num_boosted_rounds(), _xgboost
     elif is_one_of(estimator, _both("CatBoost"), "catboost"):
         return Unread(estimator.tree_count_ * _SYMMETRIC_TREE_SECONDS, read_catboost)
@@ -61,10 +62,8 @@ def find_ensemble(estimator: Any) -> Unread | None:
     return Unread(trees * _BOOSTED_TREE_SECONDS, read)
 
 
-def _adapts(estimator: Any, stem: str, library: str) -> bool:
-    return is_one_of(estimator, _both(stem), "sensiflow") and is_one_of(
-        estimator.wrapped, {"Booster"}, library
-    )
+def _adapts(estimator: Any, library: str) -> bool:
+    return isinstance(estimator, Adapter) and is_one_of(estimator.wrapped, {"Booster"}, library)
 
 
 def _forest(members: list[Any], model: Model, table: Table) -> Ensemble:
