@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 LAYOUT = pyproject.toml $(shell find src flows tasks cli -type d ! -name __pycache__ ! -path '*.egg-info*')
 INSTALL = $(BIN)/pip install --quiet --config-settings editable_mode=strict --editable
 
-.PHONY: demo test lint
+.PHONY: demo test quick lint
 
 demo: $(VENV)/.plain
 	$(BIN)/sensiflow demo
@@ -14,11 +14,15 @@ demo: $(VENV)/.plain
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
+quick: $(VENV)/.dev
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile -m quick -k 'not postgres'
+
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p sensiflow
 	$(BIN)/lint-imports
+	cd benchmarks && $(abspath $(BIN))/python -c 'import pkgutil; [__import__(each.name) for each in pkgutil.iter_modules(["."])]'
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -40,6 +40,7 @@ def commands() -> dict[str, list[str]]:
         "scikit-learn script": [*python, PLAIN_SCRIPT.format(jobs=1)],
         "scikit-learn script, two jobs": [*python, PLAIN_SCRIPT.format(jobs=2)],
         "audit": [sensiflow, "audit", *inputs, "--name", "benchmark"],
+        "audit --no-prefect": [sensiflow, "audit", *inputs, "--name", "plain", "--no-prefect"],
         "empty flow": [*python, EMPTY_FLOW],
     }
 
@@ -89,6 +90,7 @@ def main() -> None:
     for title, median in seconds.items():
         print(f"| {title} | {median:.2f} | {rounds[0][title]:.2f} |")
     figures = [
+        ("audit --no-prefect / measure", seconds["audit --no-prefect"] / seconds["measure"], 1.3),
         ("--help / the imports", seconds["--help"] / seconds["importing pandas and scikit-learn"], 1 / 3),
         ("measure / the script", seconds["measure"] / seconds["scikit-learn script"], 1 / 4),
         (

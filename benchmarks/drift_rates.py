@@ -12,8 +12,9 @@ import pandas as pd
 from drift_trials import DATA, LEADING_SHARE, Trial, trials
 
 from sensiflow import Result, compare
+from sensiflow.drift.check import Check
 from sensiflow.drift.compare import Drift
-from sensiflow.drift.gate import Verdict, judge
+from sensiflow.drift.gate import judge
 from sensiflow.result import COLUMNS
 
 NDCG_RULE = 0.90
@@ -40,7 +41,7 @@ def outcomes(planted: list[Trial]) -> Iterator[tuple[str, bool, bool]]:
                 yield "any fault in the data: named first", first, found.ndcg < NDCG_RULE
 
 
-def compared(trial: Trial) -> dict[str, Drift | Verdict]:
+def compared(trial: Trial) -> dict[str, Drift | Check]:
     before, after = without_labels(trial.before), without_labels(trial.after)
     return {
         "labels": compare(trial.before, trial.after),
@@ -49,7 +50,7 @@ def compared(trial: Trial) -> dict[str, Drift | Verdict]:
     }
 
 
-def gated(trial: Trial, elsewhere: Result) -> dict[str, Drift | Verdict]:
+def gated(trial: Trial, elsewhere: Result) -> dict[str, Drift | Check]:
     """`elsewhere` is the baseline model's run on other rows: all that is left once its file is overwritten."""
     before, after = without_labels(trial.before), without_labels(trial.after)
     return {

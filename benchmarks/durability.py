@@ -17,9 +17,10 @@ from itertools import count
 from pathlib import Path
 from subprocess import CalledProcessError
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 
-from store import drills, postgres
+import drills
+import postgres_server
 
 Row = tuple[str, drills.Tally]
 
@@ -50,12 +51,12 @@ def on_sqlite(kills: int, small_disk: Path | None) -> Iterator[Row]:
 
 
 def on_postgresql(kills: int, small_disk: Path | None) -> Iterator[Row]:
-    binaries = postgres.find_binaries() or sys.exit("PostgreSQL is not installed.")
-    with postgres.running(binaries, durable=True) as server:
+    binaries = postgres_server.find_binaries() or sys.exit("PostgreSQL is not installed.")
+    with postgres_server.running(binaries, durable=True) as server:
         yield from on_any_database(server.new_url, kills)
         yield "server crash and restart", drills.interrupt(server.new_url(), server.stop, server.start)[0]
     if small_disk:
-        with postgres.running(binaries, durable=True, within=small_disk) as server:
+        with postgres_server.running(binaries, durable=True, within=small_disk) as server:
             ballast = small_disk / "sensiflow-ballast"
 
             def mend() -> None:

@@ -18,15 +18,16 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 
-from store.results import made
+from made_results import made
 
 from sensiflow import History, Result, compare
-from sensiflow.monitoring import episodes, judging, verdicts
+from sensiflow.monitoring import verdicts
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview
 from sensiflow.periods import Window
+from sensiflow.store import episodes
 from sensiflow.store.runs import Origin, add_result, get_run, lock_monitor, now, update_monitor
 
 NAME = "long"
@@ -46,9 +47,7 @@ def build(url: str | Path, *, runs: int = 10_000, features: int = 200, name: str
     """
     history = History(url)
     calm, broken = ([noisy(features, seed, broken=broken) for seed in range(37)] for broken in (False, True))
-    pools = [
-        [(each, judging.from_drift(compare(calm[0], each), None)) for each in pool] for pool in (calm, broken)
-    ]
+    pools = [[(each, compare(calm[0], each)) for each in pool] for pool in (calm, broken)]
     start = now().replace(minute=0, second=0, microsecond=0) - runs * HOUR
     with history.database.writing() as connection:
         monitor_id, baseline_id = lock_monitor(connection, name).id, None
@@ -62,7 +61,7 @@ def build(url: str | Path, *, runs: int = 10_000, features: int = 200, name: str
             )
             baseline_id = baseline_id or run.run_id
         update_monitor(connection, monitor_id, baseline_run_id=baseline_id)
-        episodes.retell(connection, monitor_id, start)
+        episodes.store(connection, monitor_id, baseline_id)
     return history
 
 

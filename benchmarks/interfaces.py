@@ -40,11 +40,17 @@ def jobs(rows, name):
     return {
         "`measure`, function": partial(sensiflow.measure, model, X[:rows], y[:rows], rows=None),
         "`measure`, command": partial(command, "measure", *words),
+        "`audit`, function": partial(sensiflow.audit, *inputs, name=f"{name} c", **options),
+        "`audit --no-prefect`": partial(command, "audit", *words, "--name", f"{name} c", "--no-prefect"),
         "`audit`, flow": partial(audit, *inputs, name=name, **options),
         "`audit`, command": partial(command, "audit", *words, "--name", name),
+        "`gate`, function": partial(sensiflow.gate, *inputs, name=f"{name} c", **options),
         "`gate`, flow": partial(gate, *inputs, name=name, **options),
         "`gate`, command": partial(command, "gate", *words, "--name", name),
-        "`backfill` of 12 months, flow": partial(backfill, *inputs, name=f"{name} a", time="day", **options),
+        "`backfill` of 12 months, function": partial(
+            sensiflow.backfill, *inputs, name=f"{name} d", time="day", **options
+        ),
+        "The same, flow": partial(backfill, *inputs, name=f"{name} a", time="day", **options),
         "The same, command": partial(command, "backfill", *words, "--name", f"{name} b", "--time", "day"),
         "Report, function": lambda: write_report("a.html", history=sensiflow.History(), monitor=f"{name} a"),
         "Report, command": partial(command, "report", f"{name} a", "--out", "b.html"),

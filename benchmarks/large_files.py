@@ -35,9 +35,9 @@ print(time.perf_counter() - start)
 OURS = """
 import sys, time, pyarrow.dataset
 from sensiflow import Settings
-from sensiflow.inputs.models import load_model
-from sensiflow.inputs.read import read_dataset
-from sensiflow.inputs.source import ReadOptions
+from sensiflow.models.loading import load_model
+from sensiflow.data.read import read_dataset
+from sensiflow.options.reading import ReadOptions
 model = load_model(sys.argv[2]).model
 start = time.perf_counter()
 read_dataset(sys.argv[1], model, ReadOptions(target="label"), Settings())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
-from store.results import USUAL, day, made
+from made_results import USUAL, day, made
 
 from sensiflow import History
 from sensiflow.monitoring.monitor import Monitor

@@ -54,6 +54,26 @@ def test_help_needs_no_pandas_and_measure_no_prefect(start):
     assert "#" * 30 in out
 
 
+def test_the_functions_and_no_prefect_never_import_prefect(start):
+    code = """if True:
+        import sys
+        import pandas as pd
+        import sensiflow
+        from sensiflow.cli import main
+        pd.read_csv("test.csv").assign(day=["2025-01-15", "2025-02-15"] * 300).to_csv("dated.csv", index=False)
+        for job, more in {"backfill": {"time": "day"}, "audit": {}, "gate": {}}.items():
+            getattr(sensiflow, job)("model.joblib", "dated.csv", name="function", **more)
+            flags = [f"--{name}={value}" for name, value in more.items()]
+            assert main([job, "model.joblib", "dated.csv", "--name", "command", "--no-prefect", *flags]) == 0
+        assert main(["gate", "gone.joblib", "test.csv", "--name", "command", "--no-prefect", "--unattended"]) == 2
+        assert [len(sensiflow.History().runs(name)) for name in ("function", "command")] == [4, 5]
+        assert "prefect" not in sys.modules
+    """
+    process = start("-c", code)
+    _, err = process.communicate()
+    assert process.returncode == 0, err
+
+
 def test_four_audits_in_a_new_home_all_succeed_on_a_clean_screen_and_lose_no_record(start, tmp_path):
     line = ["-m", "sensiflow.cli", "audit", "model.joblib", "test.csv", "--name", "churn", "--json"]
     processes = [start(*line) for _ in range(4)]

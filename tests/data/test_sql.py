@@ -7,8 +7,8 @@ import pytest
 import sqlalchemy as sa
 from data.samples import FEATURES, anything, customers, pipeline, read
 from pandas.testing import assert_frame_equal
+from postgres_server import find_binaries, running
 from store.backends import postgres  # noqa: F401
-from store.postgres import find_binaries, running
 
 from sensiflow import InputError, Settings
 from sensiflow.data.read import read_windows

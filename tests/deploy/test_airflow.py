@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from flows.harness import FEATURES, customers, prefect, saved, trained  # noqa: F401
-from store.results import assert_same
+from made_results import assert_same
 
 import sensiflow
 from sensiflow import History, flows

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from drift.customers import customers, run
-from store.results import made
+from made_results import made
 
 from sensiflow import InputError, compare
 

@@ -6,7 +6,7 @@ import pytest
 from drift.customers import customers, labelled, run, spend, trained
 from hypothesis import given
 from hypothesis import strategies as st
-from store.results import USUAL, made
+from made_results import USUAL, made
 
 from sensiflow import compare, measure
 

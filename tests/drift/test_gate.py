@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from drift.customers import labelled, run, trained
+from made_results import USUAL, made
 from sklearn.dummy import DummyRegressor
-from store.results import USUAL, made
 
 from sensiflow import InputError
 from sensiflow.drift.gate import judge

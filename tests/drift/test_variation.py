@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from store.results import USUAL, made
+from made_results import USUAL, made
 
 from sensiflow import compare
 

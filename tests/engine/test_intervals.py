@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from coverage_of_intervals import CASES
+from simulations import CASES
 
 from sensiflow import measure
 

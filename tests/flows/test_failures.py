@@ -6,10 +6,10 @@ from monitoring.webhook import listening
 from pandas.testing import assert_frame_equal
 from prefect.settings import temporary_settings
 
-from sensiflow import History, InputError, measure
+import sensiflow
+from sensiflow import History, InputError, flows, measure
 from sensiflow.engine import steps
 from sensiflow.errors import RunError
-from sensiflow.flows import audit
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.runs import inputs
 from sensiflow.store import database
@@ -18,6 +18,12 @@ from sensiflow.store.database import StoreError
 pytestmark = pytest.mark.usefixtures("prefect")
 MODEL, X = trained(), customers()[FEATURES]
 LABELS = customers()["left"]
+
+
+@pytest.fixture(params=["flow", "function"])
+def audit(request, monkeypatch):
+    monkeypatch.setenv("PREFECT_TASKS_DEFAULT_RETRY_DELAY_SECONDS", "0")
+    return flows.audit if request.param == "flow" else sensiflow.audit
 
 
 @pytest.fixture
@@ -41,7 +47,7 @@ def counted(monkeypatch):
     return patch
 
 
-def test_a_passing_error_is_retried_without_repeating_a_stage_or_a_record(counted):
+def test_a_passing_error_is_retried_without_repeating_a_stage_or_a_record(audit, counted):
     refined = counted(steps, "tally")
     recorded = counted(Monitor, "record", StoreError("The answer was lost."), times=2, after=True)
 
@@ -51,7 +57,7 @@ def test_a_passing_error_is_retried_without_repeating_a_stage_or_a_record(counte
     assert History().runs("churn")["run_id"].tolist() == [done.run_id]
 
 
-def test_bad_input_is_not_retried(counted):
+def test_bad_input_is_not_retried(audit, counted):
     loads = counted(inputs, "load_model")
     with pytest.raises(InputError, match="no file"):
         audit("gone.joblib", X, name="churn")
@@ -62,7 +68,7 @@ def test_a_retried_flow_run_keeps_its_finished_stages_until_it_is_recorded(count
     refined = counted(steps, "tally")
     counted(steps, "measure_jointly", OSError("lost"), times=4)
 
-    done = audit.with_options(retries=1)(MODEL, X, name="churn", **QUICK)
+    done = flows.audit.with_options(retries=1)(MODEL, X, name="churn", **QUICK)
 
     assert len(refined) == 1
     assert History().runs("churn")["status"].tolist() == ["measured"]
@@ -80,7 +86,7 @@ def test_a_retried_flow_run_keeps_its_finished_stages_until_it_is_recorded(count
         {"unit": X.index // 5},
     ],
 )
-def test_finished_stages_are_not_reused_for_other_rows_labels_weights_or_units(counted, other):
+def test_finished_stages_are_not_reused_for_other_rows_labels_weights_or_units(audit, counted, other):
     counted(steps, "measure_jointly", OSError("lost"), times=4)
     with pytest.raises(RunError):
         audit(MODEL, X, LABELS, name="churn", key="night", **QUICK)
@@ -91,7 +97,7 @@ def test_finished_stages_are_not_reused_for_other_rows_labels_weights_or_units(c
     assert_frame_equal(done.result.table, measure(MODEL, given.pop("data"), **given, **QUICK).table)
 
 
-def test_a_second_start_with_the_same_key_loads_and_records_nothing(counted):
+def test_a_second_start_with_the_same_key_loads_and_records_nothing(audit, counted):
     loads = counted(inputs, "admit")
     first, second = (audit(MODEL, X, name="churn", key="night", **QUICK) for _ in range(2))
 
@@ -99,7 +105,7 @@ def test_a_second_start_with_the_same_key_loads_and_records_nothing(counted):
     assert second.result.table["share"].tolist() == first.result.table["share"].tolist()
 
 
-def test_a_run_that_fails_for_good_is_in_the_history_and_alerts_until_one_succeeds(counted):
+def test_a_run_that_fails_for_good_is_in_the_history_and_alerts_until_one_succeeds(audit, counted):
     counted(steps, "tally", OSError(28, "No space left on device"), times=4)
     with listening() as hook:
         with pytest.raises(RunError, match="No space left"):
@@ -110,7 +116,7 @@ def test_a_run_that_fails_for_good_is_in_the_history_and_alerts_until_one_succee
     assert hook.titles == ["churn: the audit failed", "churn: runs succeed again"]
 
 
-def test_bad_input_alerts_where_nobody_is_watching():
+def test_bad_input_alerts_where_nobody_is_watching(audit):
     with listening() as hook, pytest.raises(InputError):
         audit(MODEL, "gone.csv", name="churn", alert=hook.url)
 
@@ -121,13 +127,13 @@ def test_bad_input_alerts_where_nobody_is_watching():
 def test_a_prefect_server_that_is_down_is_a_failed_run_and_alerts():
     down = temporary_settings({"api.url": "http://127.0.0.1:1/api"})
     with listening() as hook, down, pytest.raises(RunError, match=r"127\.0\.0\.1:1/api does not answer"):
-        audit(MODEL, X, name="churn", alert=hook.url)
+        flows.audit(MODEL, X, name="churn", alert=hook.url)
 
     assert History().runs("churn")["status"].tolist() == ["failed"]
     assert hook.titles == ["churn: the audit failed"]
 
 
-def test_a_history_that_is_down_alerts_once_and_records_the_failures_when_it_is_back():
+def test_a_history_that_is_down_alerts_once_and_records_the_failures_when_it_is_back(audit):
     with listening() as hook:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(
@@ -143,7 +149,7 @@ def test_a_history_that_is_down_alerts_once_and_records_the_failures_when_it_is_
     assert hook.titles[1:] == ["churn: runs succeed again"]
 
 
-def test_a_home_that_cannot_be_written_still_alerts(tmp_path):
+def test_a_home_that_cannot_be_written_still_alerts(audit, tmp_path):
     (tmp_path / "home").touch()
     with listening() as hook, pytest.raises(InputError):
         audit(MODEL, X, name="churn", alert=hook.url)

@@ -1,7 +1,7 @@
 import pytest
+from made_results import day, made
 from monitoring.webhook import listening
 from store.backends import history, postgres, url  # noqa: F401
-from store.results import day, made
 
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.store.runs import Origin

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from store.results import full, made
+from made_results import full, made
 
 from sensiflow import InputError
 from sensiflow.drift.check import Check

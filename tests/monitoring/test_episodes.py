@@ -3,7 +3,7 @@ from itertools import count, groupby
 import pandas as pd
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from store.results import day, made
+from made_results import day, made
 
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.store.runs import Origin

@@ -3,8 +3,8 @@ import json
 
 import pandas as pd
 import pytest
+from made_results import day, made
 from sqlalchemy import text
-from store.results import day, made
 
 from sensiflow import InputError
 from sensiflow.monitoring import export as exporting

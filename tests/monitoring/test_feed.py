@@ -1,7 +1,7 @@
 """A feed that dries up alerts. One that pauses as it always does is left alone."""
 
 import pytest
-from store.results import day
+from made_results import day
 
 from sensiflow.store.runs import Origin
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import pytest
-from store.results import USUAL, day, made
+from made_results import USUAL, day, made
 
 from sensiflow import InputError
 from sensiflow.monitoring.status import status

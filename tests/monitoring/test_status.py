@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from store.results import day, made
+from made_results import day, made
 
 from sensiflow import History, InputError
 from sensiflow.drift.check import Check

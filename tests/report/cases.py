@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from store.results import USUAL, day, made
+from made_results import USUAL, day, made
 
 from sensiflow import History
 from sensiflow.monitoring.monitor import Monitor

@@ -4,9 +4,9 @@ from threading import Thread
 
 import pytest
 import uvicorn
+from made_results import made
 from playwright.sync_api import expect, sync_playwright
 from report.cases import ODD_MONITOR, ODD_NAMES
-from store.results import made
 
 from sensiflow.report.dashboard import serve_dashboard
 from sensiflow.report.page import write_report

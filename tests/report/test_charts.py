@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 
 import altair as alt
 import pytest
+from made_results import full, made
 from report.cases import ODD_NAMES, odd
-from store.results import full, made
 
 from sensiflow.drawing import figures
 from sensiflow.report import assets

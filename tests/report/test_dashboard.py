@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
+from made_results import day, full, made
 from prometheus_client.parser import text_string_to_metric_families
 from report.cases import ODD_MONITOR, ODD_NAMES, daily, story
-from store.results import day, full, made
 
 from sensiflow import History, InputError
 from sensiflow.monitoring import status

@@ -3,9 +3,9 @@ from xml.etree import ElementTree
 
 from hypothesis import example, given
 from hypothesis import strategies as st
+from made_results import made
 from markdown_it import MarkdownIt
 from report.cases import ODD_MONITOR, ODD_NAMES, odd
-from store.results import made
 
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.report.markdown import chart_uri, escape, summary

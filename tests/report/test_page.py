@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from made_results import full, made
 from report.cases import daily
-from store.results import full, made
 
 from sensiflow import InputError
 from sensiflow.monitoring.monitor import Monitor

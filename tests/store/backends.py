@@ -1,7 +1,7 @@
 """Fixtures that run a test on SQLite and on PostgreSQL."""
 
 import pytest
-from store.postgres import find_binaries, running
+from postgres_server import find_binaries, running
 
 from sensiflow import History
 

@@ -1,6 +1,6 @@
 """Databases as each schema revision wrote them, kept as SQL. Freeze a new revision once, and never again:
 
-cd tests && python -m store.frozen
+PYTHONPATH=support python tests/store/frozen.py
 """
 
 import re
@@ -10,8 +10,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from store.postgres import find_binaries, running
-from store.results import day, full, made
+from made_results import day, full, made
+from postgres_server import find_binaries, running
 
 from sensiflow import History
 from sensiflow.monitoring.monitor import Monitor

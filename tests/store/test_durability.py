@@ -1,10 +1,10 @@
 import shutil
 from itertools import count
 
+import drills
+from drills import Tally
+from made_results import assert_same
 from sqlalchemy import delete, update
-from store import drills
-from store.drills import Tally
-from store.results import assert_same
 
 from sensiflow import History
 from sensiflow.store import schema

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from made_results import USUAL, assert_same, day, full, made
 from sqlalchemy import Engine, event
-from store.results import USUAL, assert_same, day, full, made
 
 from sensiflow import History, InputError
 from sensiflow.periods import Window

@@ -2,7 +2,7 @@ import socket
 import traceback
 
 import pytest
-from store.results import made
+from made_results import made
 
 from sensiflow import History, InputError
 from sensiflow.store.database import StoreError

@@ -3,10 +3,10 @@ import shutil
 import subprocess
 import sys
 
+from made_results import made
+from postgres_server import pooled
 from sqlalchemy import text
 from store.backends import history, postgres, url  # noqa: F401
-from store.postgres import pooled
-from store.results import made
 
 from sensiflow import History
 from sensiflow.monitoring.monitor import Monitor

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from made_results import assert_same, day, full, made
 from sqlalchemy import inspect, text
 from store.frozen import thaw
-from store.results import assert_same, day, full, made
 
 from sensiflow import History, InputError
 from sensiflow.monitoring.monitor import Monitor

@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
+from made_results import assert_same, made
 from sqlalchemy import func, select
-from store.results import assert_same, made
 
 from sensiflow import History
 from sensiflow.monitoring.monitor import Monitor
