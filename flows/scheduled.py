@@ -31,14 +31,14 @@ from sensiflow.periods import Window
 from sensiflow.runs.auditing import audit
 from sensiflow.runs.failures import record_failure
 from sensiflow.runs.gating import gate
-from sensiflow.runs.history import open_monitor
 from sensiflow.runs.outcomes import Audited
+from sensiflow.runs.records import open_monitor
 from sensiflow.store.database import StoreError
 from sensiflow.store.history import History
 from sensiflow.store.lock import turn
 from sensiflow.store.runs import Origin
 from sensiflow.tasks.events import announce
-from sensiflow.tasks.running import this_attempt
+from sensiflow.tasks.run_steps import this_attempt
 from sensiflow.tasks.step import step
 
 VERSION_CHARACTERS = 200

@@ -1,7 +1,7 @@
 """`sensiflow audit`."""
 
+from sensiflow.cli.launch import finish, run
 from sensiflow.cli.options import UNSET, Data, Measured, Model, Recorded, Report, Train
-from sensiflow.cli.running import finish, run
 
 
 def audit(

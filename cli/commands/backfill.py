@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from sensiflow.cli.app import DONE, FAILED
+from sensiflow.cli.launch import run
 from sensiflow.cli.options import (
     UNSET,
     Data,
@@ -14,7 +15,6 @@ from sensiflow.cli.options import (
     Recorded,
 )
 from sensiflow.cli.output.terminal import say
-from sensiflow.cli.running import run
 from sensiflow.periods import Period
 
 

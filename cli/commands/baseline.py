@@ -36,7 +36,7 @@ def baseline(
         say(f"'{name}' has no baseline yet. Its next run will be the baseline.")
     else:
         pinned = past.run(now.baseline_run_id)
-        which = f"run {pinned.run_id}" + f" (version {pinned.version})" * bool(pinned.version)
+        which = f"run {pinned.run_id}" + (f" (version {pinned.version})" if pinned.version else "")
         if now.rolling_runs:
             which = f"its last {now.rolling_runs} ordinary runs. A slow slide is measured from {which}"
         say(f"The baseline of '{name}' is {which}.")

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from sensiflow import flows
+from sensiflow.cli.launch import check_report, on_prefect
 from sensiflow.cli.options import Json
 from sensiflow.cli.output.terminal import say
-from sensiflow.cli.running import check_report, on_prefect
 
 if TYPE_CHECKING:
     from sensiflow.runs.outcomes import Audited

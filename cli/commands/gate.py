@@ -5,6 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from sensiflow.cli.app import DONE, STOPPED
+from sensiflow.cli.launch import finish, run
 from sensiflow.cli.options import (
     UNSET,
     Data,
@@ -15,7 +16,6 @@ from sensiflow.cli.options import (
     Train,
 )
 from sensiflow.cli.output.terminal import say
-from sensiflow.cli.running import finish, run
 
 
 def gate(

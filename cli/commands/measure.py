@@ -1,8 +1,8 @@
 """`sensiflow measure`: no Prefect, and nothing stored."""
 
+from sensiflow.cli.launch import check_report
 from sensiflow.cli.options import UNSET, Data, Measured, Model, Report, Train
 from sensiflow.cli.output.terminal import note, working
-from sensiflow.cli.running import check_report
 from sensiflow.locations import shown
 from sensiflow.options.request import Request
 from sensiflow.progress import tell

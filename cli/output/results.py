@@ -124,9 +124,9 @@ def _show_shares(result: Result) -> None:
 
 def _method(result: Result) -> str:
     scores, settings = result.scores, result.settings
-    rows = f"{scores.rows:,} of " * (scores.rows < scores.table_rows) + words.counted(
-        scores.table_rows, "row"
-    )
+    rows = words.counted(scores.table_rows, "row")
+    if scores.rows < scores.table_rows:
+        rows = f"{scores.rows:,} of {rows}"
     score = "" if scores.score is None else f" {words.figure(scores.score)}"
     if result.train_scores and result.train_scores.score is not None:
         score += f" ({words.figure(result.train_scores.score)} on train)"

@@ -75,7 +75,7 @@ def show_trends(shares: pd.DataFrame, features: Sequence[str], runs: Sequence[Ru
     for name in (each for each in features if ("share", each) in by_run):
         line = by_run["share"][name]
         steps = (line / (line.max() or 1) * (len(levels) - 1)).round()
-        mark = f" {words.SCREENED}" * int(by_run["stage"][name].iloc[-1] == 1)
+        mark = f" {words.SCREENED}" if by_run["stage"][name].iloc[-1] == 1 else ""
         screened = screened or bool(mark)
         drawn.add_row(
             literal(name + mark),

@@ -18,7 +18,7 @@ from sensiflow.runs.failures import record_failure
 from sensiflow.runs.functions import as_function
 from sensiflow.runs.steps import PLAIN
 from sensiflow.tasks.events import slug
-from sensiflow.tasks.running import this_attempt
+from sensiflow.tasks.run_steps import this_attempt
 
 R = TypeVar("R")
 

@@ -19,7 +19,7 @@ from sensiflow.flows.config.timetable import prefect_schedule, prefect_times
 from sensiflow.flows.runtime.paging import all_pages
 from sensiflow.flows.triggers import EVENT, FLOW
 from sensiflow.periods import Window
-from sensiflow.runs.history import open_monitor
+from sensiflow.runs.records import open_monitor
 
 # Prefect's scheduler notices a new schedule within about five seconds.
 _SCHEDULER_LAG = timedelta(seconds=10)

@@ -11,7 +11,6 @@ from airflow.sdk.exceptions import AirflowFailException
 from sensiflow.errors import InputError
 from sensiflow.options.keywords import bind, chosen
 from sensiflow.options.reading import ReadOptions
-from sensiflow.options.references import is_reference
 from sensiflow.options.request import RunOptions, Span
 from sensiflow.options.settings import Settings
 from sensiflow.passing import may_pass
@@ -151,5 +150,5 @@ def _refuse_what_airflow_would_store(given: Mapping[str, Any]) -> None:
             raise InputError(f"{key} holds a password, which Airflow would store. {hidden}")
     alerts = given.get("alert") or ()
     for url in [alerts] if isinstance(alerts, str | XComArg) else alerts:
-        if isinstance(url, str) and "{{" not in url and not is_reference(url):
+        if isinstance(url, str) and "{{" not in url and "://" in url:
             raise InputError(f"An alert's URL is a secret, which Airflow would store. {hidden}")

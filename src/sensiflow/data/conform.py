@@ -11,7 +11,7 @@ from pandas.api.types import infer_dtype
 from sensiflow.data.categories import known_values
 from sensiflow.data.parsing.numerals import as_numbers
 from sensiflow.data.parsing.spelling import NO_VALUE, by_meaning, meaning, plain
-from sensiflow.data.parsing.times import TimeReader
+from sensiflow.data.parsing.times import TimeReader, UnclearDateOrder
 from sensiflow.data.sources.source import Source
 from sensiflow.errors import InputError
 from sensiflow.models.predictions import try_predicting
@@ -118,8 +118,10 @@ def as_the_model_needs(
                 continue
         try:
             dates[name] = times(name).read(X[name])
-        except InputError as error:
-            unclear += [error] * ("fit both orders" in str(error))
+        except UnclearDateOrder as error:
+            unclear.append(error)
+        except InputError:
+            continue
     for changes in filter(None, (numbers, dates, numbers | dates)):
         changed = X.copy(deep=False)
         for name, column in changes.items():

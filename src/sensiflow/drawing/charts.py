@@ -5,11 +5,11 @@ from typing import Literal
 import altair as alt
 
 from sensiflow.drawing import words
-from sensiflow.drawing.figures import LINES, Measured, share_bars
+from sensiflow.drawing.figures import LINES, Drawable, share_bars
 from sensiflow.drawing.theme import DATES, ON_PAPER, Palette, chosen, expression, names, source, styled
 
 
-def share_chart(result: Measured) -> alt.LayerChart:
+def share_chart(result: Drawable) -> alt.LayerChart:
     """The ten leading shares with their intervals, and the rest summed."""
     rows = share_bars(result).rows
     notes = ["Share of the sensitivity in percent, with 95% intervals"]

@@ -15,7 +15,7 @@ LEADERS = 10
 Row = dict[str, Any]
 
 
-class Measured(Protocol):
+class Drawable(Protocol):
     """What is drawn of a result."""
 
     @property
@@ -75,7 +75,7 @@ def plain(value: float | None) -> float | None:
     return float(f"{value:.6g}") if words.known(value) else None
 
 
-def share_bars(result: Measured, drifted: Collection[str] = ()) -> Figure:
+def share_bars(result: Drawable, drifted: Collection[str] = ()) -> Figure:
     leaders, rest = result.table.iloc[:LEADERS], result.table.iloc[LEADERS:]
     rows = [
         _bar(at, name, figures, "share", words.percent, "drifted" if name in drifted else "main")
@@ -103,7 +103,7 @@ def paired_bars(
     return Figure("pairs", f"The {column}: {' beside '.join(tables)}", rows)
 
 
-def train_bars(result: Measured) -> tuple[str, Figure] | None:
+def train_bars(result: Drawable) -> tuple[str, Figure] | None:
     """The column that is compared, and its bars."""
     if result.train is None:
         return None
@@ -114,7 +114,7 @@ def train_bars(result: Measured) -> tuple[str, Figure] | None:
     return column, paired_bars(tables, column, largest.nlargest(LEADERS).index.tolist())
 
 
-def curve_panels(result: Measured) -> list[CurvePanel]:
+def curve_panels(result: Drawable) -> list[CurvePanel]:
     outputs = list(dict.fromkeys(line.output for curve in result.curves.values() for line in curve.lines))
     panels = []
     for curve in result.curves.values():
@@ -129,7 +129,7 @@ def curve_panels(result: Measured) -> list[CurvePanel]:
     return panels
 
 
-def column_summary(name: str, results: Iterable[Measured]) -> dict[str, list[str]]:
+def column_summary(name: str, results: Iterable[Drawable]) -> dict[str, list[str]]:
     """A column's values in brief, a cell for each result: the why of a moved share."""
     summaries = [result.summaries.get(name) for result in results]
     parts = sorted((-part, value) for each in summaries if each for value, part in each.categories.items())

@@ -99,7 +99,9 @@ def _slide(changes: Changes) -> Drift | None:
 
 def _drift(changes: Changes, named: list[int], total_moved: bool) -> Drift:
     features = changes.features
-    reasons = [changes.sentence(at) for at in named] + [changes.total_sentence()] * total_moved
+    reasons = [changes.sentence(at) for at in named]
+    if total_moved:
+        reasons.append(changes.total_sentence())
     return Drift(
         verdict="drifted" if reasons else "ok",
         features=tuple(features[named]),

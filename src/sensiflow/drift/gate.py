@@ -53,7 +53,9 @@ def judge(
     named = list(dict.fromkeys(leaking + named))
     table = changes.table(named)
     notes = _data_notes(stored, same_rows, ordinary) if same_rows else _fallback_notes(changes, named)
-    notes += changes.notes(named) + [changes.total_sentence()] * changes.total.moved
+    notes += changes.notes(named)
+    if changes.total.moved:
+        notes.append(changes.total_sentence())
     if "importance_change" not in table:
         notes.append(
             "Importances were not compared, since that needs labels on both sides. Shares alone can miss a "

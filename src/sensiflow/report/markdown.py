@@ -64,21 +64,22 @@ def _load() -> None:
 def _leaders(result: Result) -> list[str]:
     leaders, rest = result.table.iloc[:LEADERS], result.table.iloc[LEADERS:]
     labelled = "importance" in leaders
-    rows = [["Feature", "Share", "95% interval", "Sensitivity", *["Importance", "Ratio"] * labelled]]
+    figures = ["sensitivity", "importance", "ratio"] if labelled else ["sensitivity"]
+    rows = [["Feature", "Share", "95% interval", *map(str.capitalize, figures)]]
     rows.append([":--", *["--:"] * (len(rows[0]) - 1)])
     for name, row in leaders.to_dict("index").items():
         cells = [
             f"{name} {words.SCREENED}" if row["stage"] == 1 else name,
             words.percent(row["share"]),
             words.between(row["share_low"], row["share_high"], words.points),
-            *(words.figure(row[column]) for column in ["sensitivity", *["importance", "ratio"] * labelled]),
+            *(words.figure(row[column]) for column in figures),
         ]
         rows.append([escape(cell) for cell in cells])
     if len(rest):
         total = escape(words.percent(rest["share"].sum(min_count=1)))
         rows.append([f"*{words.counted(len(rest), 'other feature')}*", total, *[""] * (len(rows[0]) - 2)])
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return [table, *[words.SCREENED_NOTE] * bool((leaders["stage"] == 1).any())]
+    return [table, words.SCREENED_NOTE] if (leaders["stage"] == 1).any() else [table]
 
 
 def _about(result: Result, run: "Run | None") -> str:

@@ -167,7 +167,7 @@ class Timeline:
             if not words.known(value) or (line is None and run.verdict not in ("accepted", "stopped")):
                 continue
             row: Row = {"at": at, "line": line, "value": plain(value), "low": plain(low), "high": plain(high)}
-            row["label"] = shown(value) + f" {words.SCREENED}" * (stage == 1)
+            row["label"] = f"{shown(value)} {words.SCREENED}" if stage == 1 else shown(value)
             own_baseline = run.verdict in ("baseline", "accepted", "incomparable")
             base = by_run.get(run.run_id if own_baseline else run.baseline_run_id or 0)
             row["base"] = base and plain(base[0])

@@ -192,7 +192,7 @@ class PairView:
             check: Check = replace(drift, baseline_run_id=before)
         except InputError as refusal:
             check = Check("incomparable", (str(refusal),))
-        titles = (f"run {before}", f"run {after}" + " again" * (before == after))
+        titles = (f"run {before}", f"run {after} again" if before == after else f"run {after}")
         return cls(*runs, check, Comparison.of(check, one, other, titles))
 
 

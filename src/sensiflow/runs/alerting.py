@@ -9,7 +9,7 @@ from sensiflow.monitoring.services import check_urls
 from sensiflow.monitoring.unrecorded import Unrecorded
 from sensiflow.options.references import alert_urls, known_urls
 from sensiflow.options.request import RunOptions
-from sensiflow.runs.history import open_monitor
+from sensiflow.runs.records import open_monitor
 
 _sends = ContextVar("sends", default=True)
 

@@ -11,7 +11,7 @@ def audit(request: RunRequest, attempt: Attempt) -> Audited:
     """Measure what a model leans on, record the run, and check it for drift."""
     options, steps = request.options, attempt.steps
     if attempt.may_be_recorded(options) and (earlier := steps.recall(options)):
-        return Audited.after_telling(options, steps, *earlier)
+        return Audited.after_alerting(options, steps, *earlier)
     inputs = steps.load(request)
     baseline = steps.read_baseline(options)
     result = None
@@ -20,4 +20,4 @@ def audit(request: RunRequest, attempt: Attempt) -> Audited:
             chain = with_checkpoints(steps.chain, options)
             result, _ = measure_like(baseline, inputs, request.settings, chain, executor)
     outcome = steps.record(options, inputs, result)
-    return Audited.after_telling(options, steps, outcome, result)
+    return Audited.after_alerting(options, steps, outcome, result)

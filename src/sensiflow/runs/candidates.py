@@ -12,8 +12,8 @@ from sensiflow.monitoring.monitor import Outcome
 from sensiflow.options.request import Request, RunOptions
 from sensiflow.passing import may_pass
 from sensiflow.result import Result
-from sensiflow.runs.history import open_monitor, origin_of
 from sensiflow.runs.inputs import Inputs, read_inputs
+from sensiflow.runs.records import open_monitor, origin_of
 
 OVERRULED = "Accepted by hand, against the gate's verdict."
 

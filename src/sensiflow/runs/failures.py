@@ -8,7 +8,7 @@ from sensiflow.options.references import known_urls
 from sensiflow.options.request import RunOptions
 from sensiflow.privacy import fit_to_log
 from sensiflow.runs.alerting import alert
-from sensiflow.runs.history import open_monitor
+from sensiflow.runs.records import open_monitor
 from sensiflow.store.runs import Origin
 
 

@@ -43,4 +43,4 @@ def gate(request: RunRequest, attempt: Attempt, *, baseline_model: Any = None, a
         )
     check = steps.judge(options, candidate, before, accept)
     outcome = steps.record_verdict(options, inputs, candidate, check, accept)
-    return Gated.after_telling(options, steps, outcome, candidate)
+    return Gated.after_alerting(options, steps, outcome, candidate)

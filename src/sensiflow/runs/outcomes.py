@@ -27,7 +27,7 @@ class Audited:
     """A sentence for each destination that did not take its alerts."""
 
     @classmethod
-    def after_telling(
+    def after_alerting(
         cls, options: RunOptions, steps: Steps, outcome: Outcome, result: Result | None
     ) -> Self:
         delivery = steps.alert(options)

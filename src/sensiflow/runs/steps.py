@@ -20,7 +20,7 @@ from sensiflow.periods import Period
 from sensiflow.privacy import fit_to_log
 from sensiflow.progress import tell
 from sensiflow.result import Result
-from sensiflow.runs import alerting, candidates, history, inputs, windows
+from sensiflow.runs import alerting, candidates, inputs, records, windows
 from sensiflow.runs.candidates import Gone
 from sensiflow.runs.inputs import Inputs
 
@@ -42,10 +42,10 @@ def _log_problems(monitor: str, delivery: Delivery) -> None:
 class Steps:
     chain: Chain = field(default_factory=Chain)
     check_alerts: Callable[[RunOptions], None] = alerting.check_alerts
-    recall: Callable[[RunOptions], tuple[Outcome, Result] | None] = history.recall
+    recall: Callable[[RunOptions], tuple[Outcome, Result] | None] = records.recall
     load: Callable[[Request], Inputs] = inputs.read_inputs
-    read_baseline: Callable[[RunOptions], Baseline | None] = history.read_baseline
-    record: Callable[[RunOptions, Inputs, Result | None], Outcome] = history.record
+    read_baseline: Callable[[RunOptions], Baseline | None] = records.read_baseline
+    record: Callable[[RunOptions, Inputs, Result | None], Outcome] = records.record
     alert: Callable[[RunOptions], Delivery] = alerting.alert
     publish: Callable[[Outcome, Result | None], None] = _nothing
     require_baseline: Callable[[RunOptions, bool], Baseline | None] = candidates.require_baseline

@@ -12,9 +12,9 @@ from sensiflow.options.request import Request, RunRequest
 from sensiflow.passing import may_pass
 from sensiflow.periods import Period
 from sensiflow.progress import tell, unwatched
-from sensiflow.runs.history import open_monitor, origin_of
 from sensiflow.runs.inputs import Inputs, read_by_window
 from sensiflow.runs.measuring import measure_like
+from sensiflow.runs.records import open_monitor, origin_of
 
 
 def load_windows(request: Request, every: Period) -> Iterator[Inputs]:

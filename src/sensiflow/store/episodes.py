@@ -68,9 +68,9 @@ class Episodes:
 def read(connection: Connection, monitor_id: int, *conditions: ColumnElement[bool]) -> Episodes:
     previous = func.lag(runs.c.verdict).over(order_by=ORDER).label("previous")
     listed = select(runs.c.id, runs.c.verdict, previous).where(judged(monitor_id), *conditions).subquery()
-    telling = select(listed.c.id).where((listed.c.verdict == "drifted") | (listed.c.previous == "drifted"))
+    wanted = select(listed.c.id).where((listed.c.verdict == "drifted") | (listed.c.previous == "drifted"))
     query = select(*ORDER, runs.c.window_end, runs.c.verdict, runs.c.drifted_features, runs.c.ends_episode)
-    return Episodes(connection.execute(oldest_first(query.where(runs.c.id.in_(telling)))).all())
+    return Episodes(connection.execute(oldest_first(query.where(runs.c.id.in_(wanted)))).all())
 
 
 def latest(connection: Connection, monitor_id: int) -> Episodes:

@@ -20,6 +20,10 @@ _FARTHEST = (datetime(2, 1, 1), datetime(9998, 1, 1))
 _EPOCHS = {"s": (1e8, 1e10), "ms": (1e11, 1e13), "us": (1e14, 1e16), "ns": (1e17, 9e18)}
 
 
+class UnclearDateOrder(InputError):
+    """Every date fits both day first and month first."""
+
+
 class TimeReader:
     """`whole` gives the column's chunks from the start, for when the rows at hand fit both orders.
 
@@ -88,7 +92,7 @@ class TimeReader:
         for chunk in self._whole():
             if order := _order_shown(chunk.dropna().drop_duplicates().astype(str).str.strip()):
                 return order
-        raise InputError(
+        raise UnclearDateOrder(
             f"{self._column} has dates like 01/02/2025, which fit both orders of day and month. "
             "Give --date-order day-first or --date-order month-first."
         )

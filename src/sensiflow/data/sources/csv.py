@@ -40,7 +40,8 @@ class TextFile(Untyped):
         given = _SEPARATOR_NAMES.get(options.separator or "", options.separator) or (declared and declared[1])
         if given and len(given) != 1:
             raise InputError(f"--separator is '{given}', but must be one character, tab or space.")
-        lines[: bool(declared)] = ["\n"] * bool(declared)
+        if declared:
+            lines[0] = "\n"
         expected = expected_names(signature, options)
         splits = {each: _split(lines, each, skip_spaces=True) for each in ([given] if given else _SEPARATORS)}
         self._separator = max(splits, key=lambda each: _rank(splits[each][0], expected, each))

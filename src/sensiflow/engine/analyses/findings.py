@@ -124,7 +124,11 @@ def unused(evidence: Evidence) -> Iterator[Finding]:
     screened = not set(names).issubset(evidence.test.refined)
     rows = sample.settings.screen_rows if screened else len(sample.table)
     classes_only = sample.metric.reads == "label" and sample.model.response == "probability"
-    checks = ["every feature refined"] * screened + ["the default metric"] * classes_only
+    checks = [
+        each
+        for each, needed in {"every feature refined": screened, "the default metric": classes_only}.items()
+        if needed
+    ]
     yield Finding(
         "unused",
         names,

@@ -127,9 +127,8 @@ def _notes(job: Job, scores: Scores) -> tuple[str, ...]:
             "all alike, so sensitivities are missing."
         )
     elif scores.total_sensitivity <= 0:
-        hint = " The default metric sees smaller moves." * (
-            job.sample.model.response == "probability" and not metric.soft
-        )
+        coarse = job.sample.model.response == "probability" and not metric.soft
+        hint = " The default metric sees smaller moves." if coarse else ""
         notes.append(f"No feature moved the metric {metric.name} on these rows, so every share is 0.{hint}")
     if job.sample.labels and scores.loss is None:
         notes.append(

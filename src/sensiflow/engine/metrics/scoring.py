@@ -115,7 +115,7 @@ class Reference:
         known = self._last_summing
         if known is None or known[0] is not picks or known[1].shape[1] != len(weight):
             design = self.design
-            groups = [design.block, *[design.blocks + design.stratum] * bool(self._settled.any())]
+            groups = [design.block, design.blocks + design.stratum] if self._settled.any() else [design.block]
             cells = [np.resize(self.rows, len(weight)), *([] if picks is None else [picks.ravel()])]
             at = np.column_stack([group[rows] for group in groups for rows in cells])
             parts = weight.repeat(at.shape[1]), at.ravel(), np.arange(len(at) + 1) * at.shape[1]

@@ -182,10 +182,9 @@ def _metric_notes(metric: Metric, model: Model) -> list[str]:
 def _label_notes(labels: Labels | None, model: Model, stands_for: Floats) -> list[str]:
     if labels is None:
         return []
-    unknown = round(stands_for[~labels.known].sum())
-    notes = [f"{unknown:,} rows have no label: they count for sensitivity and not for importance."] * bool(
-        unknown
-    )
+    notes = []
+    if unknown := round(stands_for[~labels.known].sum()):
+        notes.append(f"{unknown:,} rows have no label: they count for sensitivity and not for importance.")
     if model.classes is not None and (foreign := round(stands_for[labels.truth >= len(model.classes)].sum())):
         notes.append(f"{foreign:,} rows have a label that is none of the model's classes.")
     return notes

@@ -3,21 +3,21 @@
 from prefect.context import FlowRunContext
 from prefect.runtime import deployment
 
-from sensiflow.runs import alerting, candidates, history, inputs, windows
+from sensiflow.runs import alerting, candidates, inputs, records, windows
 from sensiflow.runs.attempt import Attempt
 from sensiflow.runs.steps import Steps
+from sensiflow.tasks.chain import CHAIN
 from sensiflow.tasks.events import alert, announce
-from sensiflow.tasks.measuring import CHAIN
 from sensiflow.tasks.publishing import publish, publish_windows
 from sensiflow.tasks.step import step
 
 TASKS = Steps(
     chain=CHAIN,
     check_alerts=step(alerting.check_alerts),
-    recall=step(history.recall),
+    recall=step(records.recall),
     load=step(inputs.read_inputs, "load"),
-    read_baseline=step(history.read_baseline),
-    record=step(history.record),
+    read_baseline=step(records.read_baseline),
+    record=step(records.record),
     alert=alert,
     publish=publish,
     require_baseline=step(candidates.require_baseline),
