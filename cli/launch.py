@@ -25,7 +25,7 @@ def run(
     **own: Any,
 ) -> Any:
     """An audit, a gate or a backfill: the flow, or the plain function."""
-    if not (recorded.options.unattended or recorded.options.alert):
+    if not (recorded.unattended or recorded.alert):
         # A mistyped path need not wait for a server, unless its failure may have to be recorded.
         for path in (each for each in (model, data) if ":" not in each and "=" not in each):
             locate(path)
@@ -34,7 +34,7 @@ def run(
         function: Callable[..., Any] = getattr(
             import_module("sensiflow.flows" if recorded.prefect else "sensiflow"), kind
         )
-        return function(model, data, **own, **measured.keywords(), **vars(recorded.options))
+        return function(model, data, **own, **measured.keywords(), **recorded.keywords())
 
 
 @contextmanager

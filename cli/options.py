@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Group, Parameter, Token
 
 from sensiflow.errors import InputError, listed
+from sensiflow.options.keywords import chosen
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.request import RunOptions, Span
 from sensiflow.options.settings import ALL, Settings
@@ -65,7 +66,7 @@ def _flattened(title: str, place: int) -> Parameter:
     return Parameter(name="*", group=Group(title, sort_key=place))
 
 
-_CountOrAll = Annotated[int | None, Parameter(converter=_count_or_all, metavar="N|all")]
+_CountOrAll = Annotated[int | Literal["all"] | None, Parameter(converter=_count_or_all, metavar="N|all")]
 _Words = list[str] | None
 _FAST = {"yes": True, "no": False, "always": "always"}
 
@@ -101,12 +102,6 @@ class Reading(ReadOptions):
 class Spanning(Span):
     start: str | None = None
     end: str | None = None
-
-
-@_flattened("The monitor", 2)
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Running(RunOptions):
-    pass
 
 
 Model = Annotated[
@@ -151,12 +146,11 @@ class Measured:
         return vars(self.span) | vars(self.settings) | vars(self.reading)
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class Recorded:
+@_flattened("The monitor", 2)
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Recorded(RunOptions):
     """The options of every command that records a run."""
 
-    options: Running
     prefect: Annotated[
         bool,
         Parameter(
@@ -164,6 +158,9 @@ class Recorded:
         ),
     ] = True
     verbose: Verbose = False
+
+    def keywords(self) -> dict[str, Any]:
+        return vars(chosen(RunOptions, vars(self)))
 
 
 UNSET = Measured()

@@ -11,6 +11,8 @@ from sensiflow.passing import Unreachable, may_pass
 from sensiflow.privacy import fit_to_log
 from sensiflow.store.database import StoreError
 
+pytestmark = pytest.mark.quick
+
 CELL = "marked-cell"
 
 

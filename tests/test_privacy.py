@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from sensiflow.privacy import describe_error, scrub
 
+pytestmark = pytest.mark.quick
+
 
 @given(st.text("abc123@:/#?%!&=", max_size=8))
 def test_no_password_stays_in_a_url(middle):

@@ -2,6 +2,8 @@ import warnings
 
 import pytest
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize("kind", [DeprecationWarning, PendingDeprecationWarning, FutureWarning])
 def test_a_deprecated_call_of_our_own_fails_the_tests(kind):

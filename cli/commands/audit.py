@@ -15,4 +15,4 @@ def audit(
     measured: Measured = UNSET,
 ) -> None:
     done = run("audit", model, data, measured, recorded, report, train=train)
-    finish(done, recorded.options.db, measured.json, report)
+    finish(done, recorded.db, measured.json, report)

@@ -29,7 +29,7 @@ def backfill(
     recorded: Recorded,
     measured: Measured = UNSET,
 ) -> int:
-    outcomes, name = run("backfill", model, data, measured, recorded, every=every), recorded.options.name
+    outcomes, name = run("backfill", model, data, measured, recorded, every=every), recorded.name
     from sensiflow.cli.output import documents, trends
     from sensiflow.drawing import words
     from sensiflow.report import headlines

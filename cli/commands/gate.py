@@ -46,7 +46,7 @@ def gate(
         baseline_model=baseline_model,
         accept=accept,
     )
-    finish(done, recorded.options.db, measured.json, report, accepted=done.accepted)
+    finish(done, recorded.db, measured.json, report, accepted=done.accepted)
     if done.run.verdict == "stopped" and not measured.json:
         say("To take the model all the same, run this again with --accept.")
     return DONE if done.accepted else STOPPED

@@ -10,6 +10,8 @@ from sensiflow.monitoring import status
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.store.runs import Origin, now
 
+pytestmark = pytest.mark.quick
+
 NAME = "[red]churn\x1b[0m"
 
 

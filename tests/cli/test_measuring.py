@@ -14,6 +14,8 @@ import sensiflow
 from sensiflow.cli.output.terminal import literal
 from sensiflow.options.reading import ReadOptions
 
+pytestmark = pytest.mark.quick
+
 MEASURE = "measure model.joblib test.csv"
 
 

@@ -15,6 +15,8 @@ from sensiflow.monitoring.monitor import Monitor
 from sensiflow.report.dashboard import create_app
 from sensiflow.store.runs import Origin
 
+pytestmark = pytest.mark.quick
+
 SHIFTED = USUAL | {"income": 42.0}
 
 

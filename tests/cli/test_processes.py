@@ -94,7 +94,7 @@ def test_four_audits_in_a_new_home_all_succeed_on_a_clean_screen_and_lose_no_rec
 def test_a_temporary_server_reports_to_nobody_and_dies_with_its_parent(start, tmp_path):
     parent = start(
         "-c",
-        "from sensiflow.flows import server; server.start(); print(flush=True); import time; time.sleep(99)",
+        "from sensiflow.flows.runtime import server; server.start(); print(flush=True); import time; time.sleep(99)",
     )
     parent.stdout.readline()
     (server,) = servers(tmp_path)
@@ -136,7 +136,8 @@ def test_an_audit_works_behind_a_proxy_and_a_password_and_its_last_task_is_recor
     }
     script = """if True:
         import httpx, numpy as np
-        from sensiflow.flows import audit, server
+        from sensiflow.flows import audit
+        from sensiflow.flows.runtime import server
 
         answers, get = [], httpx.Client.get
         httpx.Client.get = lambda *given, **more: answers.append(get(*given, **more)) or answers[-1]

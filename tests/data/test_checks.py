@@ -22,6 +22,8 @@ from sensiflow import InputError, Settings, limits
 from sensiflow.data import checks
 from sensiflow.models.libraries.xgboost_names import is_garbled
 
+pytestmark = pytest.mark.quick
+
 TABLE = customers(200)
 X, Y = TABLE[FEATURES], TABLE.churn
 MODEL = pipeline(TABLE)

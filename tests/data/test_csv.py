@@ -15,6 +15,8 @@ from sklearn.preprocessing import OneHotEncoder
 
 from sensiflow import InputError, limits
 
+pytestmark = pytest.mark.quick
+
 TABLE = customers()
 CLEAN = TABLE.to_csv(index=False)
 HEADER, *LINES = CLEAN.splitlines()

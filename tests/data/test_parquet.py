@@ -15,6 +15,8 @@ from sensiflow import InputError
 from sensiflow.passing import Unreachable
 from sensiflow.periods import Window
 
+pytestmark = pytest.mark.quick
+
 TABLE = customers(400)
 MODEL = pipeline(TABLE)
 

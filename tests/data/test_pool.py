@@ -13,6 +13,8 @@ from sensiflow.data.checks import admit
 from sensiflow.data.pool import Pool
 from sensiflow.data.sources import source
 
+pytestmark = pytest.mark.quick
+
 
 def draw(labels, size, step, most_classes=10, seed=0):
     pool, held = Pool(size, seed, most_classes), np.empty(0, int)

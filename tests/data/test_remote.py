@@ -15,6 +15,8 @@ from sensiflow import InputError
 from sensiflow.models.loading import load_model
 from sensiflow.passing import may_pass
 
+pytestmark = pytest.mark.quick
+
 pytest.importorskip("aiohttp")
 TABLE = pd.DataFrame(np.random.default_rng(0).integers(0, 10**9, (45_000, 20))).add_prefix("x")
 

@@ -14,6 +14,8 @@ from sensiflow.data.sources import source as tables
 from sensiflow.options.reading import ReadOptions
 from sensiflow.periods import EmptyWindow, Window
 
+pytestmark = pytest.mark.quick
+
 PARIS = ZoneInfo("Europe/Paris")
 ZONES = ["UTC", "Europe/Paris", "America/Havana", "America/Santiago", "Asia/Kathmandu", "Australia/Lord_Howe"]
 CHANGES = [

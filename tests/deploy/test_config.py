@@ -15,6 +15,8 @@ from sensiflow.flows.config.monitors import read_config
 from sensiflow.flows.config.places import Places
 from sensiflow.options.reading import ReadOptions
 
+pytestmark = pytest.mark.quick
+
 LEAST = '[monitors.churn]\nmodel = "m.joblib"\ndata = "rows.csv"\n'
 
 

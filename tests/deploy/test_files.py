@@ -4,10 +4,13 @@ import re
 import tomllib
 from pathlib import Path
 
+import pytest
 import yaml
 
 from sensiflow.flows.config.monitors import read_config
 from sensiflow.flows.serve.deployments import retrain_trigger
+
+pytestmark = pytest.mark.quick
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"

@@ -7,6 +7,8 @@ from prefect.server.schemas.schedules import CronSchedule
 
 from sensiflow.monitoring.schedules import by_schedule
 
+pytestmark = pytest.mark.quick
+
 LINES = [
     "0 6 * * 1/2",
     "0 6 1-7 * MON#1",

@@ -7,6 +7,8 @@ from made_results import made
 
 from sensiflow import InputError, compare
 
+pytestmark = pytest.mark.quick
+
 X = customers(0, 300)
 
 

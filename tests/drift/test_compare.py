@@ -10,6 +10,8 @@ from made_results import USUAL, made
 
 from sensiflow import compare, measure
 
+pytestmark = pytest.mark.quick
+
 weights = st.fixed_dictionaries({name: st.floats(0.01, 100) for name in USUAL})
 
 

@@ -10,6 +10,8 @@ from sensiflow import InputError
 from sensiflow.drift.gate import judge
 from sensiflow.result_parts import Finding
 
+pytestmark = pytest.mark.quick
+
 TRAIN, TODAY = labelled(0), labelled(2)
 MODEL = trained(*TRAIN)
 LEAK = (Finding("leakage", ("income",), "'income' may leak the target."),)

@@ -5,6 +5,8 @@ from drift.customers import customers, run, spend
 
 from sensiflow import compare
 
+pytestmark = pytest.mark.quick
+
 X = customers(1)
 HALF = np.arange(len(X)) % 2 == 0
 

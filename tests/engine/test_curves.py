@@ -7,6 +7,8 @@ from sklearn.inspection import partial_dependence
 
 from sensiflow import measure
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize("options", [{"fast": "always"}, {"fast": False, "metric": "accuracy"}])
 def test_curves_are_scikit_learns_brute_force_partial_dependence(options):

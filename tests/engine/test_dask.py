@@ -104,16 +104,19 @@ def test_no_rows_stay_on_the_cluster(cluster, eventually):
     eventually(lambda: not any(cluster.run(lambda dask_worker: len(dask_worker.data)).values()))
 
 
-def test_memory_is_calibrated_to_the_workers_limit(cluster):
-    """A worker may hold 2 GB, and this model takes 1 GB on each call."""
+def test_a_new_analysis_runs_on_workers_within_their_memory_limit(cluster):
+    def look(job, features):
+        rows = job.rows(100)
+        outputs = job.predict(rows, job.changes(features, rows)).outputs
+        return features[0], outputs.std(), job.budget.room
 
-    def greedy(rows):
-        held = np.ones(10**9, np.uint8)
-        time.sleep(0.1)
-        del held
-
-    with pytest.raises(sensiflow.InputError, match="memory budget is too small"):
-        on(cluster, watched(greedy))
+    settings = sensiflow.Settings(**SETTINGS)
+    job = steps.calibrate(steps.subsample(*admit(watched(), X, settings=settings), settings))
+    parts = [[(column,)] for column in range(4)]
+    with closing(Cluster(cluster.scheduler.address)) as executor:
+        there, here = (sorted(each.map(look, job, parts)) for each in (executor, THIS_MACHINE))
+    assert [each[:2] for each in there] == [each[:2] for each in here]
+    assert max(room for _, _, room in there) < 0.6 * 2e9
 
 
 def test_batches_shrink_after_a_worker_runs_out_of_memory(cluster, expected):

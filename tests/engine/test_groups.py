@@ -4,6 +4,8 @@ import pytest
 
 from sensiflow import InputError, measure
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def twins(normal):

@@ -14,6 +14,8 @@ from sklearn.neural_network import MLPRegressor
 
 from sensiflow import InputError, Settings, measure
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture(scope="module")
 def classified():

@@ -12,6 +12,8 @@ from sensiflow.engine.metrics.catalog import _OURS, choose_metric, metric_task
 from sensiflow.engine.metrics.scoring import readable
 from sensiflow.engine.model import declared_model
 
+pytestmark = pytest.mark.quick
+
 BINARY_ONLY = ("f1", "precision", "recall", "jaccard", "roc_auc", "average_precision")
 NAMES = [name for name in _OURS if name != "brier"]
 

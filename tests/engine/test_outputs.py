@@ -17,6 +17,8 @@ from sklearn.svm import SVC, LinearSVC
 from sensiflow import InputError, measure
 from sensiflow.engine.routes import calibration
 
+pytestmark = pytest.mark.quick
+
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.normal(size=(600, 3)), columns=["a", "b", "c"])
 AMOUNTS = 2 * X.a + X.b + RANDOM.normal(size=600)

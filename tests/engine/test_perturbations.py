@@ -6,6 +6,8 @@ from sklearn.impute import KNNImputer, SimpleImputer
 
 from sensiflow import InputError, measure
 
+pytestmark = pytest.mark.quick
+
 SQUARED = {"metric": "neg_mean_squared_error", "curves": False}
 SLOPES = np.array([3.0, -2.0, 0.5, 0.0])
 

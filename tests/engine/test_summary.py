@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from sensiflow import measure
 
+pytestmark = pytest.mark.quick
+
 
 def summary_of(values, **options):
     return measure(lambda X: np.zeros(len(X)), pd.DataFrame({"x": values}), **options).summaries["x"]

@@ -101,7 +101,7 @@ def test_a_fingerprint_outlasts_use_and_saving_but_not_retraining(models, name, 
 
 def test_another_process_gives_the_same_fingerprints(models):
     code = (
-        "import pickle, sys; from sensiflow.inputs.fingerprint import model_fingerprint;"
+        "import pickle, sys; from sensiflow.models.fingerprint import model_fingerprint;"
         "print(*map(model_fingerprint, pickle.load(sys.stdin.buffer)))"
     )
     printed = subprocess.check_output(

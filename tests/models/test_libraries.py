@@ -2,10 +2,13 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from sensiflow import measure
 from sensiflow.models import libraries
 from sensiflow.models.loading import load_model
+
+pytestmark = pytest.mark.quick
 
 WHOLE_LIBRARY = """
 from sensiflow.models.adapters import Adapter

@@ -28,6 +28,8 @@ from sensiflow.models.loading import load_model
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import Settings
 
+pytestmark = pytest.mark.quick
+
 TABLE = customers(300)
 CODED = TABLE[FEATURES].astype({"city": pd.CategoricalDtype(["Paris", "New York", "Köln"])})
 NUMBERS = TABLE[["age", "income"]]

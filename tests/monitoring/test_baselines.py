@@ -10,6 +10,8 @@ from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import status
 from sensiflow.store.runs import Origin
 
+pytestmark = pytest.mark.quick
+
 ACCEPTED = Check("accepted")
 STOPPED = Check("stopped", ("'income' collapsed.",), ("income",))
 

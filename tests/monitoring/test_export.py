@@ -12,6 +12,8 @@ from sensiflow.monitoring.export import export
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.store.runs import Origin
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def filled(audit, monitor, history, monkeypatch):

@@ -14,6 +14,8 @@ from sensiflow.monitoring.status import status
 from sensiflow.periods import Window
 from sensiflow.store.runs import Origin
 
+pytestmark = pytest.mark.quick
+
 
 def test_the_verdict_is_stored_with_its_cause(audit, monitor):
     first, calm, broken = audit(0), audit(1), audit(2, stuck=["income"])

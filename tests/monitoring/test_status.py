@@ -11,6 +11,8 @@ from sensiflow.monitoring.status import overview, status
 from sensiflow.store import runs
 from sensiflow.store.runs import Origin
 
+pytestmark = pytest.mark.quick
+
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 MONDAY = datetime(2026, 3, 2, 6, tzinfo=UTC)
 

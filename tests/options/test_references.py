@@ -8,6 +8,8 @@ from sensiflow import InputError
 from sensiflow.options.references import alert_urls, resolve
 from sensiflow.tasks.events import slug
 
+pytestmark = pytest.mark.quick
+
 
 def test_a_variable_may_hold_several_alert_urls(monkeypatch):
     monkeypatch.setenv("ON_CALL", "json://a json://b\n")

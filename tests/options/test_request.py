@@ -5,6 +5,8 @@ import pytest
 from sensiflow import InputError
 from sensiflow.options.request import Request, Span
 
+pytestmark = pytest.mark.quick
+
 
 def test_times_without_a_zone_are_read_in_the_monitors():
     window = Span(start=date(2025, 3, 30), end="2025-03-31", zone="Europe/Paris").window()

@@ -1,6 +1,7 @@
 from base64 import b64decode
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from made_results import made
@@ -9,6 +10,8 @@ from report.cases import ODD_MONITOR, ODD_NAMES, odd
 
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.report.markdown import chart_uri, escape, summary
+
+pytestmark = pytest.mark.quick
 
 
 def rendered(markdown):

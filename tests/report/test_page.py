@@ -12,6 +12,8 @@ from sensiflow.monitoring.monitor import Monitor
 from sensiflow.report import timeline
 from sensiflow.report.page import write_report
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def body(tmp_path):

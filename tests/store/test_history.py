@@ -13,6 +13,8 @@ from sqlalchemy import Engine, event
 from sensiflow import History, InputError
 from sensiflow.periods import Window
 
+pytestmark = pytest.mark.quick
+
 AWKWARD = [
     "=1+1",
     "<b>x</b>",

@@ -15,6 +15,8 @@ from sensiflow.store.database import Database
 from sensiflow.store.location import database_url
 from sensiflow.store.runs import Origin
 
+pytestmark = pytest.mark.quick
+
 
 def test_the_migrations_build_the_tables_that_the_code_uses(history):
     with history.database.reading() as connection:

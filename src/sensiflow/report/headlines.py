@@ -1,12 +1,15 @@
 """A run's verdict or a monitor's state in a headline, the same on every page and in the terminal."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sensiflow.drawing.words import FINDINGS, TONES, Tone, counted
 from sensiflow.drift.check import Check
 from sensiflow.errors import listed
 from sensiflow.result import Result
-from sensiflow.store.runs import Run
+
+if TYPE_CHECKING:
+    from sensiflow.store.runs import Run
 
 _HEADLINES = {
     "overdue": "This monitor has stopped running",
@@ -81,7 +84,7 @@ def sides(check: Check) -> dict[str, str]:
     return {"before": before, "after": "This run"}
 
 
-def candidate(run: Run) -> str:
+def candidate(run: "Run") -> str:
     """What the gate made of a model that is not known to serve."""
     which = f"version {run.version}" if run.version else "a new model"
     if run.verdict == "accepted":
@@ -90,9 +93,9 @@ def candidate(run: Run) -> str:
     return f"The gate {did} {which} in run {run.run_id}."
 
 
-def replaced(run: Run) -> str:
+def replaced(run: "Run") -> str:
     return f"This run no longer counts: its window was measured again in run {run.replaced_by}."
 
 
-def outcome(run: Run) -> str:
+def outcome(run: "Run") -> str:
     return run.verdict or ("unchecked" if run.status == "measured" else run.status)

@@ -13,6 +13,8 @@ from sklearn.svm import LinearSVC
 
 from sensiflow import InputError, measure
 
+pytestmark = pytest.mark.quick
+
 SMALL = {"hidden_layer_sizes": (8, 4), "max_iter": 30, "learning_rate_init": 0.02, "random_state": 0}
 MODELS = {
     "least squares": (linear.LinearRegression(), "values"),

@@ -41,7 +41,8 @@ class Workbook(Untyped):
         self.decimal = options.decimal
 
     def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
-        frame = self._book.parse(
+        frame = pd.read_excel(
+            self._book,
             self._sheet,
             header=None,
             skiprows=self._layout.start,
@@ -55,5 +56,5 @@ class Workbook(Untyped):
         self._book.close()
 
     def _head(self, sheet: str) -> Rows:
-        cells = self._book.parse(sheet, header=None, nrows=HEAD_ROWS, dtype=object, na_filter=False)
+        cells = pd.read_excel(self._book, sheet, header=None, nrows=HEAD_ROWS, dtype=object, na_filter=False)
         return [[str(cell) for cell in row] for row in islice(cells.to_numpy(), HEAD_ROWS)]
