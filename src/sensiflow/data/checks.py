@@ -225,6 +225,8 @@ def _refuse_huge_cells(X: pd.DataFrame) -> None:
     for at, dtype in enumerate(X.dtypes.tolist()):
         if dtype.kind in "OU" and not isinstance(dtype, pd.CategoricalDtype):
             column = X.iloc[:, at]
+            if getattr(dtype, "storage", None) == "pyarrow" and column.nbytes <= limits.CELL_CHARACTERS:
+                continue
             if (
                 pd.api.types.infer_dtype(column) == "string"
                 and (longest := column.str.len().max()) is not pd.NA

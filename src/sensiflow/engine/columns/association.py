@@ -32,13 +32,9 @@ class Coded:
 
 
 def coded(table: Table, column: int, rows: Positions) -> Coded:
-    most = int(np.clip(len(rows) // (2 * _FEWEST_ROWS), 2, _BINS))
     if table.kinds[column] == "category":
-        codes = factorize(table.column(column)[rows])
-        counts = np.bincount(codes)
-        rest = min(most - 1, int(np.count_nonzero(counts >= _FEWEST_ROWS)))
-        bins = np.minimum(np.argsort(np.argsort(-counts, kind="stable"))[codes], rest)
-        return Coded(bins.astype(np.uint8), standardized(np.arange(bins.max() + 1)[:, np.newaxis] == bins))
+        return _indicators(_category_bins(table, column, rows))
+    most = _most_bins(rows)
     _, level, counts = np.unique(table.numbers(column)[rows], return_inverse=True, return_counts=True)
     rank = ((np.cumsum(counts) - counts / 2) / len(rows))[level]
     return Coded(
@@ -48,8 +44,24 @@ def coded(table: Table, column: int, rows: Positions) -> Coded:
 
 def axis_counts(table: Table, columns: Sequence[int], rows: Positions) -> list[int]:
     return [
-        len(coded(table, column, rows).axes) if table.kinds[column] == "category" else 1 for column in columns
+        int(_category_bins(table, column, rows).max()) + 1 if table.kinds[column] == "category" else 1
+        for column in columns
     ]
+
+
+def _most_bins(rows: Positions) -> int:
+    return min(max(len(rows) // (2 * _FEWEST_ROWS), 2), _BINS)
+
+
+def _category_bins(table: Table, column: int, rows: Positions) -> NDArray[np.uint8]:
+    codes = factorize(table.column(column)[rows])
+    counts = np.bincount(codes)
+    rest = min(_most_bins(rows) - 1, int(np.count_nonzero(counts >= _FEWEST_ROWS)))
+    return np.minimum(np.argsort(np.argsort(-counts, kind="stable")), rest).astype(np.uint8)[codes]
+
+
+def _indicators(bins: NDArray[np.uint8]) -> Coded:
+    return Coded(bins, standardized(np.arange(bins.max() + 1)[:, np.newaxis] == bins))
 
 
 def standardized(axes: np.ndarray) -> Floats:
@@ -60,11 +72,15 @@ def standardized(axes: np.ndarray) -> Floats:
 
 def association(table: Table, columns: Sequence[int], rows: Positions) -> Floats:
     """For each pair, the most that either's bins explain of the other's variance, less what chance would."""
-    size, ends = len(rows), np.cumsum(axis_counts(table, columns, rows))
+    binned = {each: _category_bins(table, each, rows) for each in columns if table.kinds[each] == "category"}
+    size, ends = (
+        len(rows),
+        np.cumsum([int(binned[each].max()) + 1 if each in binned else 1 for each in columns]),
+    )
     starts = np.concatenate([[0], ends[:-1]])
     axes, bins = np.empty((size, ends[-1]), np.float32), np.empty((len(columns), size), np.uint8)
     for position, column in enumerate(columns):
-        each = coded(table, column, rows)
+        each = _indicators(binned[column]) if column in binned else coded(table, column, rows)
         axes[:, starts[position] : ends[position]], bins[position] = each.axes.T, each.bins
     explained = np.empty((len(columns), len(columns)), np.float32)
     informative = np.empty(len(columns), bool)

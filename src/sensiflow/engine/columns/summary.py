@@ -32,7 +32,7 @@ def summarize(table: Table, design: Design, unit: Positions) -> dict[str, Summar
             )
     for column in set(range(len(table.names))).difference(summaries):
         whole = factorize(table.column(column))
-        values = table.column(column)[rows]
+        values = table.column(column) if design.is_even else table.column(column)[rows]
         codes = whole if design.is_even else factorize(whole[rows])
         first, parts = shared_values(values, codes, unit)
         summaries[column] = Summary(
