@@ -76,8 +76,8 @@ _FAST = {"yes": True, "no": False, "always": "always"}
 class Measuring(Settings):
     fill: Annotated[_Words, Parameter(metavar="FILL|COLUMN=VALUE")] = None
     metric: str | None = None
-    rows: _CountOrAll = Settings.rows
-    top: _CountOrAll = Settings.top
+    rows: _CountOrAll = Settings.rows  # type: ignore[assignment]
+    top: _CountOrAll = Settings.top  # type: ignore[assignment]
     features: Annotated[_Words, Parameter(metavar="A,B")] = None  # type: ignore[assignment]
     groups: Annotated[_Words, Parameter(metavar="auto|NAME=A,B")] = None  # type: ignore[assignment]
     memory: str | None = None

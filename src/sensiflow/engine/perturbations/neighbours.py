@@ -11,6 +11,7 @@ from sensiflow.engine.columns.table import Table
 
 _NEIGHBOURS = 10
 _GUIDES = 3
+_FEW_AXES = 300
 _RIDGE = 1e-3
 
 
@@ -77,11 +78,13 @@ class Neighbours:
 
 
 def _precision(linear: Floats) -> Floats:
-    from scipy.linalg import inv  # unlike NumPy's, it works in place
-
     moments = (linear @ linear.T).astype(np.float64, order="F")
     moments /= linear.shape[1]
     moments[np.diag_indices_from(moments)] += _RIDGE
+    if len(moments) <= _FEW_AXES:
+        return np.linalg.inv(moments).astype(np.float32)
+    from scipy.linalg import inv  # It works in place, but wakes a second pool of threads.
+
     return inv(moments, overwrite_a=True, check_finite=False).astype(np.float32)
 
 
