@@ -205,7 +205,7 @@ def test_windows_that_were_missed_while_the_server_was_down_are_queued(client, u
     monitor = unserved("missed", HOURS)
     last = datetime.now(UTC).replace(minute=0, second=0, microsecond=0) - timedelta(hours=8)
     started = client.create_flow_run_from_deployment(
-        monitor.id, state=Scheduled(scheduled_time=last), idempotency_key="scheduled x"
+        monitor.id, state=Scheduled(scheduled_time=last), idempotency_key=f"scheduled {monitor.id}"
     )
     client.set_flow_run_state(started.id, Completed(), force=True)
     hourly = replace(monitor.config, schedule="0 * * * *")
@@ -218,7 +218,9 @@ def test_windows_that_were_missed_while_the_server_was_down_are_queued(client, u
 def test_a_paused_monitor_catches_up_on_nothing_at_a_restart(client, unserved):
     monitor = unserved("paused", HOURS)
     last = Scheduled(scheduled_time=datetime.now(UTC) - timedelta(hours=8))
-    started = client.create_flow_run_from_deployment(monitor.id, state=last, idempotency_key="scheduled x")
+    started = client.create_flow_run_from_deployment(
+        monitor.id, state=last, idempotency_key=f"scheduled {monitor.id}"
+    )
     client.set_flow_run_state(started.id, Completed(), force=True)
     client.pause_deployment(monitor.id)
     register(client, replace(monitor.config, schedule="0 * * * *"))
