@@ -12,7 +12,6 @@ from sensiflow.locations import locate
 
 # Between the clocks of the Prefect server and of the file's machine.
 _SKEW = timedelta(seconds=2)
-_ONNX_START = b"\x08"
 
 
 def content_of(model: str) -> str | None:
@@ -55,10 +54,10 @@ def _registered(uri: str) -> str | None:
 def _files(system: Any, path: str) -> list[str]:
     if system.isdir(path):
         return sorted(file for file in system.find(path) if "__pycache__" not in file)
-    if system.cat_file(path, 0, 1) != _ONNX_START or "/" not in path:
-        return [path]
-    from sensiflow.models.libraries.onnx_file import side_files
+    from sensiflow.models.libraries.onnx_file import FIRST_BYTE, side_files
 
+    if system.cat_file(path, 0, 1) != FIRST_BYTE or "/" not in path:
+        return [path]
     return [path, *(f"{path.rpartition('/')[0]}/{name}" for name in side_files(system.cat_file(path)))]
 
 

@@ -38,7 +38,8 @@ def show_status(status: Status, episodes: Episodes) -> None:
     say(f"{status.monitor}: {status.state}. {headline}.", f"bold {_style(status.state)}")
     if status.state != "ok":
         say_all(status.message.splitlines())
-    for latest in episodes.all[-1:]:
+    if episodes.all:
+        latest = episodes.all[-1]
         for name in latest.features[:_DATED_FEATURES]:
             say(f"{name}: {_dates(episodes.of(name)[-1])}.", "dim" if latest.ended else "")
     if status.candidate:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from airflow.sdk import BaseOperator, XComArg
 from airflow.sdk.exceptions import AirflowFailException
@@ -19,6 +19,8 @@ from sensiflow.privacy import scrub
 
 if TYPE_CHECKING:
     from sensiflow.runs.outcomes import Audited
+
+Done = TypeVar("Done", bound="Audited")
 
 _OPTIONS = {"train"} | {
     each.name for kind in (RunOptions, Span, Settings, ReadOptions) for each in fields(kind)
@@ -50,7 +52,7 @@ class _RunOperator(BaseOperator):
         self.model, self.data = given.pop("model"), given.pop("data")
         self.name, self.version, self.options = name, version, given
 
-    def _run(self, body: Callable[..., "Audited"], context: Any) -> "Audited":
+    def _run(self, body: Callable[..., Done], context: Any) -> Done:
         from sensiflow.runs.attempt import Attempt, keywords_of
 
         task = context["ti"]
@@ -93,7 +95,7 @@ class GateOperator(_RunOperator):
         from sensiflow.runs.gating import gate
 
         done = self._run(gate, context)
-        if done.run.verdict == "accepted":
+        if done.accepted:
             return _summary(done)
         if self.do_xcom_push:
             context["ti"].xcom_push("return_value", _summary(done))

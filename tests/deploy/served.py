@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import joblib
@@ -84,6 +85,18 @@ class Site:
             self.process = subprocess.Popen(
                 command, env=self.env, stdout=log, stderr=log, cwd=self.folder / "home"
             )
+
+    @contextmanager
+    def served(self, monitors, eventually):
+        """Once `spend` has its baseline."""
+        self.configure(monitors)
+        self.start()
+        try:
+            eventually(self.serving)
+            eventually(lambda: self.runs("spend", verdict="baseline"))
+            yield self
+        finally:
+            self.stop()
 
     def serving(self):
         assert self.process.poll() is None, self.log

@@ -25,14 +25,8 @@ def running(tmp_path_factory, eventually):
         site = Site(tmp_path_factory.mktemp("site").resolve(), hook)
         site.env = {name: value for name, value in site.env.items() if not name.lower().endswith("_proxy")}
         site.env["HTTP_PROXY"] = "http://127.0.0.1:1"
-        site.configure(SERVED)
-        site.start()
-        try:
-            eventually(site.serving)
-            eventually(lambda: site.runs("spend", verdict="baseline"))
+        with site.served(SERVED, eventually):
             yield site
-        finally:
-            site.stop()
 
 
 @pytest.fixture

@@ -54,17 +54,11 @@ HOURS = 'data = "hours.parquet"\ntime = "at"\nlast = "hour"\nzone = "Europe/Pari
 def site(tmp_path_factory, eventually):
     with listening() as hook:
         site = Site(tmp_path_factory.mktemp("site").resolve(), hook)
-        site.configure(SERVED)
-        site.start()
-        try:
-            eventually(site.serving)
-            eventually(lambda: site.runs("spend", verdict="baseline"))
+        with site.served(SERVED, eventually):
             yield site
-        finally:
             # These send to the first server that they saw, for as long as the process lives.
             EventsWorker.drain_all(timeout=30)
             APILogWorker.drain_all(timeout=30)
-            site.stop()
 
 
 @pytest.fixture(autouse=True)

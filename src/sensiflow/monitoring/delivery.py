@@ -60,7 +60,7 @@ def deliver(database: Database, name: str, urls: Sequence[str]) -> Delivery:
         except InputError as error:
             return Delivery(problems=(str(error),))
         arrived = list(_send_all(database, name, destination, service))
-        problems = () if all(arrived) else (f"{service.refusal} It is kept, and will be tried again.",)
+        problems = () if all(arrived) else (service.refusal,)
         return Delivery(sent=sum(arrived), problems=problems)
 
     # Side by side, so that a slow service does not keep the pager waiting.

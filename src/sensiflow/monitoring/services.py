@@ -39,7 +39,10 @@ class Service:
         # Where each alert only triggers, and has no key, each is an incident of its own already.
         self._keyed = isinstance(plugin, NotifyPagerDuty) and bool(plugin.dedup or plugin.action == "map")
         self._key = plugin.dedup if self._keyed else None
-        self.refusal = f"Alert URL {position} ({plugin.service_name}) did not take an alert."
+        self.refusal = (
+            f"Alert URL {position} ({plugin.service_name}) did not take an alert. "
+            "It is kept, and will be tried again."
+        )
 
     def send(self, title: str, body: str, severity: Severity, monitor: str, topic: str) -> bool:
         """A pager keeps an incident for each monitor and topic, so that one's end resolves no other."""

@@ -63,13 +63,16 @@ def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
         first_run(connection, own.where(runs.c.kind == kind)) for kind in ("audit", "backfill", "gate")
     )
     recent, in_service = episodes.latest(connection, monitor.id), latest_in_service(connection, monitor.id)
+    held_to = baselines.reference(connection, monitor.baseline_run_id)
     due = _due(connection, monitor)
     overdue = bool(due and at > due.late_at)
     if due and overdue:
         state: State = "overdue"
         message = f"A run was due at {due.at:%Y-%m-%d %H:%M} UTC, and none has been recorded."
     else:
-        state, message = _state(connection, monitor, _last(audit, backfill), in_service, recent.lasting)
+        state, message = _state(
+            connection, monitor, _last(audit, backfill), in_service, recent.lasting, held_to
+        )
     return Status(
         monitor=monitor.name,
         state=state,
@@ -79,7 +82,7 @@ def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
         in_service=in_service,
         candidate=gate if gate and _is_still_news(gate, in_service, monitor.baseline_run_id) else None,
         baseline_run_id=monitor.baseline_run_id,
-        held_to_run_id=baselines.reference(connection, monitor.baseline_run_id),
+        held_to_run_id=held_to,
         rolling_runs=monitor.rolling_runs,
         drifting_since=recent.lasting.started if recent.lasting else None,
         drifted_features=recent.still_drifted,
@@ -108,6 +111,7 @@ def _state(
     last_audit: Run | None,
     in_service: Run | None,
     episode: Episode | None,
+    held_to: int | None,
 ) -> tuple[State, str]:
     if last_audit and last_audit.status == "failed":
         mended = monitor.confirmed_at and monitor.confirmed_at > last_audit.recorded_at
@@ -119,8 +123,7 @@ def _state(
     head = first_run(connection, newest_first(audits)) or in_service
     if head is None:
         return "no runs", "No model has been audited yet."
-    present = (None, monitor.baseline_run_id, baselines.reference(connection, monitor.baseline_run_id))
-    outdated = head.baseline_run_id not in present
+    outdated = head.baseline_run_id not in (None, monitor.baseline_run_id, held_to)
     if head.verdict == "incomparable" and not outdated:
         return "incomparable", head.message or ""
     if head.verdict == "too few rows" or head.status == "empty":

@@ -100,7 +100,7 @@ class Unrecorded:
         except InputError as error:
             return str(error)
         arrived = service.send(failure.title, failure.body, "failure", self._monitor, "failure")
-        return None if arrived else f"{service.refusal} It is kept, and will be tried again."
+        return None if arrived else service.refusal
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

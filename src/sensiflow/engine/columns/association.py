@@ -73,10 +73,8 @@ def standardized(axes: np.ndarray) -> Floats:
 def association(table: Table, columns: Sequence[int], rows: Positions) -> Floats:
     """For each pair, the most that either's bins explain of the other's variance, less what chance would."""
     binned = {each: _category_bins(table, each, rows) for each in columns if table.kinds[each] == "category"}
-    size, ends = (
-        len(rows),
-        np.cumsum([int(binned[each].max()) + 1 if each in binned else 1 for each in columns]),
-    )
+    size = len(rows)
+    ends = np.cumsum([int(binned[each].max()) + 1 if each in binned else 1 for each in columns])
     starts = np.concatenate([[0], ends[:-1]])
     axes, bins = np.empty((size, ends[-1]), np.float32), np.empty((len(columns), size), np.uint8)
     for position, column in enumerate(columns):

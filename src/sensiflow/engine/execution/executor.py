@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from typing import Any, TypeVar
 
-from sensiflow.engine.execution.job import Job
+from sensiflow.engine.execution.job import Item, Job
 from sensiflow.errors import RunError
 
 T = TypeVar("T")
-Item = TypeVar("Item")
 Work = Callable[[Job, Any], T]
 """A module's function of a job and one part, so that it can be sent to another process."""
 

@@ -13,7 +13,7 @@ from scipy import sparse
 from sensiflow.errors import InputError
 from sensiflow.extras import require
 from sensiflow.models.adapters import Adapter
-from sensiflow.models.libraries.onnx_file import external_tensors, load_onnx
+from sensiflow.models.libraries.onnx_file import FIRST_BYTE, external_tensors, load_onnx
 from sensiflow.models.library import Library, Loader
 from sensiflow.models.signature import Signature
 from sensiflow.privacy import quote_error
@@ -24,7 +24,7 @@ class Onnx(Library):
     has_threads = True
 
     def loader(self, content: bytes, location: str) -> Loader | None:
-        is_graph = location.lower().endswith(".onnx") or content.startswith(b"\x08")
+        is_graph = location.lower().endswith(".onnx") or content.startswith(FIRST_BYTE)
         return (lambda content: load_onnx(content, location)) if is_graph else None
 
     def adapt(self, model: Any) -> Any:

@@ -9,6 +9,8 @@ from sensiflow.errors import InputError
 from sensiflow.extras import require
 from sensiflow.locations import absolute, locate, shown
 
+FIRST_BYTE = b"\x08"
+
 
 def load_onnx(content: bytes, location: str) -> Any:
     """Whole in memory, since ONNX Runtime would look for the weights in the working folder."""
