@@ -27,6 +27,10 @@ class Dataset:
     stands_for: NDArray[np.float64] | None = None
     """Of a pool: how many of the table's rows each row stands for. It is the same within a class."""
     notes: tuple[str, ...] = ()
+    others: Mapping[str, pd.Categorical] = field(default_factory=dict)
+    """By name, the table's columns that have few values and no job. Only audits and backfills read them."""
+    unknown: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)
+    """For each input whose categories the model knows: the rows that hold one which it has never seen."""
 
     @property
     def weight(self) -> NDArray[np.float64] | None:
