@@ -1,12 +1,13 @@
 """Holds a table's categories against those that the model knows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sensiflow.errors import InputError
 from sensiflow.models.columns import behind_own_steps
@@ -26,6 +27,7 @@ class Categories:
     notes: tuple[str, ...]
     alien: tuple[str, ...]
     """Columns with several values, of which the model knows none: the mark of a misread or recoded column."""
+    unknown: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)
 
 
 def known_values(categories: Sequence[Any]) -> list[Any]:
@@ -68,7 +70,7 @@ def check_categories(
     place(signature, X, names)
     if not (signature.categories or signature.coded or signature.hashed):
         return _check_behind_own_steps(X, estimator)
-    notes, alien = [], []
+    notes, alien, unknown = [], [], {}
     position = {name: at for at, name in enumerate(names)}
     given = X
     for at, name in signature.by_name(names).items():
@@ -80,8 +82,9 @@ def check_categories(
             continue
         known = known_values(signature.categories[at])
         strange = {each for each in column.unique().tolist() if not pd.isna(each)}.difference(known)
+        unknown[name] = column.isin(strange).to_numpy(bool) if strange else np.zeros(len(X), bool)
         if strange:
-            new = int(column.isin(strange).sum())
+            new = int(unknown[name].sum())
             notes.append(
                 f"'{name}' holds a category that the model has never seen in {new:,} of {len(X):,} rows."
             )
@@ -93,7 +96,7 @@ def check_categories(
         if at in signature.coded and not _takes_as_it_is(signature, at, column.dtype, known):
             X = X.copy(deep=False) if X is given else X
             X.isetitem(position[name], pd.Categorical.from_codes(pd.Index(known).get_indexer(column), known))
-    return Categories(X, (*notes, *_probe_hashed(X, names, signature, estimator)), tuple(alien))
+    return Categories(X, (*notes, *_probe_hashed(X, names, signature, estimator)), tuple(alien), unknown)
 
 
 def _check_behind_own_steps(X: pd.DataFrame, estimator: Any) -> Categories:
@@ -105,7 +108,8 @@ def _check_behind_own_steps(X: pd.DataFrame, estimator: Any) -> Categories:
             X = X.astype(dict.fromkeys(coded, "category"))
         with suppress(Exception):  # The engine reports a model that fails.
             rows = pd.DataFrame(steps.transform(X.iloc[:: 1 + len(X) // _ROWS_TO_TRANSFORM].copy()))
-            return replace(check_categories(rows, [str(name) for name in rows.columns], signature, rest), X=X)
+            checked = check_categories(rows, [str(name) for name in rows.columns], signature, rest)
+            return replace(checked, X=X, unknown={})  # Its flags are of other rows and columns than X has.
     return Categories(X, (), ())
 
 

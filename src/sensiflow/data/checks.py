@@ -17,6 +17,7 @@ from sensiflow.data.categories import check_categories
 from sensiflow.data.dataset import Dataset
 from sensiflow.data.header import Header
 from sensiflow.data.label_spelling import classes_of, label_array, most_classes, number, respell
+from sensiflow.data.others import with_few_values, worth_keeping
 from sensiflow.data.pairing import order_by_index, refuse_mispaired
 from sensiflow.data.pool import Pool, pool_size
 from sensiflow.errors import InputError, listed
@@ -37,10 +38,12 @@ def admit(
     settings: Settings,
     signature: Signature | None = None,
     beside: Mapping[str, NDArray[Any]] | None = None,
+    others: bool | Mapping[str, Any] = False,
 ) -> tuple[Any, Dataset]:
     """What the engine calls, and the checked rows. Labels, weights and units go with rows by position.
 
     With a `signature`, the model has been adapted already. `beside` holds a table's own columns by role.
+    `others` says whether to look for other columns with few values in X, or holds the columns to look at.
     """
     estimator, signature = (model, signature) if signature else with_signature(model)
     if is_arrow_like(X):
@@ -65,7 +68,11 @@ def admit(
             f"The index of {listed(reordered)} is that of X in another order. They were paired by position."
         )
         dataset = replace(dataset, notes=(*dataset.notes, note))
-    dataset, alien = finish(_pooled(dataset, settings, estimator), signature, estimator)
+    if isinstance(others, bool):
+        others = _spare(X, dataset, signature) if others else {}
+    dataset, held = _pooled(dataset, settings, estimator)
+    found = with_few_values((name, column[held]) for name, column in others.items())
+    dataset, alien = finish(replace(dataset, others=found), signature, estimator)
     if alien:
         warnings.warn(f"The model has never seen any of the categories in {listed(alien)}.", stacklevel=3)
     return estimator, dataset
@@ -79,6 +86,7 @@ def finish(dataset: Dataset, signature: Signature, estimator: Any) -> tuple[Data
         _refuse_huge_cells(X)
         checked = check_categories(X, dataset.names, signature, estimator)
         X, alien = checked.X, checked.alien
+        dataset = replace(dataset, unknown=checked.unknown)
         notes += checked.notes
         X = as_trained(X, signature) if signature.by_position else X
     if y is not None:
@@ -180,7 +188,7 @@ def _match(X: Any, signature: Signature, estimator: Any) -> Dataset:
         if selects_by_name and not signature.coded and not sparse.issparse(X):
             X = pd.DataFrame(X, columns=list(names), copy=False)
         return Dataset(X, names)
-    header = Header([str(name) for name in X.columns.tolist()], "X")
+    header = _header(X)
     if signature.names and isinstance(X.columns, pd.RangeIndex) and header.names[0] not in signature.names:
         _check_width(X.shape[1], signature)
         return Dataset(X.set_axis(list(signature.names), axis=1), signature.names)
@@ -194,6 +202,17 @@ def _match(X: Any, signature: Signature, estimator: Any) -> Dataset:
     return Dataset(X, match.names, notes=match.notes)
 
 
+def _header(X: pd.DataFrame) -> Header:
+    return Header([str(name) for name in X.columns.tolist()], "X")
+
+
+def _spare(X: Any, matched: Dataset, signature: Signature) -> dict[str, Any]:
+    if not isinstance(X, pd.DataFrame) or X.shape[1] == len(matched.names):
+        return {}
+    header = _header(X)
+    return worth_keeping(X, header.spare(header.match(signature)))
+
+
 def _check_width(width: int, signature: Signature) -> None:
     if signature.width not in (None, width):
         raise InputError(
@@ -202,12 +221,13 @@ def _check_width(width: int, signature: Signature) -> None:
         )
 
 
-def _pooled(dataset: Dataset, settings: Settings, estimator: Any) -> Dataset:
+def _pooled(dataset: Dataset, settings: Settings, estimator: Any) -> tuple[Dataset, slice | NDArray[np.intp]]:
+    """Also gives the rows that were kept."""
     X, y = dataset.X, dataset.y
     rows = X.shape[0]
     size = pool_size(settings, X.nnz // rows if sparse.issparse(X) else X.shape[1])
     if size is None or rows <= size:
-        return dataset
+        return dataset, slice(None)
     pool = Pool(size, settings.seed, most_classes(estimator))
     held = np.empty(0, np.intp)
     for start in range(0, rows, _CHUNK_ROWS):
@@ -216,9 +236,8 @@ def _pooled(dataset: Dataset, settings: Settings, estimator: Any) -> Dataset:
         held = np.concatenate([held, offered])[pool.thin()]
     beside = {role: values[held] for role, values in dataset.beside.items()}
     X = X.iloc[held] if isinstance(X, pd.DataFrame) else X[held]
-    return replace(
-        dataset, X=X, y=None if y is None else y[held], beside=beside, stands_for=pool.stands_for()
-    )
+    y = None if y is None else y[held]
+    return replace(dataset, X=X, y=y, beside=beside, stands_for=pool.stands_for()), held
 
 
 def _refuse_huge_cells(X: pd.DataFrame) -> None:

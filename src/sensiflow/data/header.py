@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from sensiflow.data.few_values import UNFIT, spelled
 from sensiflow.data.parsing.spelling import plain, plain_name
 from sensiflow.errors import InputError, closest, listed
 from sensiflow.models.signature import Signature
 
 # In a file of another format, what passes for the header may be a row of data.
 _LIKE_A_NAME = re.compile(r"[^\"{}@]{1,100}")
+NAMELESS = re.compile(r"Unnamed: \d+")
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,16 @@ class Header:
             notes.append("The columns were put in the model's order.")
         return Match(tuple(found.values()), tuple(names), tuple(notes))
 
+    def spare(self, features: Match, aside: Collection[int] = ()) -> dict[int, str]:
+        """The names, by position, of the columns without a job that a message could name beyond doubt."""
+        taken = {*features.positions, *aside}
+        counts = Counter((*self.names, *features.names))
+        return {
+            at: name
+            for at, name in enumerate(self.names)
+            if at not in taken and counts[name] == 1 and _is_name(name)
+        }
+
     def _find_all(self, wanted: Sequence[str]) -> dict[str, int]:
         # Exact names go first, so that a missing 'Age' cannot take the column of 'age'.
         present = set(self.names)
@@ -106,3 +118,7 @@ class Header:
                 f"{self.table} has duplicate column names: {listed(twice)}. Give each its own name."
             )
         return tuple(names)
+
+
+def _is_name(name: str) -> bool:
+    return bool(name.strip()) and not NAMELESS.fullmatch(name) and spelled(name) != UNFIT

@@ -12,6 +12,7 @@ from sensiflow.data.checks import admit
 from sensiflow.data.dataset import Dataset
 from sensiflow.data.header import Header
 from sensiflow.data.label_spelling import classes_of, label_array, respell
+from sensiflow.data.others import worth_keeping
 from sensiflow.data.parsing.times import TimeReader
 from sensiflow.data.reader import Reader, T
 from sensiflow.data.roles import assign_roles
@@ -27,7 +28,9 @@ class InMemory(Reader):
 
     name = "the table"
 
-    def __init__(self, table: Any, model: Any, options: ReadOptions, settings: Settings) -> None:
+    def __init__(
+        self, table: Any, model: Any, options: ReadOptions, settings: Settings, others: bool = False
+    ) -> None:
         self._options, self._settings = options, settings
         self._model, self._signature = with_signature(model)
         arrow = to_arrow(table) if is_arrow_like(table) else None
@@ -43,6 +46,7 @@ class InMemory(Reader):
         self._labels = read_labels(options)
         self._check_count(self._labels, len(frame))
         self._X = self._frame.iloc[:, list(self.roles.features.positions)]
+        self._others = worth_keeping(self._frame, self.roles.spare) if others else {}
         if arrow is not None:
             self._model = fit_to_library(self._model, self._X, package_of(table), arrow.schema)
 
@@ -72,6 +76,7 @@ class InMemory(Reader):
             self._X.iloc[rows],
             y,
             beside=self._beside(lambda at: self._frame.iloc[rows, at]),
+            others={name: column[rows] for name, column in self._others.items()},
             settings=self._settings,
             signature=self._signature,
         )

@@ -33,17 +33,23 @@ _OTHER_FORMATS = (".xls", ".ods", ".json", ".jsonl", ".npy", ".npz", ".feather",
 
 
 def read_dataset(
-    location: Any, model: Any, options: ReadOptions, settings: Settings, window: Window | None = None
+    location: Any,
+    model: Any,
+    options: ReadOptions,
+    settings: Settings,
+    window: Window | None = None,
+    *,
+    others: bool = False,
 ) -> tuple[Any, Dataset]:
     """What the engine calls, and the checked rows.
 
     A window chooses rows by the time column, or through the query's parameters. With neither, the whole table
-    is taken to be the window's. Where it has no rows, `EmptyWindow` is raised.
+    is taken to be the window's. Where it has no rows, `EmptyWindow` is raised. `others` asks for `Dataset.others`.
     """
     is_table = isinstance(location, str | PathLike | pd.DataFrame) or is_arrow_like(location)
     if not is_table and options == ReadOptions():
-        return admit(model, location, settings=settings)
-    with closing(_reader(location, model, options, settings, window)) as reader:
+        return admit(model, location, settings=settings, others=others)
+    with closing(_reader(location, model, options, settings, window, others)) as reader:
         if window is None or (time := reader.roles.time) is None:
             estimator, dataset = reader.read(lambda chunks: reader.rows(chunks, strict=window is None))
         else:
@@ -64,6 +70,8 @@ def read_windows(
     settings: Settings,
     every: Period,
     zone: str | tzinfo = "UTC",
+    *,
+    others: bool = False,
 ) -> Iterator[WindowRows]:
     """Each window from the table's first time to its last, from one pass over the table."""
     if options.time is None:
@@ -71,7 +79,7 @@ def read_windows(
     zone = time_zone(zone)
     with (
         closing(Shelves()) as shelves,
-        closing(_reader(location, model, options, settings, Window.ever(zone))) as reader,
+        closing(_reader(location, model, options, settings, Window.ever(zone), others)) as reader,
     ):
         time = reader.roles.time
         assert time is not None
@@ -92,14 +100,14 @@ def read_windows(
 
 
 def _reader(
-    location: Any, model: Any, options: ReadOptions, settings: Settings, window: Window | None
+    location: Any, model: Any, options: ReadOptions, settings: Settings, window: Window | None, others: bool
 ) -> Reader:
     if not isinstance(location, str | PathLike):
-        return InMemory(location, model, options, settings)
+        return InMemory(location, model, options, settings, others)
     estimator, signature = with_signature(model)
     with ExitStack() as unless_handed_over:
         table = unless_handed_over.enter_context(closing(_open(fspath(location), signature, options, window)))
-        stream = Stream(table, estimator, signature, options, settings, read_labels(options))
+        stream = Stream(table, estimator, signature, options, settings, read_labels(options), others)
         unless_handed_over.pop_all()
         return stream
 

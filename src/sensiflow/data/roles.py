@@ -4,12 +4,10 @@ import re
 from dataclasses import dataclass, replace
 
 from sensiflow import limits
-from sensiflow.data.header import Header, Match
+from sensiflow.data.header import NAMELESS, Header, Match
 from sensiflow.errors import InputError, listed
 from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ROLES, ReadOptions
-
-_NAMELESS = re.compile(r"Unnamed: \d+")
 
 
 @dataclass(frozen=True)
@@ -19,6 +17,8 @@ class Roles:
     time: int | None
     beside: dict[str, int]
     """The other roles that were given."""
+    spare: dict[int, str]
+    """The names of the columns that have no job and were not dropped."""
 
     @property
     def positions(self) -> list[int]:
@@ -42,7 +42,8 @@ def assign_roles(header: Header, signature: Signature, options: ReadOptions, nam
     if not features.positions:
         raise InputError(f"{header.table} has no columns left for the model.")
     target, time = places.pop("target"), places.pop("time")
-    return Roles(features, target, time, {role: at for role, at in places.items() if at is not None})
+    beside = {role: at for role, at in places.items() if at is not None}
+    return Roles(features, target, time, beside, header.spare(features, aside))
 
 
 def _place(header: Header, name: str, role: str, named: bool) -> int:
@@ -57,7 +58,7 @@ def _place(header: Header, name: str, role: str, named: bool) -> int:
 def _by_position(
     header: Header, signature: Signature, aside: set[int], places: dict[str, int | None]
 ) -> Match:
-    nameless = {at for at, name in enumerate(header.names) if _NAMELESS.fullmatch(name)} - aside
+    nameless = {at for at, name in enumerate(header.names) if NAMELESS.fullmatch(name)} - aside
     if signature.width == len(header.names) - len(aside):
         nameless = set()
     match = header.match(Signature(), aside | nameless)

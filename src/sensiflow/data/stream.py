@@ -15,6 +15,7 @@ from sensiflow.data.conform import WholeTypes, as_categories, as_the_model_needs
 from sensiflow.data.dataset import Dataset
 from sensiflow.data.header import Header
 from sensiflow.data.label_spelling import classes_of, label_array, most_classes, respell
+from sensiflow.data.others import Codebook, with_few_values, worth_reading
 from sensiflow.data.parsing.numerals import as_numbers
 from sensiflow.data.parsing.times import TimeReader
 from sensiflow.data.pool import Pool, pool_size
@@ -44,6 +45,7 @@ class Stream(Reader):
         options: ReadOptions,
         settings: Settings,
         labels: Any,
+        others: bool = False,
     ) -> None:
         self.table, self._estimator, self._signature = table, estimator, signature
         self.name = table.name
@@ -68,6 +70,7 @@ class Stream(Reader):
             at: known for at, known in worded.items() if any(isinstance(each, str) for each in known)
         }
         self._types = WholeTypes()
+        self._others = {at: Codebook(table.meant) for at in self._worth_reading()} if others else {}
 
     def read(self, consume: Callable[[Iterator[pd.DataFrame]], T]) -> T:
         """Pass the chunks to `consume`, a second time if a column of numbers turns out to hold words."""
@@ -113,10 +116,17 @@ class Stream(Reader):
             )
         return polars_if_needed(self._estimator, dataset.X), dataset
 
+    def _worth_reading(self) -> list[int]:
+        if not self.roles.spare:
+            return []
+        with self.table.first_rows(list(self.roles.spare)) as first_values:
+            return worth_reading(self.roles.spare, first_values)
+
     def _chunks(self) -> Iterator[pd.DataFrame]:
         self._types = WholeTypes()
         count = 0
-        for chunk in self.table.chunks(Selection(self.roles.positions, self._texts)):
+        for chunk in self.table.chunks(Selection(self.roles.positions, self._texts, list(self._others))):
+            chunk = self._encoded(chunk) if self._others else chunk
             chunk.index = pd.RangeIndex(count, count + len(chunk))
             count += len(chunk)
             self._types.add(chunk)
@@ -125,6 +135,12 @@ class Stream(Reader):
                 raise _NotNumbersAfterAll
             yield chunk if self._labels is None else chunk.join(self._labels.rename(_LABELS))
         self._check_count(self._labels, count)
+
+    def _encoded(self, chunk: pd.DataFrame) -> pd.DataFrame:
+        chunk = chunk.copy(deep=False)
+        for at, codebook in self._others.items():
+            chunk[at] = codebook.encode(chunk[at].array)
+        return chunk
 
     def _converted(self, chunk: pd.DataFrame, notes: dict[str, None]) -> pd.DataFrame:
         chunk = chunk.copy(deep=False)
@@ -171,7 +187,11 @@ class Stream(Reader):
         X = X.reset_index(drop=True)
         if self._signature.names is None and self._signature.width is not None:
             X = as_trained(X, self._signature)
-        return Dataset(X, names, y, beside, notes=(*notes, *found))
+        others = with_few_values(
+            (self.roles.spare[at], codebook.decode(frame[at].to_numpy()))
+            for at, codebook in self._others.items()
+        )
+        return Dataset(X, names, y, beside, notes=(*notes, *found), others=others)
 
 
 def _rows_of(pieces: list[pd.DataFrame], rows: np.ndarray) -> pd.DataFrame:

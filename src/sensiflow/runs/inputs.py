@@ -17,7 +17,7 @@ from sensiflow.locations import absolute
 from sensiflow.models.loading import LoadedModel, load_model
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.references import is_reference, resolve
-from sensiflow.options.request import Request
+from sensiflow.options.request import Request, RunRequest
 from sensiflow.periods import EmptyWindow, Period, Window
 from sensiflow.privacy import scrub
 
@@ -57,8 +57,8 @@ def read_inputs(request: Request) -> Inputs:
         estimator, dataset = _rows(model, request, window)
     except EmptyWindow:
         return replace(inputs, window=window)
-    train = _training_rows(model, request)
-    return replace(inputs, estimator=estimator, dataset=_noted(dataset, notes), train=train, window=window)
+    dataset, train = _completed(dataset, notes, request), _training_rows(model, request)
+    return replace(inputs, estimator=estimator, dataset=dataset, train=train, window=window)
 
 
 def read_by_window(request: Request, every: Period) -> Iterator[Inputs]:
@@ -68,10 +68,11 @@ def read_by_window(request: Request, every: Period) -> Iterator[Inputs]:
     start, end = request.span.bounds
     inputs, notes = _with_model(request)
     table, reading = _as_one_table(inputs.estimator, request)
-    for each in read_windows(table, inputs.estimator, reading, request.settings, every, request.span.clock):
+    settings, clock, others = request.settings, request.span.clock, _needs_others(request)
+    for each in read_windows(table, inputs.estimator, reading, settings, every, clock, others=others):
         first, after = each.window.utc
         if (start is None or start <= first) and (end is None or after <= end):
-            dataset = each.dataset and _noted(each.dataset, notes)
+            dataset = each.dataset and _completed(each.dataset, notes, request)
             yield replace(inputs, estimator=each.estimator, dataset=dataset, window=each.window)
 
 
@@ -106,9 +107,15 @@ def _rows(model: Any, request: Request, window: Window | None) -> tuple[Any, Dat
             sample_weight=request.sample_weight,
             unit=request.unit,
             settings=request.settings,
+            others=_needs_others(request),
         )
     table, reading = _as_one_table(model, request)
-    return read_dataset(table, model, reading, request.settings, window)
+    return read_dataset(table, model, reading, request.settings, window, others=_needs_others(request))
+
+
+def _needs_others(request: Request) -> bool:
+    """Only a monitor's alert names them."""
+    return isinstance(request, RunRequest)
 
 
 def _as_one_table(model: Any, request: Request) -> tuple[Any, ReadOptions]:
@@ -148,8 +155,12 @@ def _training_rows(model: Any, request: Request) -> Dataset | None:
     return read_dataset(resolve(train), model, reading, request.settings)[1]
 
 
-def _noted(dataset: Dataset, notes: tuple[str, ...]) -> Dataset:
-    return replace(dataset, notes=(*notes, *dataset.notes))
+def _completed(dataset: Dataset, notes: tuple[str, ...], request: Request) -> Dataset:
+    """A column has a role too if it was given beside its own frame, as in `y=table["churn"]`."""
+    given = (request.y, request.sample_weight, request.unit)
+    roles = {str(values.name) for values in given if hasattr(values, "name")}
+    others = {name: values for name, values in dataset.others.items() if name not in roles}
+    return replace(dataset, notes=(*notes, *dataset.notes), others=others)
 
 
 def _is_location(given: object) -> bool:

@@ -3,13 +3,14 @@
 import csv
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import IO, Any
 
 import pandas as pd
 
 from sensiflow import limits
+from sensiflow.data.few_values import FIRST_ROWS
 from sensiflow.data.parsing.layout import HEAD_ROWS, Rows, expected_names, find_layout, fit
 from sensiflow.data.parsing.numerals import decimal_marks
 from sensiflow.data.parsing.spelling import plain_name
@@ -64,6 +65,8 @@ class TextFile(Untyped):
         unread = set(range(1, spare)) - set(request.positions)
         # The first column is always read, since it names a row of totals.
         types = dict.fromkeys(unread, _UNREAD) | dict.fromkeys(request.texts, str)
+        # Not as categories, where pandas may take 007 for 7, and is slow to sort any free text.
+        types |= dict.fromkeys(request.others, "object")
         with self._open() as file:
             for _ in range(self._skipped_lines):
                 file.readline()
@@ -76,7 +79,7 @@ class TextFile(Untyped):
                 names=range(spare),
                 index_col=False,
                 dtype=types,
-                na_values=self._missing_words(request),
+                na_values=self._gaps(request),
                 keep_default_na=False,
                 low_memory=False,
                 chunksize=max(1, min(chunk_rows(width), _CHUNK_CHARACTERS // self._line_length)),
@@ -86,6 +89,28 @@ class TextFile(Untyped):
                     if not (blank := is_blank(chunk[at])).all():
                         raise self._too_long(chunk.index[blank.argmin()] + 1)
                 yield chunk
+
+    def _gaps(self, request: Selection) -> set[str] | dict[int, set[str]]:
+        """Other columns keep their words for a gap, since a row that holds only such a word is not empty."""
+        words = self._missing_words(request)
+        if not request.others:
+            return words
+        read = {0, *request.positions}
+        if isinstance(words, dict):
+            return {at: words[at] for at in read}
+        return dict.fromkeys(read, words | _whole_spellings(words))
+
+    def _is_blank(self, column: pd.Series, request: Selection) -> Any:
+        """By its first character, as if it were unread, so that reading a column leaves the same rows."""
+        if column.name in request.others and column.name != 0:
+            return column.fillna("").str[:1].isin(("", " ")).to_numpy()
+        return is_blank(column)
+
+    def _first_rows(self) -> Rows:
+        with suppress(InputError, csv.Error):  # It is for the read itself to refuse a file.
+            lines = self._head(self._skipped_lines + FIRST_ROWS)[self._skipped_lines :]
+            return _split(lines, self._separator, self._skip_spaces)[0]
+        return super()._first_rows()
 
     @contextmanager
     def _open(self) -> Iterator[IO[str]]:
@@ -115,11 +140,11 @@ class TextFile(Untyped):
             f"around any cell that holds {self._separator!r}, or give the right separator with --separator."
         )
 
-    def _head(self) -> list[str]:
+    def _head(self, most: int = HEAD_ROWS) -> list[str]:
         lines: list[str] = []
         size = 0
         with self._open() as file:
-            while len(lines) < 3 or (len(lines) < HEAD_ROWS and size < _HEAD_CHARACTERS):
+            while len(lines) < 3 or (len(lines) < most and size < _HEAD_CHARACTERS):
                 if not (line := file.readline(limits.LINE_CHARACTERS + 1)):
                     break
                 limits.refuse_past(limits.LINE_CHARACTERS, len(line), "characters in a line")
@@ -147,6 +172,16 @@ class TextFile(Untyped):
                 "Give the decimal mark with --decimal , or --decimal ."
             )
         return "." if votes["?."] else None
+
+
+def _whole_spellings(words: set[str]) -> set[str]:
+    """pandas takes -9 and -9.0 for each other in one set of missing words, but not in a set for each column."""
+    found: set[str] = set()
+    for word in words:
+        with suppress(ValueError):
+            if (number := float(word)).is_integer():
+                found |= {f"{int(number)}", f"{int(number)}.0"}
+    return found
 
 
 def _split(lines: list[str], separator: str, skip_spaces: bool) -> tuple[list[list[str]], list[int]]:

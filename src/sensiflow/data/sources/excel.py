@@ -46,7 +46,7 @@ class Workbook(Untyped):
             self._sheet,
             header=None,
             skiprows=self._layout.start,
-            dtype=dict.fromkeys(request.texts, str),
+            dtype=dict.fromkeys(request.texts, str) | dict.fromkeys(request.others, object),
             na_values=self._missing_words(request),
             keep_default_na=False,
         )

@@ -1,6 +1,6 @@
 """Parquet files and folders, read a batch at a time and only in the chosen columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from glob import escape
 from itertools import product
@@ -13,6 +13,8 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
+from sensiflow.data.few_values import FIRST_ROWS
+from sensiflow.data.sources.parquet_others import OtherColumns
 from sensiflow.data.sources.source import Selection, Source, chunk_rows
 from sensiflow.errors import InputError
 from sensiflow.privacy import describe_error
@@ -43,15 +45,39 @@ class Parquet(Source):
     def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
         names, positions = [self.columns[at] for at in request.positions], pd.Index(request.positions)
         with self._reading():
-            for fragment in sorted(self._dataset.get_fragments(), key=lambda each: each.path):
+            for fragment in self._fragments():
                 keys = ds.get_partition_keys(fragment.partition_expression)
-                for frame in self._batches(fragment, [name for name in names if name not in keys]):
-                    for name in set(names) - set(frame.columns):
-                        frame[name] = self._partition_column(name, keys, len(frame), fragment.path)
-                    frame = frame if frame.columns.tolist() == names else frame[names]
-                    frame.columns = positions
-                    yield frame
+                with self._others(fragment, request.others) as others:
+                    for frame in self._batches(fragment, [name for name in names if name not in keys]):
+                        for name in set(names) - set(frame.columns):
+                            frame[name] = self._partition_column(name, keys, len(frame), fragment.path)
+                        frame = frame if frame.columns.tolist() == names else frame[names]
+                        frame.columns = positions
+                        more = {at: others.take(self.columns[at], len(frame)) for at in request.others}
+                        yield pd.concat([frame, pd.DataFrame(more, frame.index)], axis=1) if more else frame
         pa.default_memory_pool().release_unused()
+
+    @contextmanager
+    def first_rows(self, positions: list[int]) -> Iterator[Callable[[int], Any]]:
+        with self._reading():
+            fragments = self._fragments()
+            fragment = next((each for each in fragments if each.metadata.num_rows), fragments[0])
+            rows = min(FIRST_ROWS, fragment.metadata.num_rows)
+            with self._others(fragment, positions) as others:
+                yield lambda at: others.first(self.columns[at], rows)
+
+    def _fragments(self) -> list[Any]:
+        return sorted(self._dataset.get_fragments(), key=lambda each: each.path)
+
+    @contextmanager
+    def _others(self, fragment: Any, positions: Sequence[int]) -> Iterator[Any]:
+        """None where no column is asked for, which spares opening the file again."""
+        if not positions:
+            yield None
+            return
+        keys = ds.get_partition_keys(fragment.partition_expression)
+        with self._dataset.filesystem.open_input_file(fragment.path) as opened:
+            yield OtherColumns(opened, keys, [self.columns[at] for at in positions])
 
     def _batches(self, fragment: Any, names: list[str]) -> Iterator[pd.DataFrame]:
         # Without a buffer size, Arrow loads a whole row group, which may be the whole table.

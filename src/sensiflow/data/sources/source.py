@@ -1,7 +1,9 @@
 """What every source of rows offers: its columns, and the chosen ones in chunks."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -15,6 +17,8 @@ class Selection:
     positions: list[int]
     texts: Mapping[int, Collection[str]] = field(default_factory=dict)
     """Columns that stay text whatever they look like, each with words, such as None, that are no gap in it."""
+    others: Sequence[int] = ()
+    """More columns to give, which must change nothing in the rest and never make the read fail."""
 
 
 class Source:
@@ -36,6 +40,14 @@ class Source:
     def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
         """Frames whose columns are labelled by position. Each call starts from the first row."""
         raise NotImplementedError
+
+    def first_rows(self, positions: list[int]) -> AbstractContextManager[Callable[[int], Any]]:
+        """Before any chunk is read: a function from one of these positions to an array of its first values."""
+        raise NotImplementedError
+
+    def meant(self, text: str) -> str:
+        """What a cell of one of a selection's `others` stands for, which is empty for a missing value."""
+        return text
 
     def close(self) -> None:
         """Let go of a connection."""

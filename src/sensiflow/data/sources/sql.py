@@ -2,9 +2,10 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, time
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError
 
+from sensiflow.data.few_values import FIRST_ROWS
 from sensiflow.data.sources.drivers import package_for
 from sensiflow.data.sources.source import Selection, Source, chunk_rows
 from sensiflow.errors import InputError, listed
@@ -41,6 +43,7 @@ class Query(Source):
         if wanted and window is None:
             raise InputError("The query uses :start or :end, but the run has no window to give them values.")
         self._connection = _connect(url)
+        self._fetched: list[pd.DataFrame] = []
         bounds = {"start": window.start, "end": window.end} if window else {}
         self._bounds = {name: self._bound(bounds[name], window) for name in wanted}
         try:
@@ -55,15 +58,26 @@ class Query(Source):
     def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
         with self._asking():
             result, self._result = self._result or self._execute(), None
+            fetched, self._fetched = self._fetched, []
             with result:
-                for rows in result.partitions(chunk_rows(10 * len(self.columns))):
-                    yield pd.DataFrame.from_records(list(map(tuple, rows)), coerce_float=True)[
-                        request.positions
-                    ]
+                for frame in chain(fetched, self._frames(result)):
+                    yield frame[[*request.positions, *request.others]]
+
+    @contextmanager
+    def first_rows(self, positions: list[int]) -> Iterator[Callable[[int], Any]]:
+        """The first chunk is kept for `chunks`, so that the query runs only once."""
+        with self._asking():
+            self._fetched = list(islice(self._frames(self._result), 1))
+        first = self._fetched[0] if self._fetched else pd.DataFrame(columns=positions)
+        yield lambda at: first[at].array[:FIRST_ROWS]
 
     def close(self) -> None:
         self._connection.close()
         self._connection.engine.dispose()
+
+    def _frames(self, result: Any) -> Iterator[pd.DataFrame]:
+        while rows := result.fetchmany(chunk_rows(10 * len(self.columns))):
+            yield pd.DataFrame.from_records(list(map(tuple, rows)), coerce_float=True)
 
     def _execute(self) -> Any:
         return self._connection.execute(

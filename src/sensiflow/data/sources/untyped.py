@@ -1,15 +1,15 @@
 """What text files and sheets share: gaps spelled as words, and rows that are no data."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sensiflow.data.parsing.layout import Layout
+from sensiflow.data.parsing.layout import Layout, Rows
 from sensiflow.data.parsing.spelling import plain
 from sensiflow.data.sources.source import Selection, Source
 from sensiflow.options.reading import ReadOptions
@@ -20,10 +20,24 @@ PANDAS_GAPS = {
 }
 """The words that `pandas.read_csv` takes for missing, as its documentation lists them."""
 _FOOTER = re.compile(r"(?:grand )?(?:totals?|sum):?|```|\(\d+ rows?(?: affected)?\)|\x1a")
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
 class Untyped(Source):
     typed = False
+
+    @contextmanager
+    def first_rows(self, positions: list[int]) -> Iterator[Callable[[int], Any]]:
+        rows = self._first_rows()
+        yield lambda at: np.array([self.meant(row[at]) for row in rows if at < len(row)], object)
+
+    def meant(self, text: str) -> str:
+        if text in PANDAS_GAPS or text in (self._options.missing or ()):
+            return ""
+        return text.replace(",", ".") if self.decimal == "," and _DECIMAL_COMMA.fullmatch(text) else text
+
+    def _first_rows(self) -> Rows:
+        return self._layout.body
 
     def _settle(self, layout: Layout, options: ReadOptions) -> None:
         self._layout, self._options = layout, options
@@ -43,7 +57,7 @@ class Untyped(Source):
         """Without the empty rows and a row of totals at the end."""
         filled = (
             each
-            for each in (self._without(chunk, _empty_rows(chunk), request) for chunk in chunks)
+            for each in (self._without(chunk, self._empty_rows(chunk, request), request) for chunk in chunks)
             if len(each)
         )
         for chunk, following in pairwise(chain(filled, [None])):
@@ -51,7 +65,7 @@ class Untyped(Source):
             if following is None and self._ends_in_footer(chunk):
                 self.notes["The last row was left out, as it holds totals or a closing line."] = None
                 chunk = self._without(chunk, np.arange(len(chunk)) == len(chunk) - 1, request)
-            yield chunk[request.positions]
+            yield chunk[[*request.positions, *request.others]]
 
     def _ends_in_footer(self, chunk: pd.DataFrame) -> bool:
         first = chunk.iloc[:, 0]
@@ -79,14 +93,16 @@ class Untyped(Source):
             chunk[at] = column
         return chunk
 
+    def _empty_rows(self, chunk: pd.DataFrame, request: Selection) -> Any:
+        empty = np.ones(len(chunk), bool)
+        for _, column in chunk.items():
+            empty[empty] = self._is_blank(column[empty], request)
+            if not empty.any():
+                break
+        return empty
 
-def _empty_rows(chunk: pd.DataFrame) -> Any:
-    empty = np.ones(len(chunk), bool)
-    for _, column in chunk.items():
-        empty &= is_blank(column)
-        if not empty.any():
-            break
-    return empty
+    def _is_blank(self, column: pd.Series, request: Selection) -> Any:
+        return is_blank(column)
 
 
 def is_blank(column: pd.Series) -> Any:
