@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import pandas as pd
 
 from sensiflow.options.settings import Settings
-from sensiflow.result_parts import Curve, Finding, Plan, Scores, Summary
+from sensiflow.result_parts import Curve, Finding, Plan, Profile, Scores, Summary
 
 if TYPE_CHECKING:
     from altair import TopLevelMixin
@@ -50,6 +50,8 @@ class Result:
     """Of the rows alone, so that it outlasts the late arrival of their labels."""
     identity: str | None = None
     """The same for the same model, rows, labels, weights, units and settings. None where that cannot be told."""
+    profile: Profile | None = None
+    """Only an audit, a backfill and the gate take one."""
 
     def plot(self) -> "TopLevelMixin":
         """The leading shares as an Altair chart; `.save("shares.png")` writes PNG or SVG."""

@@ -83,3 +83,44 @@ class Summary:
     """At 5, 25, 50, 75 and 95%, rounded so that none is a row's identifier."""
     categories: dict[str, float] = field(default_factory=dict)
     """The part of the rows in each category that many rows share."""
+
+
+LEVELS = (0.01, *(at / 20 for at in range(1, 20)), 0.99)
+PILES = 8
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A leading column in more detail than its summary. Parts are of all the rows."""
+
+    quantiles: tuple[float, ...] = ()
+    """At `LEVELS`."""
+    piles: tuple[tuple[float, float], ...] = ()
+    """The commonest numbers that many rows share, each with its part. They have 32 bits, however they came."""
+    step: float | None = None
+    """How far apart neighbouring values lie, if they lie on a grid: 1 for whole numbers."""
+    phase: float | None = None
+    """Where that grid stands, as a part of a step past zero."""
+    unknown: float | None = None
+    """The part in categories that the model has never seen."""
+    by_segment: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """For each of the profile's segments, in percent: its rows that are `missing`, `unknown` or on its
+    `commonest` value, their mean `rank` in the column, and by `pile_name` those on the column's largest piles.
+    A figure that is 0 throughout is left out."""
+
+
+def pile_name(value: float | str) -> str:
+    return f"={value}"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a monitor keeps of a run's rows, to tell a fault from the weather and to say where it lies."""
+
+    sketches: dict[str, Sketch]
+    segments: tuple[tuple[str, str, float], ...]
+    """A column with few values, one of them, and the part of the rows that hold it."""
+    axes: tuple[tuple[str, str], ...]
+    """A column, and one of its categories or a wave over its ranks."""
+    correlations: tuple[int, ...]
+    """Between the axes, in hundredths: the matrix above its diagonal, by row."""

@@ -7,21 +7,19 @@ import pandas as pd
 
 from sensiflow.drift.clocks import is_calendar
 from sensiflow.drift.comparable import columns_of
+from sensiflow.drift.fault import Fault
+from sensiflow.drift.hints import hint
 from sensiflow.drift.reliance import LEAST_POINTS, Shares, importances, total_sensitivity
-from sensiflow.drift.symptoms import hint, symptom
 from sensiflow.drift.variation import RunSeries
 from sensiflow.engine.arrays import Floats
 from sensiflow.errors import listed
-
-_LEANED_ON_POINTS = 2
-_LEANED_ON_PART_OF_LEADER = 0.2
 
 
 class Changes:
     """Arrays and positions follow `features`: the baseline's in its order, then the new ones."""
 
-    def __init__(self, series: RunSeries) -> None:
-        self.series = series
+    def __init__(self, series: RunSeries, faults: Sequence[Fault] = ()) -> None:
+        self.series, self.faults = series, faults
         old, new = series.baseline[-1].table.index, series.after.table.index
         self.features = old.append(new.difference(old, sort=False)).rename("feature")
         self.appeared, self.vanished = ~self.features.isin(old), ~self.features.isin(new)
@@ -33,38 +31,36 @@ class Changes:
         self.judged = np.array([not self._is_calendar(name) for name in self.features])
         self.moved = shares.moved(self.judged)
         self.silenced = (shares.before > 0) & (shares.after == 0) & ~self.vanished
-        leaned_on = (larger > 0) & (
-            larger >= min(_LEANED_ON_POINTS, _LEANED_ON_PART_OF_LEADER * larger.max())
-        )
-        thorough = leaned_on | self.moved
-        watched = np.flatnonzero(thorough | (larger >= LEAST_POINTS)).tolist()
-        self.symptoms = {
-            at: found for at in watched if (found := self._symptom(at, len(watched), thorough[at]))
-        }
-        self.broken = np.isin(np.arange(len(larger)), list(self.symptoms))
+        self.broken = self.features.isin([fault.feature for fault in faults])
         self.swapped = (self.appeared | self.vanished) & (larger >= LEAST_POINTS)
 
     def sentence(self, at: int) -> str:
+        """What is wrong with a feature, or else how its share moved and why."""
         name, before, after = self.features[at], self.shares.before[at], self.shares.after[at]
         if self.appeared[at]:
-            return f"'{name}' is new, with a share of {_points(after)}."
+            return f"'{name}' is new, with a share of {points(after)}."
         if self.vanished[at]:
-            return f"'{name}' is gone; its share was {_points(before)}."
-        why = [self.symptoms[at]] if at in self.symptoms else []
-        if self.importances.collapsed[at] or (self.importances.jumped[at] and not why):
+            return f"'{name}' is gone; its share was {points(before)}."
+        steady = not self.moved[at] and before / 2 <= after <= 2 * before
+        moved = f"{_way(before, after)} from {points(before)} to {points(after)}"
+        if causes := [fault.sentence for fault in self.faults if fault.feature == name and fault.column]:
+            return " ".join([*causes, f"Its share is {points(after)}." if steady else f"Its share {moved}."])
+        if self.importances.collapsed[at] or self.importances.jumped[at]:
             old, new = self.importances.before[at], self.importances.after[at]
-            why.append(f"its importance {_way(old, new)} from {old:.2g} to {new:.2g}")
-        if why and not self.moved[at] and before / 2 <= after <= 2 * before:
-            share = f"has a share of {_points(after)} against {_points(before)} before"
-            return f"'{name}' {share}, but {', and '.join(why)}."
-        moved = f"'{name}' {_way(before, after)} from {_points(before)} to {_points(after)}"
-        if why:
-            return f"{moved}: {', and '.join(why)}."
-        if mild := hint(*(run.summaries.get(name) for run in (self.series.baseline[-1], self.series.after))):
-            return f"{moved}: it {mild}."
+            why = f"its importance {_way(old, new)} from {old:.2g} to {new:.2g}"
+            share = (
+                f"has a share of {points(after)} against {points(before)} before, but"
+                if steady
+                else f"{moved}:"
+            )
+            return f"'{name}' {share} {why}."
+        if mild := hint(self.series.baseline[-1], self.series.after, name):
+            return f"'{name}' {moved}: it {mild}."
         if not self.series.model_changed:
-            return f"{moved}, though the model is the same and its own values look much alike."
-        return f"{moved}: the model no longer responds to it." if after == 0 else f"{moved}."
+            return f"'{name}' {moved}, with the same model."
+        return (
+            f"'{name}' {moved}: the model no longer responds to it." if after == 0 else f"'{name}' {moved}."
+        )
 
     def collapsed(self) -> list[int]:
         """The features whose importance collapsed, the greatest loss first."""
@@ -114,21 +110,21 @@ class Changes:
         return _gain(before[order]) / _gain(np.sort(before)[::-1]) if before.any() else np.nan
 
     def _is_calendar(self, feature: str) -> bool:
-        return all(is_calendar(self.series, each) for each in columns_of(self.series.after, feature))
-
-    def _symptom(self, at: int, tests: int, thorough: bool) -> str:
-        feature = self.features[at]
-        for column in columns_of(self.series.after, feature):
-            if found := symptom(self.series, column, tests, thorough):
-                return f"it {found}" if column == feature else f"its column '{column}' {found}"
-        return ""
+        runs = [*self.series.ordinary, self.series.after]
+        columns = [
+            [run.summaries[each] for run in runs if each in run.summaries]
+            for each in columns_of(runs[-1], feature)
+        ]
+        return feature in runs[-1].table.index and all(
+            len(each) > 2 and is_calendar(each) for each in columns
+        )
 
 
 def _gain(shares: Floats) -> float:
     return float((shares / np.log2(np.arange(len(shares)) + 2)).sum())
 
 
-def _points(share: float) -> str:
+def points(share: float) -> str:
     if np.isnan(share):
         return "an unknown share"
     return f"{share:.0f}" if share >= 10 else f"{round(share, 1):g}"

@@ -5,7 +5,11 @@ from typing import Literal
 
 import pandas as pd
 
-Verdict = Literal["baseline", "ok", "drifted", "incomparable", "too few rows", "accepted", "stopped"]
+from sensiflow.drift.fault import Fault
+
+Verdict = Literal[
+    "baseline", "ok", "shifted", "drifted", "incomparable", "too few rows", "accepted", "stopped"
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +30,39 @@ class Check:
     """At the gate: features that the model leaned on, and that hold one value in these rows."""
     pooled_run_ids: tuple[int, ...] = ()
     """Of a rolling baseline: the runs whose mean took the place of the baseline's own figures."""
+    faults: tuple[Fault, ...] = ()
+    """Of a run that drifted: each symptom, the weightiest first."""
+    shifted: tuple[str, ...] = ()
+    """Of a run that shifted: the features whose shares moved, without those that they merely pushed."""
+    season_run_id: int | None = None
+    """The run of a year before, whose shares the table has as `same_season`."""
 
     @property
     def drifted(self) -> bool:
         return self.verdict == "drifted"
+
+    @property
+    def impact(self) -> pd.DataFrame:
+        """A row for each feature at fault, from its weightiest symptom. What could not be estimated is missing.
+
+        `rows` is the part of the rows affected, `segment` where they lie, `prediction_shift` the change of the
+        mean prediction, and `flipped` the part of all the decisions that changed.
+        """
+        first = {fault.feature: fault for fault in reversed(self.faults)}
+        faults = [first[name] for name in self.features if name in first]
+        index = pd.Index([fault.feature for fault in faults], dtype=str, name="feature")
+        return pd.DataFrame(
+            {
+                "rows": pd.Series([fault.rows for fault in faults], index, float),
+                "segment": pd.Series(
+                    [fault.segment and str(fault.segment) for fault in faults], index, object
+                ),
+                "prediction_shift": pd.Series(
+                    [each.impact and each.impact.prediction_shift for each in faults], index, float
+                ),
+                "flipped": pd.Series([each.impact and each.impact.flipped for each in faults], index, float),
+            }
+        )
 
     @property
     def passed(self) -> bool:
@@ -43,6 +76,6 @@ class Check:
 
 _ALL_WELL = {
     "baseline": "This run became the baseline that later runs are compared with.",
-    "ok": "No drift from the baseline.",
+    "ok": "No drift, and no shift from the baseline.",
     "accepted": "The model passed the gate and became the baseline.",
 }

@@ -1,14 +1,18 @@
-"""Compare a run with its baseline."""
+"""The verdict on a run: a fault that its monitor has never seen, a shift in what the model leans on, or neither."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import pandas as pd
 
-from sensiflow.drift.changes import Changes
+from sensiflow.drift.changes import Changes, points
 from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle, require_comparable
-from sensiflow.drift.reliance import LEAST_POINTS
+from sensiflow.drift.faults import find_faults
+from sensiflow.drift.model_faults import model_faults
+from sensiflow.drift.past import Past, Seen
+from sensiflow.drift.unusual import STEP_RUNS
 from sensiflow.drift.variation import RunSeries
 from sensiflow.result import Result
 
@@ -21,8 +25,8 @@ class Drift(Check):
     """A check of one run against another, with what else the comparison shows."""
 
     table: pd.DataFrame
-    """A row per feature, the causes first: the share `before` and `after`, its `change`, `drifted` and `cause`.
-    With labels in both runs, also `importance_before`, `importance_after` and `importance_change`."""
+    """A row per feature, the causes first: the share `before` and `after`, its `change`, `drifted`, `shifted` and
+    `cause`. With labels in both runs, also `importance_before`, `importance_after` and `importance_change`."""
     ndcg: float
     """How well the new order keeps the baseline's, from 0 to 1. It has no say in the verdict."""
     model_changed: bool
@@ -33,12 +37,12 @@ class Drift(Check):
     vanished: tuple[str, ...]
     fell_to_zero: tuple[str, ...]
     slid: bool = False
-    """Under a rolling baseline, only the first baseline shows the change. The table is then against that."""
+    """Under a rolling baseline, only the first baseline shows the shift. The table is then against that."""
 
     def __repr__(self) -> str:
-        verdict = f"{'Drift' if self.drifted else 'No drift'} (NDCG {self.ndcg:.3f})."
+        verdict = {"drifted": "Drift", "shifted": "A shift, and no drift"}.get(self.verdict, "No drift")
         table = self.table.head(10).to_string(float_format="{:.3g}".format)
-        return "\n".join([verdict, *self.reasons, *self.notes, table])
+        return "\n".join([f"{verdict} (NDCG {self.ndcg:.3f}).", *self.reasons, *self.notes, table])
 
 
 def compare(
@@ -49,7 +53,7 @@ def compare(
     recent: Sequence[Result] = (),
     dated: bool = False,
 ) -> Drift:
-    """Say whether the model has come to lean on other things, on which, and why.
+    """Say whether a feature has broken (`drifted`), or the model has come to lean on other things (`shifted`).
 
     Args:
         before: The baseline.
@@ -65,53 +69,82 @@ def compare(
         InputError: The two runs' settings make them incomparable.
     """
     require_comparable(before, after)
-    ordinary, recent = ([run for run in runs if not obstacle(run, after)] for runs in (ordinary, recent))
-    series = RunSeries(ordinary, recent or [before], after, dated)
-    changes = Changes(series)
-    drift = _drift(changes, _at_fault(changes), changes.total.moved)
-    if drift.drifted or not recent:
+    earlier = dict.fromkeys([*([] if before in ordinary else [before]), *ordinary, *recent])
+    return judge(Past.of([Seen(run) for run in earlier], Seen(after), dated), before, recent)
+
+
+def judge(past: Past, baseline: Result, recent: Sequence[Result] = ()) -> Drift:
+    """From stored statistics alone, so that a history can be judged again. The past holds the baseline too."""
+    now = past.now
+    require_comparable(baseline, now.result)
+    ordinary = [run.result for run in past.runs if run.accepted or not (run.at_fault or run.faults)]
+    recent = [run for run in recent if not obstacle(run, now.result)]
+    series = RunSeries(ordinary[-STEP_RUNS:], recent or [baseline], now.result, past.dated)
+    changes = Changes(series, find_faults(past))
+    if faults := model_faults(past, changes, _movers(changes)):
+        changes = Changes(series, [*changes.faults, *faults])
+    if changes.faults:
+        return _drifted(changes)
+    drift = _shifted(changes, _movers(changes), changes.total.moved)
+    if drift.reasons or not recent:
         return drift
-    return _slide(Changes(replace(series, baseline=[before]))) or drift
+    return _slide(Changes(replace(series, baseline=[baseline]))) or drift
 
 
-def _at_fault(changes: Changes) -> list[int]:
+def with_season(drift: Drift, season: Result) -> Drift:
+    """Beside the shares of a year before, which tell a season from a lasting change."""
+    then = season.table["share"].reindex(drift.table.index, fill_value=0)
+    table = drift.table.assign(same_season=then, season_change=drift.table["after"] - then)
+    ago = [f" A year ago it was {points(then[name])}." for name in drift.shifted]
+    reasons = tuple(reason + more for reason, more in zip_longest(drift.reasons, ago, fillvalue=""))
+    return replace(drift, table=table, reasons=reasons)
+
+
+def _movers(changes: Changes) -> list[int]:
+    """The features whose shares moved, without those that were only pushed."""
     explained = changes.broken | changes.swapped
     named = changes.shares.causes(changes.moved, changes.judged, explained)
-    if changes.total.moved and changes.broken[named].any():
-        # A fault can saturate the model. What little then moves it has a large share, and gained nothing.
-        shares, total = changes.shares, changes.total
-        gain = shares.after * total.after - shares.before * total.before
-        idle = (shares.after > shares.before) & (gain < LEAST_POINTS * total.before)
-        named = [at for at in named if explained[at] or not idle[at]]
     # A broken feature changes what the others are worth, which is no fault of theirs.
     return named or changes.collapsed()
 
 
+def _drifted(changes: Changes) -> Drift:
+    at_fault = dict.fromkeys(fault.feature for fault in changes.faults if fault.feature is not None)
+    named = changes.features.get_indexer(list(at_fault)).tolist()
+    of_the_run = [fault.sentence for fault in changes.faults if fault.feature is None]
+    drift = _described(changes, named, [*map(changes.sentence, named), *of_the_run])
+    return replace(drift, verdict="drifted", features=tuple(at_fault), faults=tuple(changes.faults))
+
+
+def _shifted(changes: Changes, named: list[int], total_moved: bool) -> Drift:
+    reasons = [changes.sentence(at) for at in named] + ([changes.total_sentence()] if total_moved else [])
+    drift = _described(changes, named, reasons)
+    return replace(drift, verdict="shifted", shifted=tuple(changes.features[named])) if reasons else drift
+
+
 def _slide(changes: Changes) -> Drift | None:
     """A rolling baseline follows a slide, so the shares are also held to the first one, more loosely."""
-    slid = changes.shares.moved(changes.judged, _SLIDE)
-    named = changes.shares.causes(slid, changes.judged, changes.broken & slid)
+    named = changes.shares.causes(
+        changes.shares.moved(changes.judged, _SLIDE), changes.judged, changes.broken
+    )
     if not named:
         return None
-    drift = _drift(changes, named, total_moved=False)
+    drift = _shifted(changes, named, total_moved=False)
     return replace(drift, slid=True, reasons=tuple(f"Little by little, {reason}" for reason in drift.reasons))
 
 
-def _drift(changes: Changes, named: list[int], total_moved: bool) -> Drift:
-    features = changes.features
-    reasons = [changes.sentence(at) for at in named]
-    if total_moved:
-        reasons.append(changes.total_sentence())
+def _described(changes: Changes, named: list[int], reasons: list[str]) -> Drift:
+    features, table = changes.features, changes.table(named)
+    moved = table["drifted"]
     return Drift(
-        verdict="drifted" if reasons else "ok",
-        features=tuple(features[named]),
+        verdict="ok",
         reasons=tuple(reasons),
         notes=(
             *changes.notes(named),
             *_model_notes(changes.series),
-            *_baseline_notes(changes.series, bool(reasons)),
+            *(_baseline_notes(changes.series) if reasons and not changes.faults else ()),
         ),
-        table=changes.table(named),
+        table=table.assign(drifted=moved & bool(changes.faults), shifted=moved & (not changes.faults)),
         ndcg=changes.ndcg(),
         model_changed=changes.series.model_changed,
         total_before=changes.total.before,
@@ -122,9 +155,9 @@ def _drift(changes: Changes, named: list[int], total_moved: bool) -> Drift:
     )
 
 
-def _baseline_notes(series: RunSeries, drifted: bool) -> list[str]:
+def _baseline_notes(series: RunSeries) -> list[str]:
     before, after = sum(run.scores.rows for run in series.baseline), series.after.scores.rows
-    if not drifted or _SMALL_BASELINE * before > after:
+    if _SMALL_BASELINE * before > after:
         return []
     return [
         f"The baseline has only {before:,} rows against this run's {after:,}. If it is not typical, pin another."

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from sensiflow.drift.changes import Changes
 from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle, require_comparable
 from sensiflow.drift.compare import compare
+from sensiflow.drift.fault import Fault
 from sensiflow.drift.reliance import MAJORITY
 from sensiflow.drift.variation import RunSeries, same_model
 from sensiflow.result import Result
@@ -42,7 +44,8 @@ def judge(
     reference = same_rows or stored
     require_comparable(reference, candidate)
     ordinary = [run for run in ordinary if not obstacle(run, candidate)]
-    changes = Changes(RunSeries(ordinary, [reference], candidate, paired=same_rows is not None))
+    series = RunSeries(ordinary, [reference], candidate, paired=same_rows is not None)
+    changes = Changes(series, [] if same_rows else _faults(stored, candidate, ordinary))
 
     leaks = _new_leaks(candidate, [stored, reference])
     leaking = changes.features.get_indexer([name for leak in leaks for name in leak.features]).tolist()
@@ -73,9 +76,14 @@ def judge(
 
 def stuck(stored: Result, candidate: Result, ordinary: Sequence[Result] = ()) -> tuple[str, ...]:
     """The features that drifted by coming to hold one value. That is the data's doing, and stops no model."""
-    drift = compare(stored, _inert_as_zero(candidate), ordinary=ordinary)
+    faults = _faults(stored, _inert_as_zero(candidate), ordinary)
     single = {name for name, summary in candidate.summaries.items() if summary.distinct == 1}
-    return tuple(name for name in drift.features if name in single and name in drift.fell_to_zero)
+    return tuple(dict.fromkeys(str(fault.feature) for fault in faults if fault.feature in single))
+
+
+def _faults(stored: Result, rows: Result, ordinary: Sequence[Result]) -> list[Fault]:
+    """What is wrong with the data that the gate was given."""
+    return [fault for fault in compare(stored, rows, ordinary=ordinary).faults if fault.column]
 
 
 def _inert_as_zero(candidate: Result) -> Result:
@@ -118,7 +126,11 @@ def _fallback_notes(changes: Changes, named: Sequence[int]) -> list[str]:
     return [
         "The baseline model is not at hand, so the candidate was compared with its stored run. What the model "
         "did cannot be told from what the data did.",
-        *(f"The data has changed: {changes.sentence(at)}" for at in changes.symptoms if at not in named),
+        *(
+            f"The data has changed: {changes.sentence(at)}"
+            for at in np.flatnonzero(changes.broken).tolist()
+            if at not in named
+        ),
     ]
 
 

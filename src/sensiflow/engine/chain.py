@@ -37,8 +37,8 @@ class Chain:
         keep: Collection[str] = (),
         drawn: Drawn | None = None,
         executor: Executor = THIS_MACHINE,
-    ) -> tuple[Result, Drawn]:
-        """The result, and the rows that it is of. `keep` names features to refine in any case.
+    ) -> tuple[Result, Job]:
+        """The result, and the job that it came from. `keep` names features to refine in any case.
 
         `drawn` are the rows of another model's measurement of the same table, which this one is to share.
         """
@@ -61,4 +61,4 @@ class Chain:
         job, test = fold(dataset, keep, None, drawn)
         trained = fold(train, test.refined, job.sample, None)[1] if train else None
         result = self.explain(job, test, trained, executor)
-        return replace(result, timings=timings | result.timings), job.sample.drawn
+        return replace(result, timings=timings | result.timings), job

@@ -3,22 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any, Literal
+from urllib.parse import urlencode
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from sqlalchemy import ColumnElement, Connection, insert, select
 
+from sensiflow.drift.check import Check
 from sensiflow.errors import listed
+from sensiflow.monitoring.advice import next_step
 from sensiflow.store.order import JUDGED
 from sensiflow.store.runs import Run, now
 from sensiflow.store.schema import alerts, monitors
 
-Topic = Literal["drift", "comparison", "failure", "feed", "gate"]
-AlertKind = Literal["started", "spread", "ended", "stopped", "failed"]
+Topic = Literal["drift", "feature", "shift", "comparison", "failure", "feed", "gate"]
+AlertKind = Literal["started", "spread", "worsened", "ended", "stopped", "failed"]
 
 # Chat services refuse long messages.
 MOST_LINES = 8
 LINE_CHARACTERS = 600
+
+
+@dataclass(frozen=True)
+class Policy:
+    shifts: bool = False
+    """Alert on a shift too."""
+    dashboard: str | None = None
+    """The address at which people reach the dashboard."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +43,7 @@ class Alert:
     title: str
     body: str
     features: list[str]
-    """Of drift: all that the episode has named so far."""
+    """Of drift: those at fault now, and at its end the last that were."""
     raised_at: datetime
 
     @property
@@ -51,9 +63,11 @@ def read(connection: Connection, *conditions: ColumnElement[bool], last: int | N
     return [Alert(*row) for row in reversed(connection.execute(query).all())]
 
 
-def checked(connection: Connection, monitor_id: int, run: Run, *, again: bool) -> None:
+def checked(
+    connection: Connection, monitor_id: int, run: Run, check: Check, policy: Policy, *, again: bool
+) -> None:
     """Follow the verdict on the latest window. `again` says that this window had one before."""
-    outbox = _Outbox(connection, monitor_id, run)
+    outbox = _Outbox(connection, monitor_id, run, policy.dashboard)
     if run.verdict != "too few rows" and (told := outbox.open("feed")):
         outbox.add("feed", "ended", "rows arrive again", f"They had been lacking since run {told.run_id}.")
     if run.verdict == "incomparable":
@@ -67,30 +81,52 @@ def checked(connection: Connection, monitor_id: int, run: Run, *, again: bool) -
                 "drift is being checked again",
                 "Runs can be compared with the baseline.",
             )
-        _follow_drift(outbox, run, again)
+        _follow_drift(outbox, check, again)
+        _follow_shift(outbox, check, policy)
 
 
-def _follow_drift(outbox: "_Outbox", run: Run, again: bool) -> None:
-    told, named = outbox.open("drift"), run.drifted_features or []
-    if run.verdict != "drifted":
+def _follow_drift(outbox: "_Outbox", check: Check, again: bool) -> None:
+    """Each feature alerts when it breaks, when it gets worse and when it is mended."""
+    told, broken = outbox.open("drift"), outbox.broken()
+    if not check.drifted:
         if told:
-            title = f"the drift{_among(told.features)} has ended"
-            outbox.add("drift", "ended", title, features=told.features)
-    elif not told:
-        outbox.add("drift", "started", f"drift{_among(named)}", features=named)
-    elif not again and (new := [name for name in named if name not in told.features]):
-        outbox.add(
-            "drift", "spread", f"the drift has spread to {listed(new, 3)}", features=told.features + new
+            outbox.add("drift", "ended", f"the drift{_among(broken)} has ended", features=broken)
+        return
+    if mended := [name for name in broken if name not in check.features]:
+        body = f"The drift{_among(check.features)} goes on."
+        outbox.add("feature", "ended", f"the drift{_among(mended)} has ended", body, mended)
+    new = [fault for fault in check.faults if not told or fault.feature not in (*broken, None)]
+    worse = [fault for fault in check.faults if fault.news and not again]
+    if faults := new or worse:
+        kind: AlertKind = "started" if not told else "spread" if new else "worsened"
+        named = list(dict.fromkeys(fault.feature for fault in faults if fault.feature is not None))
+        # What is news comes first, as a pager may show no more.
+        reasons = dict(zip_longest(check.reasons, check.features))
+        body = "\n".join(
+            sorted(reasons, key=lambda reason: reasons[reason] not in (faults[0].feature, *named))
         )
+        more = f", and {listed(named[1:], 2)} drifted too" if len(named) > 1 else ""
+        title = faults[0].sentence.removesuffix(".") + more
+        outbox.add("drift", kind, title, body, check.features, next_step(faults[0], outbox.run))
+
+
+def _follow_shift(outbox: "_Outbox", check: Check, policy: Policy) -> None:
+    """Under a fault the shares say nothing of the world, so a shift neither starts nor ends."""
+    told = outbox.open("shift")
+    if check.verdict == "shifted" and policy.shifts and not told:
+        title = f"the model leans differently on {listed(check.shifted, 3) or 'its features'}"
+        outbox.add("shift", "started", title, features=check.shifted, step=next_step(None, outbox.run))
+    elif told and check.verdict not in ("shifted", "drifted"):
+        outbox.add("shift", "ended", "the shares are the baseline's again", features=told.features)
 
 
 def acknowledged(connection: Connection, monitor_id: int, run: Run) -> None:
     """A person has made a run with the drift the baseline."""
     outbox = _Outbox(connection, monitor_id, run)
-    if told := outbox.open("drift"):
-        title = f"the change{_among(told.features)} was accepted as the new normal"
+    if outbox.open("drift"):
+        title = f"the change{_among(outbox.broken())} was accepted as the new normal"
         body = f"Run {run.run_id} is the new baseline, and later runs are compared with it."
-        outbox.add("drift", "ended", title, body, told.features)
+        outbox.add("drift", "ended", title, body, outbox.broken())
 
 
 def dried_up(connection: Connection, monitor_id: int, run: Run) -> None:
@@ -123,25 +159,41 @@ class _Outbox:
     connection: Connection
     monitor_id: int
     run: Run
+    dashboard: str | None = None
 
     def open(self, topic: Topic) -> Alert | None:
         """The last word on a trouble that has not been said to be over."""
         found = read(self.connection, alerts.c.monitor_id == self.monitor_id, alerts.c.topic == topic, last=1)
         return found[0] if found and found[0].kind != "ended" else None
 
+    def broken(self) -> list[str]:
+        """The features that people have been told are at fault, and not that they are mended."""
+        if (told := self.open("drift")) is None:
+            return []
+        since = (alerts.c.monitor_id == self.monitor_id, alerts.c.topic == "feature", alerts.c.id > told.id)
+        mended = {name for alert in read(self.connection, *since) for name in alert.features}
+        return [name for name in told.features if name not in mended]
+
     def add(
-        self, topic: Topic, kind: AlertKind, title: str, body: str = "", features: Sequence[str] = ()
+        self,
+        topic: Topic,
+        kind: AlertKind,
+        title: str,
+        body: str = "",
+        features: Sequence[str] = (),
+        step: str = "",
     ) -> None:
         lines = (body or self.run.message or "").splitlines()
         if len(lines) > MOST_LINES + 1:
             lines[MOST_LINES:] = [f"And {len(lines) - MOST_LINES:,} more."]
+        link = self.dashboard and f"{self.dashboard.rstrip('/')}/run?{urlencode({'id': self.run.run_id})}"
         row: dict[str, Any] = {
             "monitor_id": self.monitor_id,
             "run_id": self.run.run_id,
             "topic": topic,
             "kind": kind,
             "title": _cut(f"{self.run.monitor}: {title}"),
-            "body": "\n".join(map(_cut, [*lines, _about(self.run)])),
+            "body": "\n".join(map(_cut, filter(None, [*lines, step, _about(self.run), link]))),
             "features": list(features),
             "raised_at": now(),
         }

@@ -10,7 +10,7 @@ from sensiflow.errors import InputError
 from sensiflow.monitoring import alerts, verdicts
 from sensiflow.result import Result
 from sensiflow.store import episodes
-from sensiflow.store.order import PLACE, current, newest_first, place
+from sensiflow.store.order import current, newest_first
 from sensiflow.store.results import read_results
 from sensiflow.store.runs import (
     LEAST_ROWS,
@@ -25,6 +25,7 @@ from sensiflow.store.schema import runs
 
 ROLLING_RUNS = 5
 ORDINARY_RUNS = 60
+ORDINARY = ("baseline", "ok", "shifted", "accepted")
 
 
 @dataclass(frozen=True)
@@ -123,11 +124,9 @@ def _pin(connection: Connection, monitor: Row[Any], run: Run) -> None:
             alerts.acknowledged(connection, monitor.id, run)
 
 
-def ordinary_runs(connection: Connection, monitor_id: int, *, before: Run | None = None) -> list[Run]:
-    """The latest runs that were checked and raised no doubt, oldest first."""
-    query = select_runs(current(monitor_id), runs.c.verdict.in_(["baseline", "ok", "accepted"]))
-    if before:
-        query = query.where(place(connection, before.run_id) > PLACE)
+def ordinary_runs(connection: Connection, monitor_id: int) -> list[Run]:
+    """The latest runs that were checked and had no fault, oldest first."""
+    query = select_runs(current(monitor_id), runs.c.verdict.in_(ORDINARY))
     return all_runs(connection, newest_first(query).limit(ORDINARY_RUNS))[::-1]
 
 

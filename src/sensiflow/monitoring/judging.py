@@ -1,56 +1,126 @@
 """Ask the drift statistics for a verdict, with the baseline and the monitor's ordinary past."""
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row
 
 from sensiflow.drift import gate
 from sensiflow.drift.check import Check
-from sensiflow.drift.compare import compare
+from sensiflow.drift.comparable import obstacle
+from sensiflow.drift.compare import judge, with_season
+from sensiflow.drift.fault import Fault, Impact
+from sensiflow.drift.past import ColumnHistory, Past, Seen
+from sensiflow.drift.symptoms.symptom import percent
 from sensiflow.errors import InputError, listed
-from sensiflow.monitoring.baselines import ordinary_runs, reference
+from sensiflow.monitoring import past
+from sensiflow.monitoring.baselines import ORDINARY, ordinary_runs, reference
 from sensiflow.monitoring.verdicts import FIRST
+from sensiflow.periods import Window
 from sensiflow.privacy import describe_error
 from sensiflow.result import Result
+from sensiflow.store.order import place_at
 from sensiflow.store.results import read_results
-from sensiflow.store.runs import LEAST_ROWS, Run, can_be_baseline
+from sensiflow.store.runs import LAST_ID, LEAST_ROWS, Run, can_be_baseline
+
+_FAULTS_WEIGHED = 10
+
+Weigh = Callable[[Fault, ColumnHistory], Impact | None]
 
 
-def judge_run(
-    connection: Connection,
-    monitor: Row[Any],
-    run: Run,
-    result: Result,
-    baseline_id: int | None,
-    replaced: Collection[int],
-) -> Check:
-    if unfit := _unfit(result, baseline_id):
-        return unfit
-    if baseline_id is None:
-        return FIRST
-    past = [each for each in ordinary_runs(connection, monitor.id, before=run) if each.run_id not in replaced]
-    # A rolling baseline starts afresh from a run that was pinned or accepted.
-    since = [each.run_id for each in past if each.baseline_run_id == baseline_id]
-    recent = [baseline_id, *since][-monitor.rolling_runs :] if monitor.rolling_runs and since else []
-    results = read_results(connection, {baseline_id, *(each.run_id for each in past)})
-    try:
-        drift = compare(
-            results[baseline_id],
-            result,
-            ordinary=[results[each.run_id] for each in past],
-            recent=[results[run_id] for run_id in recent],
-            dated=run.window_start is not None,
+class Judge:
+    """The verdict on one result. It is reached before the monitor is locked, and again only if the history moves.
+
+    So the model is never called while others wait for the lock.
+    """
+
+    def __init__(self, result: Result, window: Window | None) -> None:
+        self.result, self._window = result, window
+        self._asked: object = None
+        self._check = FIRST
+        self._past: Past | None = None
+        self._impacts: dict[tuple[str | None, str], Impact | None] = {}
+
+    def check(
+        self,
+        connection: Connection,
+        monitor: Row[Any],
+        turn: datetime,
+        baseline_id: int | None,
+        replaced: Collection[int],
+    ) -> Check:
+        if unfit := _unfit(self.result, baseline_id):
+            return unfit
+        if baseline_id is None:
+            return FIRST
+        time = self._window.start if self._window else turn
+        chosen = past.choose(
+            connection, monitor.id, place_at(turn, time, LAST_ID), time, baseline_id, replaced
         )
-    except InputError as refusal:
-        return with_advice(Check("incomparable", (str(refusal),), baseline_run_id=baseline_id), run)
-    except Exception as error:
-        # The measurement is sound and was costly, so it is kept; this verdict raises an alert.
-        why = f"The comparison with run {baseline_id} failed: {describe_error(error)}."
-        return Check("incomparable", (why,), baseline_run_id=baseline_id)
-    return replace(drift, baseline_run_id=baseline_id, pooled_run_ids=() if drift.slid else tuple(recent))
+        asked = (chosen, baseline_id, monitor.rolling_runs)
+        if asked != self._asked:
+            self._asked, self._check = (
+                asked,
+                self._judged(connection, chosen, baseline_id, monitor.rolling_runs, time),
+            )
+        return _with_impacts(self._check, self._impacts)
+
+    def weigh(self, weigh: Weigh) -> None:
+        """Estimate what the weightiest faults of the last check do to the predictions."""
+        for fault in [fault for fault in self._check.faults if fault.column][:_FAULTS_WEIGHED]:
+            assert self._past and fault.feature is not None
+            [history] = (each for each in self._past.columns(fault.feature) if each.name == fault.column)
+            # A model may refuse the mended values. The alert is due all the same.
+            with suppress(Exception):
+                self._impacts[fault.column, fault.kind] = weigh(fault, history.of_one_kind())
+
+    def _judged(
+        self,
+        connection: Connection,
+        chosen: Sequence[Run],
+        baseline_id: int,
+        rolling_runs: int | None,
+        time: datetime,
+    ) -> Check:
+        earlier = past.read(connection, chosen, baseline_id)
+        results = {run.run_id: seen.result for run, seen in zip(chosen, earlier, strict=True)}
+        # A rolling baseline starts afresh from a run that was pinned or accepted.
+        since = [
+            run.run_id for run in chosen if run.baseline_run_id == baseline_id and run.verdict in ORDINARY
+        ]
+        recent = [baseline_id, *since][-rolling_runs:] if rolling_runs and since else []
+        self._past = Past.of(earlier, Seen(self.result, self._window), dated=self._window is not None)
+        try:
+            drift = judge(self._past, results[baseline_id], [results[run_id] for run_id in recent])
+        except InputError as refusal:
+            return Check("incomparable", (str(refusal),), baseline_run_id=baseline_id)
+        except Exception as error:
+            # The measurement is sound and was costly, so it is kept; this verdict raises an alert.
+            why = f"The comparison with run {baseline_id} failed: {describe_error(error)}."
+            return Check("incomparable", (why,), baseline_run_id=baseline_id)
+        drift = replace(
+            drift, baseline_run_id=baseline_id, pooled_run_ids=() if drift.slid else tuple(recent)
+        )
+        season = past.a_year_before(chosen, time, self._window)
+        if season is None or obstacle(results[season.run_id], self.result):
+            return drift
+        return replace(with_season(drift, results[season.run_id]), season_run_id=season.run_id)
+
+
+def _with_impacts(check: Check, impacts: Mapping[tuple[str | None, str], Impact | None]) -> Check:
+    """Each feature's reason goes on to say what its weightiest fault does."""
+    faults = tuple(replace(fault, impact=impacts.get((fault.column, fault.kind))) for fault in check.faults)
+    first = {fault.feature: fault for fault in reversed(faults) if fault.column}
+    reasons = list(check.reasons)
+    for at, name in enumerate(check.features):
+        if fault := first.get(name):
+            effect = f", {fault.impact}" if fault.impact else ""
+            reasons[at] += f" It affects {percent(fault.rows)} of the rows{effect}."
+    return replace(check, faults=faults, reasons=tuple(reasons))
 
 
 def judge_candidate(

@@ -9,9 +9,10 @@ from sqlalchemy import Connection
 from sensiflow.drift.check import Check
 from sensiflow.errors import InputError
 from sensiflow.monitoring import alerts, baselines, delivery, judging, schedules, verdicts
-from sensiflow.monitoring.alerts import Alert
+from sensiflow.monitoring.alerts import Alert, Policy
 from sensiflow.monitoring.baselines import Baseline, Choice
 from sensiflow.monitoring.delivery import Delivery
+from sensiflow.monitoring.judging import Judge, Weigh
 from sensiflow.monitoring.recording import Recorder
 from sensiflow.privacy import describe_error, scrub
 from sensiflow.result import Result
@@ -28,10 +29,12 @@ from sensiflow.store.runs import (
     keyed_run,
     lock_monitor,
     now,
+    require_result,
     update_monitor,
 )
 
 _BY_HAND = Origin()
+_DEFAULTS = Policy()
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class Monitor:
     With `alert=False` it raises no alert; the next run that may raise one tells of what still lasts.
     """
 
-    def __init__(self, history: History, name: str) -> None:
+    def __init__(self, history: History, name: str, policy: Policy = _DEFAULTS) -> None:
+        self._policy = policy
         self.name = check_name(name)
         self._database = history.database
 
@@ -72,9 +76,17 @@ class Monitor:
         with self._database.reading() as connection:
             return verdicts.read(connection, get_run(connection, run_id))
 
-    def record(self, result: Result, origin: Origin = _BY_HAND, *, alert: bool = True) -> Outcome:
-        """Keep a run and check it for drift."""
-        return self._once(origin, "measured", alert, lambda recorder: recorder.audit(result))
+    def record(
+        self, result: Result, origin: Origin = _BY_HAND, *, alert: bool = True, weigh: Weigh | None = None
+    ) -> Outcome:
+        """Keep a run and check it for drift. `weigh` has the model, and estimates what a fault does."""
+        judge = Judge(require_result(result), origin.window)
+        with self._database.reading() as connection:
+            if monitor := find_monitor(connection, self.name):
+                Recorder(connection, monitor, origin, alert, self._policy).foresee(judge)
+        if weigh:
+            judge.weigh(weigh)
+        return self._once(origin, "measured", alert, lambda recorder: recorder.audit(judge))
 
     def record_empty(self, origin: Origin, *, rows: int = 0, alert: bool = True) -> Outcome:
         """Keep a window that has no rows, or too few to measure."""
@@ -150,7 +162,7 @@ class Monitor:
             known = keyed_run(connection, monitor.id, origin.key, "measured")
             if known := known or keyed_run(connection, monitor.id, origin.key, status):
                 return _outcome(connection, known.run_id, new=False)
-            run_id, new = record(Recorder(connection, monitor, origin, alert))
+            run_id, new = record(Recorder(connection, monitor, origin, alert, self._policy))
             return _outcome(connection, run_id, new=new)
 
 

@@ -10,6 +10,8 @@ from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle
 from sensiflow.errors import InputError
 from sensiflow.monitoring import alerts, baselines, feed, judging, verdicts
+from sensiflow.monitoring.alerts import Policy
+from sensiflow.monitoring.judging import Judge
 from sensiflow.result import Result
 from sensiflow.store import episodes, order
 from sensiflow.store.order import JUDGED, current
@@ -41,22 +43,26 @@ class Recorder:
     monitor: Row[Any]
     origin: Origin
     alert: bool
+    policy: Policy
 
-    def audit(self, result: Result) -> tuple[int, bool]:
-        earlier = [
-            run for run in self._same_window() if run.status == "empty" or self._same_model(run, result)
-        ]
-        for run in earlier:
-            if self._adds_nothing(result, run):
-                return self._confirm(run)
-            # To repeat anything older than the window's last verdict is news.
-            if run.verdict in JUDGED:
-                break
-        run = get_run(self.connection, add_result(self.connection, self.monitor.id, self.origin, result))
-        baseline_id = self._baseline_for(result, earlier)
+    def foresee(self, judge: Judge) -> None:
+        """Let the judge reach its verdict, on a connection that only reads."""
+        earlier = self._earlier(judge.result)
+        if self._repeated(judge.result, earlier) is None:
+            self._check(judge, earlier)
+
+    def audit(self, judge: Judge) -> tuple[int, bool]:
+        result = judge.result
+        earlier = self._earlier(result)
+        if known := self._repeated(result, earlier):
+            return self._confirm(known)
+        check, baseline_id = self._check(judge, earlier)
         replaced = [each.run_id for each in earlier]
-        order.take_over_turn(self.connection, self.monitor.id, run.run_id, replaced)
-        check = judging.judge_run(self.connection, self.monitor, run, result, baseline_id, replaced)
+        run = get_run(self.connection, add_result(self.connection, self.monitor.id, self.origin, result))
+        if turn := order.inherited_turn(self.connection, self.monitor.id, replaced):
+            update_run(self.connection, run.run_id, turn=turn)
+        if check.verdict == "incomparable" and baseline_id and can_be_baseline(result):
+            check = judging.with_advice(check, run)
         same_rows = [each.run_id for each in earlier if each.data_fingerprint == result.data_fingerprint]
         corrects = baseline_id in same_rows and check.verdict in JUDGED
         if baseline_id in replaced and (corrects or check.verdict == "ok"):
@@ -77,7 +83,7 @@ class Recorder:
             acknowledged = any(each.ends_episode for each in earlier)
             if order.is_latest(self.connection, self.monitor.id, run.run_id) and not acknowledged:
                 again = any(each.verdict == "drifted" for each in earlier)
-                alerts.checked(self.connection, self.monitor.id, run, again=again)
+                alerts.checked(self.connection, self.monitor.id, run, check, self.policy, again=again)
             if run.verdict == "too few rows":
                 self._tell_if_dry(run)
         return run.run_id, True
@@ -119,6 +125,27 @@ class Recorder:
             tell = alerts.stopped if check.verdict == "stopped" else alerts.failed
             tell(self.connection, self.monitor.id, run)
         return run.run_id, True
+
+    def _earlier(self, result: Result) -> list[Run]:
+        """The runs that this one would take the place of."""
+        return [run for run in self._same_window() if run.status == "empty" or self._same_model(run, result)]
+
+    def _repeated(self, result: Result, earlier: Sequence[Run]) -> Run | None:
+        for run in earlier:
+            if self._adds_nothing(result, run):
+                return run
+            # To repeat anything older than the window's last verdict is news.
+            if run.verdict in JUDGED:
+                break
+        return None
+
+    def _check(self, judge: Judge, earlier: Sequence[Run]) -> tuple[Check, int | None]:
+        """With the baseline that it was made against."""
+        connection, origin, replaced = self.connection, self.origin, [each.run_id for each in earlier]
+        turn = order.inherited_turn(connection, self.monitor.id, replaced)
+        turn = turn or order.turn_of_new_run(connection, self.monitor.id, origin.kind, origin.window, now())
+        baseline_id = self._baseline_for(judge.result, earlier)
+        return judge.check(connection, self.monitor, turn, baseline_id, replaced), baseline_id
 
     def _confirm(self, run: Run) -> tuple[int, bool]:
         if self.origin.kind == "audit":

@@ -14,7 +14,9 @@ from sensiflow.store.order import current, newest_first
 from sensiflow.store.runs import Run, first_run, get_monitor, get_run, latest_in_service, now, select_runs
 from sensiflow.store.schema import alerts, deliveries, monitors, runs
 
-State = Literal["overdue", "failed", "drifted", "incomparable", "too few rows", "no runs", "unchecked", "ok"]
+State = Literal[
+    "overdue", "failed", "drifted", "incomparable", "too few rows", "no runs", "unchecked", "shifted", "ok"
+]
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,9 @@ def _state(
         return "too few rows", head.message or ""
     if head.verdict is None:
         return "unchecked", "The last run was recorded without a check for drift."
-    return "ok", f"Run {monitor.baseline_run_id} is the new baseline." if outdated else head.message or ""
+    if outdated:
+        return "ok", f"Run {monitor.baseline_run_id} is the new baseline."
+    return "shifted" if head.verdict == "shifted" else "ok", head.message or ""
 
 
 def _due(connection: Connection, monitor: Row[Any]) -> schedules.Due | None:

@@ -82,6 +82,12 @@ class RunOptions:
     alert: list[str] | None = None
     """Where alerts go: env:VARIABLE or secret:BLOCK, which holds an Apprise URL."""
 
+    alert_on_shift: bool = False
+    """Alert also when the model comes to lean on other things, though nothing is broken."""
+
+    dashboard: str | None = None
+    """The address at which people reach the dashboard, for a link in each alert."""
+
     key: str | None = None
     """Names this attempt, such as by a job's id. A second start with the same key records nothing new."""
 

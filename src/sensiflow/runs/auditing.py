@@ -14,10 +14,10 @@ def audit(request: RunRequest, attempt: Attempt) -> Audited:
         return Audited.after_alerting(options, steps, *earlier)
     inputs = steps.load(request)
     baseline = steps.read_baseline(options)
-    result = None
+    result = job = None
     if inputs.measurable:
         with executor_for(options) as executor:
             chain = with_checkpoints(steps.chain, options)
-            result, _ = measure_like(baseline, inputs, request.settings, chain, executor)
-    outcome = steps.record(options, inputs, result)
+            result, job = measure_like(baseline, inputs, request.settings, chain, executor)
+    outcome = steps.record(options, inputs, result, job)
     return Audited.after_alerting(options, steps, outcome, result)

@@ -22,7 +22,9 @@ def gate(request: RunRequest, attempt: Attempt, *, baseline_model: Any = None, a
     baseline = steps.require_baseline(options, accept)
     with executor_for(options) as executor:
         chain = with_checkpoints(steps.chain, options)
-        candidate, drawn = measure_like(baseline, inputs, request.settings, chain, executor)
+        candidate, job = measure_like(baseline, inputs, request.settings, chain, executor)
+        drawn = job.sample.drawn
+        del job  # Its route may fill the memory budget, which the baseline model needs next.
 
         def on_the_same_rows(old: Inputs | Gone) -> Result | Gone:
             if isinstance(old, Gone):

@@ -4,8 +4,10 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from typing import Any
 
+from sensiflow.engine.analyses.profile import profile
 from sensiflow.engine.chain import Chain
 from sensiflow.engine.execution.executor import Executor
+from sensiflow.engine.execution.job import Job
 from sensiflow.engine.execution.local import THIS_MACHINE
 from sensiflow.engine.sampling.strata import Drawn
 from sensiflow.monitoring.baselines import Baseline
@@ -31,8 +33,8 @@ def measure_like(
     chain: Chain,
     executor: Executor,
     drawn: Drawn | None = None,
-) -> tuple[Result, Drawn]:
-    """It refines all that the baseline refined, and keeps the groups that the baseline found."""
+) -> tuple[Result, Job]:
+    """It refines all that the baseline refined, keeps the groups that the baseline found, and takes a profile."""
     dataset, used = inputs.needed(), settings
     if baseline and settings.groups == baseline.result.settings.groups == "auto":
         # Groups that were found afresh would come and go from run to run.
@@ -42,9 +44,9 @@ def measure_like(
         present: dict[str, Any] = {name: group for name, group in groups.items() if group}
         used = replace(settings, groups=present)
     keep = baseline.refined if baseline else ()
-    result, drawn = chain.measure(
+    result, job = chain.measure(
         inputs.estimator, dataset, used, inputs.train, keep=keep, drawn=drawn, executor=executor
     )
     if settings.groups == "auto":
         result = replace(result, settings=replace(result.settings, groups="auto"))
-    return result, drawn
+    return replace(result, profile=profile(job.sample, result, keep)), job

@@ -1,5 +1,10 @@
 """Read the monitor's baseline, and record a run with its verdict."""
 
+from functools import partial
+
+from sensiflow.drift.impact import weigh
+from sensiflow.engine.execution.job import Job
+from sensiflow.monitoring.alerts import Policy
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.monitoring.monitor import Monitor, Outcome
 from sensiflow.monitoring.unrecorded import Unrecorded
@@ -13,7 +18,9 @@ from sensiflow.store.runs import Origin, RunKind
 
 def open_monitor(options: RunOptions) -> Monitor:
     """With the failures recorded that came while its history was down, ahead of any later run."""
-    monitor = Monitor(History(resolve(options.db)), options.name)
+    monitor = Monitor(
+        History(resolve(options.db)), options.name, Policy(options.alert_on_shift, options.dashboard)
+    )
     if unrecorded := Unrecorded(options.name, options.db):
         unrecorded.record(monitor, known_urls(options.alert))
     return monitor
@@ -41,7 +48,9 @@ def read_baseline(options: RunOptions) -> Baseline | None:
     return open_monitor(options).baseline()
 
 
-def record(options: RunOptions, inputs: Inputs, result: Result | None) -> Outcome:
+def record(options: RunOptions, inputs: Inputs, result: Result | None, job: Job | None) -> Outcome:
     """One transaction keeps the run, checks it for drift and raises its alerts."""
     monitor, origin = open_monitor(options), origin_of("audit", options, inputs)
-    return monitor.record(result, origin) if result else monitor.record_empty(origin, rows=inputs.rows)
+    if result is None or job is None:
+        return monitor.record_empty(origin, rows=inputs.rows)
+    return monitor.record(result, origin, weigh=partial(weigh, job))

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from sensiflow.drift.check import Check
 from sensiflow.engine.chain import Chain
 from sensiflow.engine.execution.executor import Executor
+from sensiflow.engine.execution.job import Job
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.monitoring.delivery import Delivery
 from sensiflow.monitoring.monitor import Outcome
@@ -45,7 +46,7 @@ class Steps:
     recall: Callable[[RunOptions], tuple[Outcome, Result] | None] = records.recall
     load: Callable[[Request], Inputs] = inputs.read_inputs
     read_baseline: Callable[[RunOptions], Baseline | None] = records.read_baseline
-    record: Callable[[RunOptions, Inputs, Result | None], Outcome] = records.record
+    record: Callable[[RunOptions, Inputs, Result | None, Job | None], Outcome] = records.record
     alert: Callable[[RunOptions], Delivery] = alerting.alert
     publish: Callable[[Outcome, Result | None], None] = _nothing
     require_baseline: Callable[[RunOptions, bool], Baseline | None] = candidates.require_baseline

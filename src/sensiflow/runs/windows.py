@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
+from sensiflow.drift.impact import weigh
 from sensiflow.engine.chain import Chain
 from sensiflow.engine.execution.executor import Executor
 from sensiflow.errors import InputError
@@ -36,10 +38,10 @@ def audit_window(request: RunRequest, inputs: Inputs, executor: Executor, proven
         return earlier
     try:
         with unwatched():
-            result, _ = measure_like(monitor.baseline(), inputs, request.settings, Chain(), executor)
+            result, job = measure_like(monitor.baseline(), inputs, request.settings, Chain(), executor)
     except InputError as error:
         if may_pass(error) or not proven:
             raise
         # Keyed by the window alone, so that running the backfill again does not list the failure again.
         return monitor.record_failure(error, replace(origin, key=f"backfill {inputs.window}"), alert=False)
-    return monitor.record(result, replace(origin, key=key), alert=False)
+    return monitor.record(result, replace(origin, key=key), alert=False, weigh=partial(weigh, job))

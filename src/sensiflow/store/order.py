@@ -15,7 +15,7 @@ from sensiflow.store.schema import runs
 ORDER = (runs.c.turn, runs.c.time, runs.c.id)
 PLACE = tuple_(*ORDER)
 # A failure, an empty window or a candidate at the gate says nothing on whether a fault has passed.
-JUDGED = ("baseline", "ok", "drifted")
+JUDGED = ("baseline", "ok", "shifted", "drifted")
 
 
 def current(monitor_id: int) -> ColumnElement[bool]:
@@ -37,7 +37,11 @@ def newest_first(query: Select[Any]) -> Select[Any]:
 
 def place(connection: Connection, run_id: int) -> Tuple:
     """To compare with `PLACE`."""
-    values = connection.execute(select(*ORDER).where(runs.c.id == run_id)).one()
+    return place_at(*connection.execute(select(*ORDER).where(runs.c.id == run_id)).one())
+
+
+def place_at(*values: Any) -> Tuple:
+    """From a turn, a time and an id."""
     return tuple_(*(literal(value, column.type) for value, column in zip(values, ORDER, strict=True)))
 
 
@@ -67,8 +71,7 @@ def turn_of_new_run(
     return max(turn, connection.scalar(later) or (last + timedelta.resolution if last else turn))
 
 
-def take_over_turn(connection: Connection, monitor_id: int, run_id: int, replaced: list[int]) -> None:
+def inherited_turn(connection: Connection, monitor_id: int, replaced: list[int]) -> datetime | None:
     """A window that is measured again stays where it was."""
     old = select(func.max(runs.c.turn)).where(judged(monitor_id), runs.c.id.in_(replaced))
-    if replaced and (turn := connection.scalar(old)):
-        connection.execute(runs.update().where(runs.c.id == run_id).values(turn=turn))
+    return connection.scalar(old) if replaced else None

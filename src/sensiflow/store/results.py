@@ -13,7 +13,7 @@ from sqlalchemy import Connection, insert, select
 
 from sensiflow.options.settings import Settings
 from sensiflow.result import Result, Task
-from sensiflow.result_parts import Curve, Finding, Plan, Scores, Summary
+from sensiflow.result_parts import Curve, Finding, Plan, Profile, Scores, Summary
 from sensiflow.store.column_types import storable
 from sensiflow.store.schema import FIGURES, details, features
 
@@ -35,6 +35,7 @@ class _Parts:
     model_fingerprint: str | None
     data_fingerprint: str
     identity: str | None = None
+    profile: Profile | None = None
 
 
 @cache

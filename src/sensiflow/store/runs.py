@@ -186,10 +186,14 @@ def add_run(connection: Connection, monitor_id: int, origin: Origin, status: Run
     return connection.execute(insert(runs).returning(runs.c.id), row | values).scalar_one()
 
 
-def add_result(connection: Connection, monitor_id: int, origin: Origin, result: Result) -> int:
+def require_result(result: Result) -> Result:
     if not isinstance(result, Result):
         raise InputError(f"A run records what `sensiflow.measure` returns, not a {type(result).__name__}.")
-    scores = result.scores
+    return result
+
+
+def add_result(connection: Connection, monitor_id: int, origin: Origin, result: Result) -> int:
+    scores = require_result(result).scores
     run_id = add_run(
         connection,
         monitor_id,

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from sensiflow.data.dataset import Dataset, data_fingerprint
 from sensiflow.engine import memory
@@ -43,6 +45,8 @@ class Sample:
     table: Table
     labels: Labels | None
     unit: Positions
+    others: dict[str, pd.Categorical]
+    unknown: dict[str, NDArray[np.bool_]]
     design: Design
     features: tuple[Feature, ...]
     perturbation: Perturbation
@@ -120,6 +124,8 @@ def subsample(
         table=table,
         labels=labels and labels.take(rows),
         unit=unit,
+        others={name: column[rows] for name, column in dataset.others.items()},
+        unknown={name: flags[rows] for name, flags in dataset.unknown.items()},
         design=design,
         features=features,
         perturbation=PERTURBATIONS[settings.perturbation](given),

@@ -1,0 +1,177 @@
+"""A monitor's runs as the judge sees them, and what each column may learn from them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+
+import numpy as np
+
+from sensiflow.drift.comparable import columns_of, obstacle
+from sensiflow.drift.fault import Fault
+from sensiflow.engine.arrays import Floats
+from sensiflow.periods import Window
+from sensiflow.result import Result
+from sensiflow.result_parts import Sketch, Summary
+
+STUB = 0.5
+"""A first window with under this part of the usual rows is a stub."""
+_FULL_RUNS = 3
+_NOISE = 4
+_RESTLESS_PART = 0.2
+_COLUMNS_COMPARED = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """A run, with what was found in it."""
+
+    result: Result
+    window: Window | None = None
+    at_fault: Collection[str] = ()
+    """The features that drifted in it."""
+    faults: Sequence[Fault] = ()
+    accepted: bool = False
+    """A person has made its faults the new normal."""
+    served: bool = True
+    """False for a candidate at the gate, whose rows need not be production's."""
+
+    @cached_property
+    def rhythm(self) -> tuple[int, int]:
+        """Where a short window lies in the week and the day. Monday to Thursday count as one."""
+        if self.window is None:
+            return 0, 0
+        start, end = self.window.utc
+        middle, length = start + (end - start) / 2, end - start
+        day = max(middle.weekday(), 3) if length < timedelta(days=6) else 0
+        return day, middle.hour // 3 if length < timedelta(hours=20) else 0
+
+    @cached_property
+    def segments(self) -> dict[tuple[str, str], int]:
+        listed = self.result.profile.segments if self.result.profile else ()
+        return {(column, value): at for at, (column, value, _) in enumerate(listed)}
+
+    @cached_property
+    def shares(self) -> dict[str, float]:
+        table = self.result.table
+        return dict(zip(table.index.tolist(), np.nan_to_num(table["share"].to_numpy()).tolist(), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    """The run to judge, and those before it."""
+
+    runs: Sequence[Seen]
+    """Oldest first."""
+    now: Seen
+    dated: bool
+
+    @classmethod
+    def of(cls, earlier: Sequence[Seen], now: Seen, dated: bool) -> "Past":
+        """Without the runs whose figures mean something else."""
+        return cls([run for run in earlier if not obstacle(run.result, now.result)], now, dated)
+
+    def sound(self, feature: str | None, candidates: bool = False) -> list[Seen]:
+        """The runs that teach what is normal: none with a fault in the feature, and none before an accepted one.
+
+        The gate's `candidates` count only if asked for, or until an audit has measured the feature.
+        """
+        found: list[Seen] = []
+        for run in self.runs:
+            if not _has_fault(run, feature):
+                found.append(run)
+            elif run.accepted:
+                found = [run]
+        served = _without_stub([run for run in found if run.served])
+        audited = any(feature is None or feature in run.shares for run in served)
+        return served if audited and not candidates else found
+
+    def episode(self, feature: str | None) -> list[Fault]:
+        """The feature's faults in the unbroken stretch of runs that leads up to this one, the latest first."""
+        faults: list[Fault] = []
+        for run in reversed(self.runs):
+            if run.served and (run.accepted or not _has_fault(run, feature)):
+                break
+            faults += [fault for fault in run.faults if fault.feature == feature]
+        return faults
+
+    def columns(self, feature: str) -> list["ColumnHistory"]:
+        sound, found = self.sound(feature), []
+        for column in columns_of(self.now.result, feature):
+            runs = [run for run in sound if column in run.result.summaries]
+            if runs and column in self.now.result.summaries:
+                found.append(ColumnHistory(column, [*runs, self.now], self.dated, self._is_steady(column)))
+        return found
+
+    def _is_steady(self, column: str) -> bool:
+        """Whether the runs are like random samples of one table, as the other columns show."""
+        return not self.dated and len(self._restless - {column}) < max(_RESTLESS_PART * self._width, 1)
+
+    @cached_property
+    def _width(self) -> int:
+        return min(len(self.now.result.summaries), _COLUMNS_COMPARED)
+
+    @cached_property
+    def _restless(self) -> set[str]:
+        one, other = self.runs[-1].result, self.now.result
+        noise = _NOISE * np.sqrt(1 / one.scores.rows + 1 / other.scores.rows)
+        names = [name for name in list(other.summaries)[: self._width] if name in one.summaries]
+        return {name for name in names if _distance(one.summaries[name], other.summaries[name]) > noise}
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnHistory:
+    """One column through its sound runs, and last the run to judge."""
+
+    name: str
+    runs: Sequence[Seen]
+    dated: bool
+    steady: bool
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        return [run.result.summaries[self.name] for run in self.runs]
+
+    @cached_property
+    def sketches(self) -> list[Sketch | None]:
+        profiles = (run.result.profile for run in self.runs)
+        return [profile.sketches.get(self.name) if profile else None for profile in profiles]
+
+    @cached_property
+    def rows(self) -> Floats:
+        return np.array([run.result.scores.rows for run in self.runs], float)
+
+    @property
+    def now(self) -> Summary:
+        return self.summaries[-1]
+
+    def figure(self, name: str) -> Floats:
+        """A field of the summary in each run, with NaN where it has none."""
+        return np.array([getattr(each, name) for each in self.summaries], float)
+
+    def of_one_kind(self) -> "ColumnHistory":
+        """Without the runs in which it held another kind of value, or none."""
+        alike = [
+            run
+            for run, each in zip(self.runs[:-1], self.summaries, strict=False)
+            if each.kind == self.now.kind and each.missing < 1
+        ]
+        return ColumnHistory(self.name, [*alike, self.runs[-1]], self.dated, self.steady)
+
+
+def _has_fault(run: Seen, feature: str | None) -> bool:
+    """None stands for the run as a whole."""
+    return feature in run.at_fault or any(fault.feature == feature for fault in run.faults)
+
+
+def _without_stub(runs: list[Seen]) -> list[Seen]:
+    rows = [run.result.scores.table_rows for run in runs]
+    return runs[1:] if len(runs) > _FULL_RUNS and rows[0] < STUB * min(rows[1:]) else runs
+
+
+def _distance(one: Summary, other: Summary) -> float:
+    """In standard deviations of a row."""
+    if one.mean is not None and other.mean is not None and (spread := max(one.std or 0, other.std or 0)):
+        return abs(one.mean - other.mean) / spread
+    shared = one.categories.keys() & other.categories.keys()
+    return 2 * max((abs(one.categories[name] - other.categories[name]) for name in shared), default=0)

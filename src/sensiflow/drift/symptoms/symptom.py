@@ -1,0 +1,33 @@
+"""What a look at one column can find."""
+
+from dataclasses import dataclass
+
+from sensiflow.drift.fault import FaultKind, Segment
+
+
+@dataclass(frozen=True)
+class Symptom:
+    kind: FaultKind
+    score: float
+    """1 is the bar."""
+    words: str
+    """They follow the column's name."""
+    rows: float = 1.0
+    segment: Segment | None = None
+    value: float | str | None = None
+    factor: float | None = None
+    bounds: tuple[float, float] | None = None
+    natural: bool = False
+    """The world does this too, so it takes more evidence in a minor feature or on a first weekend."""
+
+
+def percent(part: float) -> str:
+    return f"{part:.0%}" if part >= 0.0095 or part < 0.0005 else f"{part:.1%}"
+
+
+def times(factor: float) -> str:
+    return f"{rounded(factor)} times" if factor > 0.1 else f"1/{rounded(1 / factor)}"
+
+
+def rounded(number: float) -> str:
+    return f"{float(f'{number:.2g}'):,.12g}"

@@ -1,0 +1,28 @@
+"""The next step that an alert suggests."""
+
+import shlex
+
+from sensiflow.drift.fault import Fault, FaultKind
+from sensiflow.store.runs import Run
+
+_LOOK: dict[FaultKind, str] = {
+    "type": "Check the schema of the source of {column}",
+    "gap": "Check the source of {column}, and any join that brings it in",
+    "unknown": "Map the new categories of {column} to the model's, or retrain",
+    "stuck": "Check whether the source of {column} has stopped, or gives a default",
+    "woke": "Check what has changed in the source of {column}",
+    "pile": "Look for a default that takes the place of {column}",
+    "amounts": "Check the unit of {column}, and that no other column has taken its place",
+    "mix": "Check how the categories of {column} are coded",
+    "relation": "Check the key, the codes and the clock of the source of {column}",
+    "rows": "Check whether a source is late or a filter has changed, and audit the window again",
+    "model": "Check that this model is meant to be in service",
+    "importance": "Check the labels, and how they are joined to the rows",
+}
+
+
+def next_step(fault: Fault | None, run: Run) -> str:
+    """Without a fault, the run has shifted."""
+    command = f"sensiflow baseline {shlex.quote(run.monitor)} {run.run_id}"
+    look = _LOOK[fault.kind].format(column=f"'{fault.column}'") if fault else "Consider retraining the model"
+    return f"{look}. If the change is meant, make it the new normal: {command}"
