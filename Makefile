@@ -22,7 +22,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p sensiflow
 	$(BIN)/lint-imports
-	cd benchmarks && $(abspath $(BIN))/python -c 'import pkgutil; [__import__(each.name) for each in pkgutil.iter_modules(["."])]'
+	cd benchmarks && $(abspath $(BIN))/python -c 'import pkgutil; [__import__(each.name) for each in pkgutil.walk_packages(["."])]'
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

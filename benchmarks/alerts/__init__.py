@@ -1,0 +1,1 @@
+"""The monitor's alerts on real histories, beside those of its peers."""
