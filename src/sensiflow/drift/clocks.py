@@ -49,4 +49,5 @@ def _follows(earlier: Sequence[float], later: Sequence[float]) -> bool:
     low, first, _, third, high = later
     width = high - low
     # The middle half of an even spread takes 0.56 of this width, and of a bell curve 0.41.
-    return width > 0 and 0.47 < (third - first) / width < 0.7 and 0 <= low - earlier[-1] < width / 2
+    alike = width / 2 < earlier[-1] - earlier[0] < 2 * width
+    return alike and 0.47 < (third - first) / width < 0.7 and 0 <= low - earlier[-1] < width / 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sensiflow.drift.past import ColumnHistory, Past
 from sensiflow.drift.symptoms import amounts, gaps, piles
 from sensiflow.drift.symptoms.relations import Relations
 from sensiflow.drift.symptoms.symptom import Symptom, percent
+from sensiflow.drift.symptoms.together import in_context
 from sensiflow.drift.unusual import RECENT_RUNS, Gauge, is_first_of_its_sort, unusual, usual
 
 _LEAST_WEIGHT = 0.8
@@ -31,6 +33,7 @@ _EXPLAINS: dict[FaultKind, tuple[FaultKind, ...]] = {
     "woke": ("pile", "amounts", "mix"),
     "pile": ("amounts", "mix"),
     "gap": ("mix",),
+    "mix": ("pile",),
 }
 
 
@@ -77,7 +80,19 @@ class _Watched:
 def find_faults(past: Past) -> list[Fault]:
     """Those in the data, the weightiest first."""
     watched = list(_watched(past))
-    found = {each: each.faults(_own_symptoms(each.history)) for each in watched}
+    symptoms = {each: list(_own_symptoms(each.history)) for each in watched}
+    moves = {
+        each.history: one
+        for each in watched
+        for one in symptoms[each]
+        if one.kind == "amounts" and one.natural
+    }
+    found = {
+        each: each.faults(
+            in_context(each.history, moves) if one is moves.get(each.history) else one for one in own
+        )
+        for each, own in symptoms.items()
+    }
     found |= _in_wrong_rows(past, found)
     ordered = sorted(
         watched, key=lambda each: -each.share * max((fault.rows for fault in found[each]), default=0)
@@ -106,7 +121,7 @@ def _watched(past: Past) -> Iterator[_Watched]:
     for feature in filter(once.__contains__, now.shares):
         # A fault may take the share away, and a season may have lent it to another feature for now.
         before = [run.shares[feature] for run in past.sound(feature) if feature in run.shares] or [0]
-        share = float(max(now.shares[feature], np.mean(before), np.mean(before[-RECENT_RUNS:])))
+        share = max(now.shares[feature], fmean(before), fmean(before[-RECENT_RUNS:]))
         if share < _STILL * _LEAST_WEIGHT:
             continue
         for column in past.columns(feature):
@@ -127,7 +142,7 @@ def _looks(history: ColumnHistory) -> list[Callable[[ColumnHistory], Iterator[Sy
         return []
     if is_counter(history.summaries):
         return [piles.stuck]
-    return [piles.stuck, piles.woke, piles.pile, amounts.amounts, piles.mix]
+    return [piles.stuck, piles.woke, piles.recoded, piles.pile, amounts.amounts, piles.mix]
 
 
 def _in_wrong_rows(past: Past, found: dict[_Watched, list[Fault]]) -> dict[_Watched, list[Fault]]:

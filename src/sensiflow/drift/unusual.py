@@ -80,16 +80,17 @@ def angle(part: ArrayLike) -> Floats:
 
 def _variation(runs: Sequence[Seen], past: Floats, noise: Floats, prior: float) -> Floats:
     """From the steps between neighbours, so that a trend does not widen it; or between like days, if less."""
-    latest = np.arange(len(runs))[-STEP_RUNS:]
-    variance = _from_steps(past, noise, latest[:-1], latest[1:], prior)
-    alike = sorted(latest.tolist(), key=lambda at: runs[at].rhythm)
+    latest = range(len(runs))[-STEP_RUNS:]
+    variance = _from_steps(past, noise, list(pairwise(latest)), prior)
+    alike = sorted(latest, key=lambda at: runs[at].rhythm)
     pairs = [(one, other) for one, other in pairwise(alike) if runs[one].rhythm == runs[other].rhythm]
     if _STEPS_OF_A_RHYTHM <= len(pairs) < len(latest) - 1:
-        variance = np.minimum(variance, _from_steps(past, noise, *np.transpose(pairs), prior))
+        variance = np.minimum(variance, _from_steps(past, noise, pairs, prior))
     return variance
 
 
-def _from_steps(past: Floats, noise: Floats, one: ArrayLike, other: ArrayLike, prior: float) -> Floats:
+def _from_steps(past: Floats, noise: Floats, pairs: Sequence[tuple[int, int]], prior: float) -> Floats:
+    one, other = np.array(pairs, np.intp).reshape(-1, 2).T
     excess = (np.square(past[other] - past[one]) - noise[other] - noise[one]) / 2
     steps = np.isfinite(excess).sum(axis=0)
     return (PRIOR_STEPS * prior**2 + np.nansum(excess, axis=0).clip(min=0)) / (PRIOR_STEPS + steps)

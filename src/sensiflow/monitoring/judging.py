@@ -131,13 +131,15 @@ def judge_candidate(
         return unfit
     if monitor is None or baseline_id is None:
         return Check("accepted", notes=("There was no baseline to compare this model with.",))
-    past = [each.run_id for each in ordinary_runs(connection, monitor.id)]
+    calm = ordinary_runs(connection, monitor.id)
     held_to = reference(connection, baseline_id) or baseline_id
-    results = read_results(connection, {baseline_id, held_to, *past})
-    ordinary = [results[each] for each in past]
+    results = read_results(connection, {baseline_id, held_to, *(run.run_id for run in calm)})
+    ordinary = [results[run.run_id] for run in calm]
     try:
         found = gate.judge(results[baseline_id], candidate, same_rows, ordinary=ordinary)
-        stuck = gate.stuck(results[held_to], candidate, ordinary)
+        stuck = gate.stuck(
+            results[held_to], candidate, [results[run.run_id] for run in calm if run.kind != "gate"]
+        )
     except InputError as refusal:
         return Check("incomparable", (str(refusal),), baseline_run_id=baseline_id)
     notes = found.notes

@@ -102,8 +102,9 @@ class Amounts:
     def _level(self) -> float:
         centre = self.mean if self.coarse else self.quantiles[:, 1:4].mean(axis=1)
         errors = np.fmax(self.std / self.deviation, 1).clip(max=2) * 1.2 / np.sqrt(self.present)
-        values = self._scaled(np.column_stack([self.mean, centre]))
-        score = _agreed(unusual(self.history.runs, values, errors, _LEVEL.steady(self.history.steady)))
+        score = _agreed(
+            self._unusual(np.column_stack([self.mean, centre]), errors, _LEVEL.steady(self.history.steady))
+        )
         return min(score, abs(self.deviations) / _LEAST_DEVIATIONS)
 
     def _width(self) -> float:
@@ -113,8 +114,7 @@ class Amounts:
     def _tail(self) -> float:
         if self.coarse:
             return 0.0
-        ends = self._scaled(self.quantiles[:, ::4])
-        low, high = unusual(self.history.runs, ends, 2 / np.sqrt(self.present), _TAIL)
+        low, high = self._unusual(self.quantiles[:, ::4], 2 / np.sqrt(self.present), _TAIL)
         return max(-low, high)
 
     def _some_far_outside(self) -> Symptom | None:
@@ -175,13 +175,16 @@ class Amounts:
                 errors = np.clip((high - low) / (third - first), 2, 6) / 2 / np.sqrt(self.present)
             return np.log(np.where(widths > 0, widths, np.nan)), errors
 
-    def _scaled(self, values: Floats) -> Floats:
-        """In usual deviations, on a scale that grows as a logarithm, since large amounts vary by factors."""
-        if self.history.now.kind == "time":
-            return values / self.deviation
-        with np.errstate(all="ignore"):
-            middle, spread = np.nanmedian(self.mean[:-1]), np.nanmedian(self.std[:-1])
-            return np.arcsinh(values / spread) * np.hypot(middle / spread, 1)
+    def _unusual(self, values: Floats, errors: Floats, gauge: Gauge) -> Floats:
+        """In usual deviations. A rise that widens the spread counts by its logarithm, as amounts vary by factors."""
+        plain = unusual(self.history.runs, values / self.deviation, errors, gauge)
+        if self.history.now.kind == "time" or self.spread < _ALIKE:
+            return plain
+        middle, spread = np.nanmedian(self.mean[:-1]), np.nanmedian(self.std[:-1])
+        scaled = unusual(
+            self.history.runs, np.arcsinh(values / spread) * np.hypot(middle / spread, 1), errors, gauge
+        )
+        return np.where(np.abs(values[-1]) > abs(middle), scaled, plain)
 
 
 def amounts(history: ColumnHistory) -> Iterator[Symptom]:

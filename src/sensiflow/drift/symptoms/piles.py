@@ -23,7 +23,9 @@ _MIX = Gauge(prior=0.06, bar=4.0)
 _FEW_STATES = 4
 _LEAST_PILE = 0.1
 _LEAST_MIX = 0.25
+_HALF_A_ROW = 0.5
 _COMMON = 0.25
+_STANDS_OUT = 2
 _NEARLY_ALL = 0.95
 _PILES_JUDGED = 4
 _DAYS_OF_A_MONTH = 31
@@ -33,7 +35,7 @@ _RUNS_TO_KNOW_A_CONSTANT = 3
 def stuck(history: ColumnHistory) -> Iterator[Symptom]:
     """A rare value may be absent from a window by chance, which the commonest one's part allows for."""
     if _values_held(history)[-1] == 1:
-        parts = angle(np.append(_commonest(history)[:-1], 1))
+        parts = angle(np.append(_commonest(history)[:-1], 1 - _HALF_A_ROW / history.rows[-1]))
         score = unusual(history.runs, parts, history.rows**-0.5, _STUCK.steady(history.steady)).item()
         yield Symptom(
             "stuck", score, "now holds one value", 1 - history.now.missing, natural=_has_states(history)
@@ -65,6 +67,17 @@ def pile(history: ColumnHistory) -> Iterator[Symptom]:
         yield replace(_in_place(whole, place), score=score, value=None)
     else:
         yield whole
+
+
+def recoded(history: ColumnHistory) -> Iterator[Symptom]:
+    """Another mix, in which the commonest categories are as common as ever, but are others."""
+    for symptom in mix(history):
+        ranked = [
+            sorted(each.categories.values(), reverse=True) + [0] * _FEW_STATES for each in history.summaries
+        ]
+        parts = np.array([each[:_FEW_STATES] for each in ranked])
+        if np.abs(parts[-1] - usual(parts)).sum() < symptom.rows:
+            yield replace(symptom, words=f"{symptom.words}, as if they were recoded")
 
 
 def mix(history: ColumnHistory) -> Iterator[Symptom]:
@@ -104,6 +117,10 @@ def _pile_on(history: ColumnHistory, listed: list[dict[Any, float] | None], valu
     if habitual and value not in habitual and len(habitual.intersection(listed[-1] or ())) <= (0 in habitual):
         # Another unit renames all the piles, and none of them is a default unless it has grown.
         score = min(score, (now - _commonest(history)[:-1].max()) / _LEAST_PILE)
+    if history.now.kind != "category" and not natural and value != 0:
+        # Coarser rounding makes many piles, and a default makes one.
+        others = [part for name, part in (listed[-1] or {}).items() if name != value and name not in habitual]
+        score = min(score, now / max([*others, 1e-9]) / _STANDS_OUT)
     segments = BySegment(history, pile_name(value))
     if _COMMON < before < 1 - _LEAST_PILE:
         score = max(score, min(segments.even_rise(), rise / _LEAST_MIX))
@@ -139,7 +156,8 @@ def _listed(history: ColumnHistory) -> list[dict[Any, float] | None]:
     """Each run's shared values, commonest first, with their parts of the rows that have a value."""
     found: list[dict[Any, float] | None] = []
     for summary, sketch in zip(history.summaries, history.sketches, strict=True):
-        pairs = summary.categories.items() if summary.kind == "category" else sketch and sketch.piles
+        piles = sketch.piles if sketch else None
+        pairs = summary.categories.items() if summary.kind == "category" else piles
         present = max(1 - summary.missing, 1e-9)
         found.append(None if pairs is None else {value: part / present for value, part in pairs})
     return found

@@ -132,7 +132,7 @@ class _Column:
         safe = Numbers.of(slab, np.sort(slab), self.sample.unit[self.rows])
         if not safe.count[0]:
             return Sketch(by_segment=by_segment)
-        piles = zip(names[:PILES], parts.round(4).tolist(), strict=False)
+        piles = zip(short(self.values[first[:PILES]]).tolist(), parts.round(4).tolist(), strict=False)
         return Sketch(
             tuple(blurred(safe.quantiles(np.array(LEVELS)))[0].tolist()),
             tuple(piles),
