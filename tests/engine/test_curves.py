@@ -68,3 +68,9 @@ def test_curves_and_summaries_give_away_no_identifier(rng):
     assert set(result.curves) == {"account", "note"}
     assert "secret" not in shown
     assert not any(str(account) in shown for account in X["account"])
+
+
+def test_a_column_with_just_ten_rows_off_its_one_value_has_a_curve():
+    X = pd.DataFrame({"claims": np.append(np.zeros(990), np.arange(1, 11) ** 1.5)})
+    grid = measure(lambda X: X["claims"], X).curves["claims"].grid
+    assert grid == pytest.approx((0, X["claims"].tail(10).mean()), abs=0.1)

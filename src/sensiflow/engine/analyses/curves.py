@@ -93,7 +93,9 @@ def _points(numbers: Floats, unit: Positions) -> Floats:
     if len(shared) <= _POINTS and safe.shared.sum() == len(cells):
         return shared
     points = np.unique(safe.quantiles(np.linspace(0.025, 0.975, _POINTS)))
-    if len(points) == 1:  # Nearly all rows hold one value, so the curve runs over the others.
+    if (
+        len(points) == 1 and points[0] in shared
+    ):  # Nearly all rows hold it, so the curve runs over the others.
         others = numbers != points[0]
         points = np.union1d(points, _points(numbers[others], unit[others])[1 - _POINTS :])
     points = np.where(np.isin(points, shared), points, blurred(points))
