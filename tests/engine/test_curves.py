@@ -71,6 +71,6 @@ def test_curves_and_summaries_give_away_no_identifier(rng):
 
 
 def test_a_column_with_just_ten_rows_off_its_one_value_has_a_curve():
-    X = pd.DataFrame({"claims": np.append(np.zeros(990), np.arange(1, 11) ** 1.5)})
+    X = pd.DataFrame({"claims": np.append(np.zeros(990), np.repeat([3, 7], 5))})
     grid = measure(lambda X: X["claims"], X).curves["claims"].grid
-    assert grid == pytest.approx((0, X["claims"].tail(10).mean()), abs=0.1)
+    assert grid == (0, 5)
