@@ -34,8 +34,11 @@ def outcomes(planted: list[Trial]) -> Iterator[tuple[str, bool, bool]]:
     for trial in planted:
         elsewhere = next(run for run in clean if run.data_fingerprint != trial.before.data_fingerprint)
         for way, found in (gated(trial, elsewhere) if trial.kind in RETRAINS else compared(trial)).items():
-            ours = bool(found.reasons) if trial.kind in HARMLESS else trial.feature in found.features
+            alarm = found.verdict in ("drifted", "stopped")
+            ours = alarm if trial.kind in HARMLESS else trial.feature in found.features
             yield f"{trial.kind}{strength(trial, way)}: {way}", ours, found.ndcg < NDCG_RULE
+            if way == "no labels" and trial.kind == "no fault":
+                yield "no fault: shifted", found.verdict == "shifted", found.ndcg < NDCG_RULE
             if way == "no labels" and trial.kind not in HARMLESS + RETRAINS:
                 first = found.features[:1] == (trial.feature,)
                 yield "any fault in the data: named first", first, found.ndcg < NDCG_RULE

@@ -30,6 +30,11 @@ class Window:
         """Python compares times of one zone by the wall clock, which repeats an hour each autumn."""
         return self.start.astimezone(UTC), self.end.astimezone(UTC)
 
+    @property
+    def length(self) -> timedelta:
+        start, end = self.utc
+        return end - start
+
     @classmethod
     def containing(cls, moment: datetime, every: Period, zone: str | tzinfo = "UTC") -> "Window":
         """The calendar hour, day, week (from Monday) or month in which a moment lies."""

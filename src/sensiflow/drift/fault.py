@@ -72,6 +72,13 @@ class Fault:
     """What the values were multiplied by, where that is known exactly."""
     bounds: tuple[float, float] | None = None
     """Of rows that lie far outside: what they lie outside of."""
+    distance: float = 0.0
+    """How far the column's numbers have moved: in usual deviations, or as a factor of their spread."""
     news: bool = True
     """False where its episode has already shown this symptom, and about as badly."""
     impact: Impact | None = None
+
+    @property
+    def spares_values(self) -> bool:
+        """Some rows lack a value, and the others are as they should be."""
+        return self.kind == "gap" and self.rows < 0.5

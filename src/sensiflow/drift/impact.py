@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from sensiflow.data.few_values import few_values
 from sensiflow.drift.fault import Fault, Impact
 from sensiflow.drift.past import ColumnHistory
-from sensiflow.engine.arrays import Column, Floats, Positions
+from sensiflow.engine.arrays import Column, Flags, Floats, Positions
 from sensiflow.engine.columns.grid import short
 from sensiflow.engine.columns.table import factorize
 from sensiflow.engine.execution.job import Job
@@ -20,8 +19,6 @@ from sensiflow.engine.perturbations.fills import fitted
 from sensiflow.engine.routes.route import Change
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.result_parts import LEVELS
-
-Flags = NDArray[np.bool_]
 
 _ROWS = 2000
 _DRAWS = 3

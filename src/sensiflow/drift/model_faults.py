@@ -6,7 +6,7 @@ import numpy as np
 
 from sensiflow.drift.changes import Changes
 from sensiflow.drift.fault import Fault, FaultKind
-from sensiflow.drift.faults import with_news
+from sensiflow.drift.news import with_news
 from sensiflow.drift.past import Past, Seen
 from sensiflow.drift.reliance import IMPORTANCE_KEPT
 from sensiflow.drift.unusual import Gauge, angle, unusual

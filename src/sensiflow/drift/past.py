@@ -1,7 +1,7 @@
 """A monitor's runs as the judge sees them, and what each column may learn from them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from sensiflow.drift.comparable import columns_of, obstacle
 from sensiflow.drift.fault import Fault
-from sensiflow.engine.arrays import Floats
+from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.periods import Window
 from sensiflow.result import Result
 from sensiflow.result_parts import Sketch, Summary
@@ -17,7 +17,9 @@ from sensiflow.result_parts import Sketch, Summary
 STUB = 0.5
 """A first window with under this part of the usual rows is a stub."""
 _FULL_RUNS = 3
+_FEW_STATES = 4
 _NOISE = 4
+_WITNESSES = 3
 _RESTLESS_PART = 0.2
 _COLUMNS_COMPARED = 50
 
@@ -35,19 +37,29 @@ class Seen:
     """A person has made its faults the new normal."""
     served: bool = True
     """False for a candidate at the gate, whose rows need not be production's."""
+    _shared_segments: dict["Seen", Positions] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def rhythm(self) -> tuple[int, int]:
         """Where a short window lies in the week and the day. Monday to Thursday count as one."""
         if self.window is None:
             return 0, 0
-        start, end = self.window.utc
-        middle, length = start + (end - start) / 2, end - start
+        length = self.window.length
+        middle = self.window.utc[0] + length / 2
         day = max(middle.weekday(), 3) if length < timedelta(days=6) else 0
         return day, middle.hour // 3 if length < timedelta(hours=20) else 0
 
+    def segments_of(self, other: "Seen") -> Positions:
+        """The segments that both runs have: their places in this one, and in the other."""
+        if other not in self._shared_segments:
+            pairs = [
+                (self._segments[name], at) for name, at in other._segments.items() if name in self._segments
+            ]
+            self._shared_segments[other] = np.array(pairs, np.intp).reshape(-1, 2).T
+        return self._shared_segments[other]
+
     @cached_property
-    def segments(self) -> dict[tuple[str, str], int]:
+    def _segments(self) -> dict[tuple[str, str], int]:
         listed = self.result.profile.segments if self.result.profile else ()
         return {(column, value): at for at, (column, value, _) in enumerate(listed)}
 
@@ -71,7 +83,7 @@ class Past:
         """Without the runs whose figures mean something else."""
         return cls([run for run in earlier if not obstacle(run.result, now.result)], now, dated)
 
-    def sound(self, feature: str | None, candidates: bool = False) -> list[Seen]:
+    def sound(self, feature: str | None, *, candidates: bool = False, with_gaps: bool = False) -> list[Seen]:
         """The runs that teach what is normal: none with a fault in the feature, and none before an accepted one.
 
         The gate's `candidates` count only if asked for, or until an audit has measured the feature.
@@ -82,6 +94,12 @@ class Past:
                 found.append(run)
             elif run.accepted:
                 found = [run]
+            elif (
+                with_gaps
+                and run.faults
+                and all(each.spares_values for each in run.faults if each.feature == feature)
+            ):
+                found.append(run)
         served = _without_stub([run for run in found if run.served])
         audited = any(feature is None or feature in run.shares for run in served)
         return served if audited and not candidates else found
@@ -95,17 +113,21 @@ class Past:
             faults += [fault for fault in run.faults if fault.feature == feature]
         return faults
 
-    def columns(self, feature: str) -> list["ColumnHistory"]:
-        sound, found = self.sound(feature), []
-        for column in columns_of(self.now.result, feature):
-            runs = [run for run in sound if column in run.result.summaries]
-            if runs and column in self.now.result.summaries:
-                found.append(ColumnHistory(column, [*runs, self.now], self.dated, self._is_steady(column)))
-        return found
+    def columns(self, feature: str) -> list[str]:
+        """The feature's columns that have a history."""
+        sound, now = self.sound(feature), self.now.result
+        columns = (column for column in columns_of(now, feature) if column in now.summaries)
+        return [column for column in columns if any(column in run.result.summaries for run in sound)]
 
-    def _is_steady(self, column: str) -> bool:
-        """Whether the runs are like random samples of one table, as the other columns show."""
-        return not self.dated and len(self._restless - {column}) < max(_RESTLESS_PART * self._width, 1)
+    def column(self, feature: str, column: str, with_gaps: bool = False) -> "ColumnHistory":
+        runs = [run for run in self.sound(feature, with_gaps=with_gaps) if column in run.result.summaries]
+        return ColumnHistory(column, [*runs, self.now], self.dated, self._is_calm(column))
+
+    def _is_calm(self, column: str) -> bool:
+        restless = len(self._restless - {column})
+        if self.dated:
+            return not restless and self._width > _WITNESSES
+        return restless < max(_RESTLESS_PART * self._width, 1)
 
     @cached_property
     def _width(self) -> int:
@@ -126,7 +148,13 @@ class ColumnHistory:
     name: str
     runs: Sequence[Seen]
     dated: bool
-    steady: bool
+    calm: bool
+    """The other columns are as in the run before, within their noise."""
+
+    @property
+    def steady(self) -> bool:
+        """Whether the runs are like random samples of one table."""
+        return self.calm and not self.dated
 
     @cached_property
     def summaries(self) -> list[Summary]:
@@ -145,6 +173,15 @@ class ColumnHistory:
     def now(self) -> Summary:
         return self.summaries[-1]
 
+    @cached_property
+    def values_held(self) -> list[int]:
+        return [each.distinct - (each.missing > 0) for each in self.summaries]
+
+    @property
+    def has_states(self) -> bool:
+        """Which of a few states prevails, such as the weather, differs much from window to window."""
+        return max(self.values_held[:-1]) <= _FEW_STATES
+
     def figure(self, name: str) -> Floats:
         """A field of the summary in each run, with NaN where it has none."""
         return np.array([getattr(each, name) for each in self.summaries], float)
@@ -156,7 +193,7 @@ class ColumnHistory:
             for run, each in zip(self.runs[:-1], self.summaries, strict=False)
             if each.kind == self.now.kind and each.missing < 1
         ]
-        return ColumnHistory(self.name, [*alike, self.runs[-1]], self.dated, self.steady)
+        return ColumnHistory(self.name, [*alike, self.runs[-1]], self.dated, self.calm)
 
 
 def _has_fault(run: Seen, feature: str | None) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensiflow.drift.variation import Flags, Prior, RunSeries, Shift, angle
-from sensiflow.engine.arrays import Floats
+from sensiflow.drift.variation import Prior, RunSeries, Shift, angle
+from sensiflow.engine.arrays import Flags, Floats
 from sensiflow.engine.metrics.metric import divide
 
 LEAST_POINTS = 1.0

@@ -13,6 +13,8 @@ from sensiflow.engine.arrays import Floats
 STEP_RUNS = 60
 """The latest runs, which are neighbours. Older ones are a selection."""
 RECENT_RUNS = 4
+STILL = 0.5
+"""A symptom that has begun lasts until it falls under this part of its bar."""
 PRIOR_STEPS = 3
 _STEPS_OF_A_RHYTHM = 8
 _STEADY_PRIOR = 0.05

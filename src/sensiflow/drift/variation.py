@@ -6,13 +6,10 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-from sensiflow.engine.arrays import Floats
+from sensiflow.engine.arrays import Flags, Floats
 from sensiflow.result import Result
-
-Flags = NDArray[np.bool_]
 
 FALSE_ALARMS = 0.002
 """For one kind of figure, over all features together."""
@@ -64,6 +61,8 @@ class RunSeries:
     dated: bool = False
     paired: bool = False
     """The runs are known to be of the same rows, though their models may read different columns."""
+    excuses_seasons: bool = False
+    """A change as large as one that came and went is no change. That suits a model on trial."""
 
     @cached_property
     def runs(self) -> list[Result]:
@@ -87,7 +86,9 @@ class RunSeries:
         matrix = np.full((len(self.runs), len(features)), np.nan)
         for row, run in zip(matrix, self.runs, strict=True):
             if column in run.table:
-                row[:] = run.table[column].reindex(features, fill_value=absent)
+                row[:] = np.append(run.table[column].to_numpy(), absent)[
+                    run.table.index.get_indexer(features)
+                ]
         return matrix
 
     def before(self, values: Floats) -> Floats:
@@ -103,7 +104,7 @@ class RunSeries:
         freedom = max(self.rows[len(self.ordinary) :].min() / _ROWS_A_DEGREE, 2)
         ordinary = between_rows * (not self.same_rows) + between_models * self.model_changed
         tolerance = np.sqrt(stdtrit(freedom, tail) ** 2 * self._sampling(noise) + ndtri(tail) ** 2 * ordinary)
-        if not self.same_rows:
+        if self.excuses_seasons and not self.same_rows:
             tolerance = np.maximum(tolerance, _SWING_MARGIN * swing)
         return Shift(self.before(values), values[-1], tolerance)
 

@@ -10,3 +10,4 @@ Floats: TypeAlias = NDArray[Any]
 Positions: TypeAlias = NDArray[np.intp]
 Column: TypeAlias = Any
 """A one-dimensional NumPy array or a pandas extension array."""
+Flags = NDArray[np.bool_]

@@ -72,8 +72,8 @@ class Judge:
     def weigh(self, weigh: Weigh) -> None:
         """Estimate what the weightiest faults of the last check do to the predictions."""
         for fault in [fault for fault in self._check.faults if fault.column][:_FAULTS_WEIGHED]:
-            assert self._past and fault.feature is not None
-            [history] = (each for each in self._past.columns(fault.feature) if each.name == fault.column)
+            assert self._past and fault.feature is not None and fault.column is not None
+            history = self._past.column(fault.feature, fault.column, with_gaps=True)
             # A model may refuse the mended values. The alert is due all the same.
             with suppress(Exception):
                 self._impacts[fault.column, fault.kind] = weigh(fault, history.of_one_kind())

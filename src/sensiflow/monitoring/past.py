@@ -73,7 +73,7 @@ def read(connection: Connection, chosen: Sequence[Run], baseline_id: int) -> lis
 
 def a_year_before(chosen: Sequence[Run], time: datetime, window: Window | None) -> Run | None:
     """The calm audit nearest to the same date, if it is within a window or a week of it."""
-    reach = max(window.utc[1] - window.utc[0], timedelta(weeks=1)) if window else timedelta(weeks=2)
+    reach = max(window.length, timedelta(weeks=1)) if window else timedelta(weeks=2)
     calm = [run for run in chosen if run.kind != "gate" and run.verdict != "drifted"]
     nearest = min(calm, key=lambda run: abs(time - YEAR - run.time), default=None)
     return nearest if nearest and abs(time - YEAR - nearest.time) <= min(reach, YEAR / 8) else None

@@ -189,7 +189,9 @@ class Amounts:
 
 def amounts(history: ColumnHistory) -> Iterator[Symptom]:
     if history.now.kind != "category":
-        yield from Amounts(history).symptoms()
+        found = Amounts(history)
+        for symptom in found.symptoms():
+            yield replace(symptom, distance=max(abs(found.deviations), found.spread, 1 / found.spread))
 
 
 def _origin(history: ColumnHistory, at: int) -> float:

@@ -1,7 +1,9 @@
-"""Rows that share a value: a stuck column, a default, and another mix of categories."""
+"""Rows that share a value: a stuck column, one that starts to vary, and a default."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,15 +18,14 @@ from sensiflow.result_parts import PILES, pile_name
 
 _PILE = Gauge(prior=0.12, bar=3.0)
 _LARGE_PILE = Gauge(prior=0.15, bar=4.0)
-# Which of a few states prevails, such as the weather, differs much from window to window.
 _STATE = Gauge(prior=0.3, bar=3.0)
 _STUCK = Gauge(prior=0.3, bar=1.5)
-_MIX = Gauge(prior=0.06, bar=4.0)
-_FEW_STATES = 4
 _LEAST_PILE = 0.1
-_LEAST_MIX = 0.25
+_LEAST_EVEN_RISE = 0.25
 _HALF_A_ROW = 0.5
 _COMMON = 0.25
+_LARGE_RISE = 0.35
+_NO_PILE = Symptom("pile", 0, "")
 _STANDS_OUT = 2
 _NEARLY_ALL = 0.95
 _PILES_JUDGED = 4
@@ -34,17 +35,17 @@ _RUNS_TO_KNOW_A_CONSTANT = 3
 
 def stuck(history: ColumnHistory) -> Iterator[Symptom]:
     """A rare value may be absent from a window by chance, which the commonest one's part allows for."""
-    if _values_held(history)[-1] == 1:
+    if history.values_held[-1] == 1:
         parts = angle(np.append(_commonest(history)[:-1], 1 - _HALF_A_ROW / history.rows[-1]))
-        score = unusual(history.runs, parts, history.rows**-0.5, _STUCK.steady(history.steady)).item()
+        score = unusual(history.runs, parts, history.rows**-0.5, _STUCK.steady(_is_alone(history))).item()
         yield Symptom(
-            "stuck", score, "now holds one value", 1 - history.now.missing, natural=_has_states(history)
+            "stuck", score, "now holds one value", 1 - history.now.missing, natural=history.has_states
         )
 
 
 def woke(history: ColumnHistory) -> Iterator[Symptom]:
     """A holiday or the turn of a season adds one value, and a week has more days than a first stub."""
-    *before, now = _values_held(history)
+    *before, now = history.values_held
     few = 2 if len(before) >= _RUNS_TO_KNOW_A_CONSTANT else _DAYS_OF_A_MONTH
     if max(before) == 1 and now > (few if history.dated else 1):
         parts = angle(_commonest(history))
@@ -59,7 +60,7 @@ def pile(history: ColumnHistory) -> Iterator[Symptom]:
         found = [_unnamed_pile(history)]
     else:
         found = [_pile_on(history, listed, value) for value in list(listed[-1])[:_PILES_JUDGED]]
-    whole = max(found, key=lambda each: each.score, default=Symptom("pile", 0, ""))
+    whole = max(found, key=lambda each: each.score, default=_NO_PILE)
     segments = BySegment(history, "commonest")
     place = segments.place(float(usual(_commonest(history))))
     if place and place.now >= _NEARLY_ALL:
@@ -69,51 +70,22 @@ def pile(history: ColumnHistory) -> Iterator[Symptom]:
         yield whole
 
 
-def recoded(history: ColumnHistory) -> Iterator[Symptom]:
-    """Another mix, in which the commonest categories are as common as ever, but are others."""
-    for symptom in mix(history):
-        ranked = [
-            sorted(each.categories.values(), reverse=True) + [0] * _FEW_STATES for each in history.summaries
-        ]
-        parts = np.array([each[:_FEW_STATES] for each in ranked])
-        if np.abs(parts[-1] - usual(parts)).sum() < symptom.rows:
-            yield replace(symptom, words=f"{symptom.words}, as if they were recoded")
-
-
-def mix(history: ColumnHistory) -> Iterator[Symptom]:
-    """The least part of the rows that must have changed category, given that rare ones are not listed."""
-    if history.now.kind != "category":
-        return
-    names = list(dict.fromkeys(name for each in history.summaries for name in each.categories))
-    parts = np.array([[each.categories.get(name, 0) for name in names] for each in history.summaries])
-    present = np.maximum(1 - history.figure("missing"), 1e-9)[:, np.newaxis]
-    parts = parts.reshape(len(present), -1) / present
-    centre, unlisted = parts[:-1].mean(axis=0), 1 - parts.sum(axis=1)
-    lost = (centre - parts).clip(min=0).sum(axis=1) - unlisted
-    gained = (parts - centre).clip(min=0).sum(axis=1) - unlisted[:-1].mean()
-    moved = np.maximum(lost, gained).clip(min=0)
-    errors = np.sqrt(max(len(history.now.categories), 4) / history.rows) / 4
-    gauge = Gauge(_MIX.prior * (2 if _has_states(history) else 1), _MIX.bar)
-    score = min(
-        unusual(history.runs, moved, errors, gauge.steady(history.steady)).item(), moved[-1] / _LEAST_MIX
-    )
-    words = f"has at least {percent(moved[-1])} of its rows in other categories than usual"
-    yield Symptom("mix", score, words, float(moved[-1]), natural=True)
-
-
 def _pile_on(history: ColumnHistory, listed: list[dict[Any, float] | None], value: Any) -> Symptom:
     parts = np.array([_part(each, value, rows) for each, rows in zip(listed, history.rows, strict=True)])
-    now, before, habitual = float(parts[-1]), float(usual(parts)), _habitual(listed)
+    now, before = float(parts[-1]), float(usual(parts))
     natural, rise = before > _LEAST_PILE, (now - before) / max(1 - before, 1e-9)
+    if rise < _LEAST_PILE / 2:
+        return _NO_PILE
+    habitual = _habitual(listed)
     if value in habitual or value == 0:
-        gauge, seen = _STATE if _has_states(history) else _LARGE_PILE if natural else _PILE, parts
+        gauge, seen = _STATE if history.has_states else _LARGE_PILE if natural else _PILE, parts
     else:
         # Rows that come in groups pile up on any value, so this one is held to the largest pile of any.
         chance = [
             max((each[name] for name in each.keys() - habitual), default=0) if each else 0 for each in listed
         ]
         gauge, seen = _LARGE_PILE, np.append(np.maximum(parts, chance)[:-1], now)
-    score = unusual(history.runs, angle(seen), history.rows**-0.5, gauge.steady(history.steady)).item()
+    score = _score(history, seen, gauge, rise)
     if habitual and value not in habitual and len(habitual.intersection(listed[-1] or ())) <= (0 in habitual):
         # Another unit renames all the piles, and none of them is a default unless it has grown.
         score = min(score, (now - _commonest(history)[:-1].max()) / _LEAST_PILE)
@@ -123,7 +95,7 @@ def _pile_on(history: ColumnHistory, listed: list[dict[Any, float] | None], valu
         score = min(score, now / max([*others, 1e-9]) / _STANDS_OUT)
     segments = BySegment(history, pile_name(value))
     if _COMMON < before < 1 - _LEAST_PILE:
-        score = max(score, min(segments.even_rise(), rise / _LEAST_MIX))
+        score = max(score, min(segments.even_rise(), rise / _LEAST_EVEN_RISE))
     score = min(score, rise / _LEAST_PILE)
     earlier = percent(before) if value in habitual else f"at most {percent(before)}"
     words = (
@@ -138,13 +110,24 @@ def _unnamed_pile(history: ColumnHistory) -> Symptom:
     """From the summaries alone. A pile shrinks when rows move to another, but also under rounding noise."""
     parts = _commonest(history)
     now, before = float(parts[-1]), float(usual(parts))
-    gauge = _STATE if _has_states(history) else _LARGE_PILE
-    score = unusual(history.runs, angle(parts), history.rows**-0.5, gauge.steady(history.steady)).item()
+    gauge = _STATE if history.has_states else _LARGE_PILE
+    rows = abs(now - before) / max(1 - min(now, before), 1e-9)
+    score = _score(history, parts, gauge, rows)
     if score < 0 and history.now.distinct > 2 * history.figure("distinct")[:-1].max():
         score = 0
-    rows = abs(now - before) / max(1 - min(now, before), 1e-9)
     words = f"has its commonest value in {percent(now)} of the rows, against {percent(before)} before"
     return Symptom("pile", min(abs(score), rows / _LEAST_PILE), words, rows, natural=before > _LEAST_PILE)
+
+
+def _score(history: ColumnHistory, parts: Floats, gauge: Gauge, rise: float) -> float:
+    tight = history.steady or (rise >= _LARGE_RISE and _is_alone(history))
+    return unusual(history.runs, angle(parts), history.rows**-0.5, gauge.steady(tight)).item()
+
+
+def _is_alone(history: ColumnHistory) -> bool:
+    """Whether no other column has moved. Two values may yet prove to be a month at its turn."""
+    known = max(history.values_held[:-1]) > 2 or len(history.runs) > _RUNS_TO_KNOW_A_CONSTANT
+    return history.steady or (history.calm and known)
 
 
 def _in_place(whole: Symptom, place: Place) -> Symptom:
@@ -172,22 +155,15 @@ def _part(listed: dict[Any, float] | None, value: Any, rows: float) -> float:
 
 def _habitual(listed: list[dict[Any, float] | None]) -> set[Any]:
     past = [each for each in listed[:-1] if each is not None]
-    return {value for value in set().union(*past) if 2 * sum(value in each for each in past) > len(past)}
-
-
-def _values_held(history: ColumnHistory) -> list[int]:
-    return [each.distinct - (each.missing > 0) for each in history.summaries]
-
-
-def _has_states(history: ColumnHistory) -> bool:
-    return max(_values_held(history)[:-1]) <= _FEW_STATES
+    return {value for value, runs in Counter(chain(*past)).items() if 2 * runs > len(past)}
 
 
 def _commonest(history: ColumnHistory) -> Floats:
     """Of the rows that have a value. Where gaps are the commonest, that is not known."""
     parts, missing = history.figure("commonest"), history.figure("missing")
     known = np.where(parts > missing, parts, np.nan) / np.maximum(1 - missing, 1e-9)
-    for at, each in enumerate(_listed(history)):
-        if each is not None and np.isnan(known[at]):
-            known[at] = max(each.values(), default=0)
-    return np.where(np.array(_values_held(history)) == 1, 1, np.nan_to_num(known))
+    if np.isnan(known).any():
+        known = np.where(
+            np.isnan(known), [max((each or {}).values(), default=0) for each in _listed(history)], known
+        )
+    return np.where(np.array(history.values_held) == 1, 1, np.nan_to_num(known))

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sensiflow.drift.fault import Segment
 from sensiflow.drift.past import ColumnHistory
 from sensiflow.drift.symptoms.symptom import percent
 from sensiflow.drift.unusual import PRIOR_STEPS, RECENT_RUNS, Gauge, angle, unusual, usual
-from sensiflow.engine.arrays import Floats
+from sensiflow.engine.arrays import Flags, Floats
+from sensiflow.result_parts import pile_name
 
 _GAUGE = Gauge(prior=0.15, bar=5)
 _EVEN = Gauge(prior=0.06, bar=1.3)
@@ -18,6 +18,7 @@ _EVEN_RISE = 0.35
 _LEAST_RISE = 0.15
 _ERRORS = 3
 _NOVEL = 0.25
+_LEAST_ROOM = 0.02
 # The other segments may have moved by this part of what those at fault did.
 _ELSEWHERE = 0.25
 # Of two columns that point at the same rows, the one that needs fewer values is named.
@@ -33,7 +34,7 @@ class Place:
     """The part of all the rows by which the figure has risen."""
     now: float
     before: float
-    inside: NDArray[np.bool_]
+    inside: Flags
     """Which of the run's segments it is made of."""
 
     @property
@@ -45,18 +46,22 @@ class BySegment:
     """One figure of a column in each segment of the run to judge, through the column's history."""
 
     def __init__(self, history: ColumnHistory, figure: str) -> None:
-        profile = history.runs[-1].result.profile
-        listed = profile.segments if profile and history.sketches[-1] else ()
+        now = history.runs[-1]
+        listed = now.result.profile.segments if now.result.profile and history.sketches[-1] else ()
+        others = [at for at, (column, _, _) in enumerate(listed) if column != history.name]
         self.history = history
-        self.names = [(column, value) for column, value, _ in listed if column != history.name]
-        self.sizes = np.array([size for column, _, size in listed if column != history.name])
-        self.values = np.full((len(history.runs), len(self.names)), np.nan)
+        self.names = [listed[at][:2] for at in others]
+        self.sizes = np.array([listed[at][2] for at in others])
+        values = np.full((len(history.runs), len(listed)), np.nan)
         # A pile is left out where it is small, and any other figure where it is 0.
-        absent = np.nan if figure.startswith("=") else 0
-        for row, run, sketch in zip(self.values, history.runs, history.sketches, strict=True):
-            if sketch and self.names:
-                figures = [*sketch.by_segment.get(figure, [absent] * len(run.segments)), np.nan]
-                row[:] = np.take(figures, [run.segments.get(name, -1) for name in self.names]) / 100
+        absent = np.nan if figure.startswith(pile_name("")) else 0
+        for row, run, sketch in zip(values, history.runs, history.sketches, strict=True):
+            if sketch and listed:
+                here, there = run.segments_of(now)
+                row[there] = (
+                    np.array(sketch.by_segment[figure])[here] if figure in sketch.by_segment else absent
+                )
+        self.values = values[:, others] / 100
 
     @cached_property
     def scores(self) -> Floats:
@@ -94,33 +99,34 @@ class BySegment:
         now, before = self.values[-1], self.before(overall)
         if falling:
             now, before = 1 - now, 1 - before
-        # As a part of the rows that could have been hit. A segment with no such rows tells nothing.
-        room = np.maximum(1 - before, 1e-9)
-        rise = (now - before) / room
         sure = (angle(now) - angle(before)) * np.sqrt(self.history.rows[-1] * self.sizes) > _ERRORS
+        # As a part of the rows that could have been hit.
+        rise = np.where(sure, (now - before) / np.maximum(1 - before, 1e-9), 0)
+        if not (rise >= _LEAST_RISE).any():
+            return None
         novel = np.where(np.isnan(usual(self.values)), 1, -self.scores if falling else self.scores)
         columns = np.array([column for column, _ in self.names])
         best, found = 0.0, None
-        for column in dict.fromkeys(columns.tolist()):
+        for column in dict.fromkeys(columns[rise >= _LEAST_RISE].tolist()):
             own = columns == column
-            inside = own & sure & (rise >= max(rise[own & sure].max(initial=0) / 2, _LEAST_RISE))
-            weight, outside = self.sizes * room, own & ~inside
-            if not inside.any():
-                continue
-            hit = np.average(rise[inside], weights=weight[inside])
-            spared = (
-                np.average(rise[outside], weights=weight[outside]) if weight[outside].sum() > 0.02 else hit
-            )
-            merit = hit**4 * weight[inside].sum() * (1 - _PER_VALUE * np.log(inside.sum()))
-            if (
-                spared < _ELSEWHERE * hit
-                and merit > best
-                and np.average(novel[inside], weights=weight[inside]) > _NOVEL
-            ):
+            inside = own & (rise >= max(rise[own].max() / 2, _LEAST_RISE))
+            is_novel = np.average(novel[inside], weights=self.sizes[inside]) > _NOVEL
+            if is_novel and (merit := self._merit(now, before, inside, own & ~inside)) > best:
                 best, found = merit, inside
         return None if found is None else self._place(found, now, before)
 
-    def _place(self, inside: NDArray[np.bool_], now: Floats, before: Floats) -> Place:
+    def _merit(self, now: Floats, before: Floats, inside: Flags, outside: Flags) -> float:
+        """How well these segments account for the rise: 0 unless the others were surely spared."""
+        moved, room = self.sizes * (now - before), self.sizes * (1 - before)
+        if room[outside].sum() < _LEAST_ROOM:
+            return 0.0
+        hit, spared = (moved[each].sum() / room[each].sum() for each in (inside, outside))
+        error = np.sqrt((room * before)[outside].sum() / self.history.rows[-1]) / room[outside].sum()
+        if spared > _ELSEWHERE * hit or spared + _ERRORS * error > hit:
+            return 0.0
+        return float(hit**4 * room[inside].sum() * (1 - _PER_VALUE * np.log(inside.sum())))
+
+    def _place(self, inside: Flags, now: Floats, before: Floats) -> Place:
         names, sizes = [self.names[at] for at in np.flatnonzero(inside)], self.sizes[inside]
         new, old = (float(np.average(each[inside], weights=sizes)) for each in (now, before))
         size = float(sizes.sum())

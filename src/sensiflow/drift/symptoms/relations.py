@@ -60,7 +60,7 @@ class Relations:
             matrix = np.full((len(axes) + 1, len(axes) + 1), np.nan)
             above = np.triu_indices(len(axes), 1)
             matrix[above] = matrix.T[above] = np.array(profile.correlations if profile else ()) / 100
-            broken = () if run.accepted else {fault.column for fault in run.faults}
+            broken = () if run.accepted else {fault.column for fault in run.faults if not fault.spares_values}
             places = {axis: at for at, axis in enumerate(axes) if axis[0] not in broken}
             at = [places.get(axis, -1) for axis in self.axes]
             self._matrices[run] = matrix[at][:, at]

@@ -25,7 +25,9 @@ def in_context(column: ColumnHistory, moves: Mapping[ColumnHistory, Symptom]) ->
         if _NEARER * (_apart(column, other) + _apart(other, column)) < own:
             words = f"holds what '{other.name}' usually does, as if the two were swapped"
             score = _SWAPPED * max(symptom.score, moves[other].score)
-            return Symptom("amounts", score, words, 1 - column.now.missing, natural=True)
+            return Symptom(
+                "amounts", score, words, 1 - column.now.missing, distance=symptom.distance, natural=True
+            )
     moved = max(moves[other].score for other in others)
     return replace(symptom, score=symptom.score / min(1 + _WEATHER * moved, _WEATHER))
 
