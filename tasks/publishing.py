@@ -10,6 +10,7 @@ from prefect.logging import get_run_logger
 import sensiflow.drawing.charts  # noqa: F401  Slow, so it is done while a temporary server starts.
 from sensiflow.monitoring.monitor import Outcome
 from sensiflow.privacy import describe_error
+from sensiflow.report import headlines
 from sensiflow.report.markdown import chart_uri, escape, summary
 from sensiflow.result import Result
 from sensiflow.tasks.events import slug
@@ -34,19 +35,18 @@ def publish(outcome: Outcome, result: Result | None) -> None:
 
 @step
 def publish_windows(outcomes: Sequence[Outcome]) -> None:
-    runs = [outcome.run for outcome in outcomes[-_MOST_ROWS:]]
     rows = [
         {
-            "run": run.run_id,
-            "from": run.time.isoformat(),
-            "rows": run.rows,
-            "verdict": run.verdict or run.status,
-            "features": ", ".join(run.drifted_features or ()),
+            "run": each.run.run_id,
+            "from": each.run.time.isoformat(),
+            "rows": each.run.rows,
+            "verdict": each.run.verdict or each.run.status,
+            "features": ", ".join(headlines.named(each.check) if each.check else ()),
         }
-        for run in runs
+        for each in outcomes[-_MOST_ROWS:]
     ]
     with _optional():
-        create_table_artifact(rows, key=f"{slug(runs[0].monitor)}-backfill-windows")
+        create_table_artifact(rows, key=f"{slug(outcomes[0].run.monitor)}-backfill-windows")
 
 
 @contextmanager

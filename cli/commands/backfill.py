@@ -38,7 +38,8 @@ def backfill(
     if measured.json:
         documents.print_json({"monitor": name, "new": new, "runs": runs})
     else:
-        trends.show_runs(runs, measured.span.clock)
+        shifted = {each.run.run_id: each.check.shifted for each in outcomes if each.check}
+        trends.show_runs(runs, shifted, measured.span.clock)
         tally = ", ".join(
             f"{count:,} {word}" for word, count in Counter(map(headlines.outcome, runs)).items()
         )

@@ -4,20 +4,17 @@ import json
 import sys
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-from pydantic_core import to_json
-
+from sensiflow.report.documents import as_json, of_check
 from sensiflow.result import Result
 
 if TYPE_CHECKING:
-    from sensiflow.drift.check import Check
     from sensiflow.runs.outcomes import Audited
 
 _OF_A_RESULT = ("scores", "train_scores", "notes", "groups", "curves", "task", "settings", "plan", "timings")
 
 
 def print_json(document: dict[str, Any]) -> None:
-    plain = json.loads(to_json(document, inf_nan_mode="null", fallback=_plain))
+    plain = json.loads(as_json(document))
     sys.stdout.write(json.dumps(plain) + "\n")
 
 
@@ -40,13 +37,3 @@ def of_run(done: "Audited") -> dict[str, Any]:
         "new": done.new,
         "alerts": [{"event": each.event, "title": each.title, "body": each.body} for each in done.alerts],
     }
-
-
-def of_check(check: "Check | None") -> dict[str, Any] | None:
-    return {"drifted": check.drifted, **vars(check)} if check else None
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, pd.DataFrame):
-        return value.reset_index().to_dict("records")
-    return None if value is pd.NA else value.item()

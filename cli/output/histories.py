@@ -10,7 +10,8 @@ from sensiflow.monitoring import trend
 from sensiflow.monitoring.export import write_json
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview, status
-from sensiflow.report import headlines
+from sensiflow.report import headlines, shifts
+from sensiflow.report.documents import of_check
 from sensiflow.store import episodes
 from sensiflow.store.history import History
 from sensiflow.store.runs import Run, get_monitor
@@ -30,12 +31,16 @@ def runs(past: History, name: str, last: int) -> None:
     now, table = status(past, name), past.runs(name, last=last)
     with past.database.reading() as connection:
         drifts = episodes.read(connection, get_monitor(connection, name).id)
-    trends.show_status(now, drifts)
+    shift = shifts.latest(past, now)
+    trends.show_status(now, drifts, shift)
+    if shift:
+        say()
+        trends.show_shift(shift, now)
     if table.empty:
         return
     say()
     listed = [Run(**row) for row in table.astype(object).where(table.notna(), None).to_dict("records")]
-    trends.show_runs(listed)
+    trends.show_runs(listed, shifts.features(past, listed))
     if now.runs > len(listed):
         say(f"The last {len(listed):,} of {now.runs:,} runs. --last shows more.", "dim")
     if lines := trend.lines(listed, now.baseline_run_id):
@@ -53,10 +58,10 @@ def one_run(past: History, name: str, run_id: int, as_json: bool) -> None:
     result = past.load(run_id) if run.status == "measured" else None
     check = Monitor(past, name).check(run_id)
     if as_json:
-        about = {"run_id": run_id, "drift": documents.of_check(check), "run": run}
+        about = {"run_id": run_id, "drift": of_check(check), "run": run}
         documents.print_json(documents.of_result(result) | about)
         return
-    trends.show_runs([run])
+    trends.show_runs([run], shifts.features(past, [run]))
     if run.replaced_by:
         say(headlines.replaced(run), "yellow")
     say()
@@ -67,16 +72,21 @@ def one_run(past: History, name: str, run_id: int, as_json: bool) -> None:
 
 
 def two_runs(past: History, name: str, before: int, after: int, as_json: bool) -> None:
-    drift = compare(*(past.load(own_run(past, name, each).run_id) for each in (before, after)))
+    one, other = (own_run(past, name, each) for each in (before, after))
+    drift = compare(past.load(one.run_id), past.load(other.run_id), dated=other.window_start is not None)
     if as_json:
-        documents.print_json({"before": before, "after": after, "drift": documents.of_check(drift)})
+        documents.print_json({"before": before, "after": after, "drift": of_check(drift)})
         return
     results.show_changes(drift.table, {"before": f"Run {before}", "after": f"Run {after}"})
     say()
-    headline = headlines.state_headline("drifted", drift.features) if drift.drifted else "No drift"
+    headline = headlines.state_headline(drift.verdict, headlines.named(drift))
+    headline = {"ok": "No drift", "shifted": f"Shifted, with no fault. {headline}"}.get(
+        drift.verdict, headline
+    )
     say(f"{headline} (NDCG {drift.ndcg:.3f}).", "bold")
     results.say_all(drift.reasons)
     results.say_all(drift.notes, "dim")
+    results.show_impact(drift)
 
 
 def own_run(past: History, name: str, run_id: int) -> Run:

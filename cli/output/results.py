@@ -60,9 +60,31 @@ def show_result(result: Result, check: "Check | None" = None) -> None:
         say(f"{verdict.headline}.", f"bold {STYLES[verdict.tone]}")
         say_all(verdict.reasons)
         say_all(check.notes, "dim")
-        if check.table is not None and (check.reasons or "model_change" in check.table):
-            say()
-            show_changes(check.table, headlines.sides(check), most=max(5, min(LEADERS, len(check.features))))
+        show_impact(check)
+        if (
+            check.reasons
+            or check.season_run_id
+            or (check.table is not None and "model_change" in check.table)
+        ):
+            show_moves(check, headlines.sides(check))
+
+
+def show_impact(check: "Check") -> None:
+    impact = headlines.impact(check)
+    if impact.empty:
+        return
+    drawn = table("Estimated impact", *(title if title == "Where" else f">{title}" for title in impact))
+    for cells in impact.head(LEADERS).itertuples():
+        drawn.add_row(*map(literal, cells))
+    say()
+    show(drawn)
+
+
+def show_moves(check: "Check", sides: dict[str, str]) -> None:
+    """The features that the verdict names, and a few more."""
+    if check.table is not None:
+        say()
+        show_changes(check.table, sides, most=max(5, min(LEADERS, len(headlines.named(check)))))
 
 
 def show_run(done: "Audited") -> None:
@@ -80,16 +102,14 @@ def show_run(done: "Audited") -> None:
 
 def show_changes(changes: pd.DataFrame, sides: dict[str, str], most: int = LEADERS) -> None:
     """`sides` has the title of each column of shares."""
-    parts = (
-        {"data_change": ">By the data", "model_change": ">By the model"} if "model_change" in changes else {}
-    )
-    drawn = table("Feature", *(f">{side}" for side in sides.values()), ">Change", *parts.values())
+    moves = headlines.changes(changes)
+    drawn = table("Feature", *(f">{title}" for title in (sides | moves).values()))
     for name, row in changes.head(most).to_dict("index").items():
         drawn.add_row(
             literal(name),
             *(words.percent(row[column]) for column in sides),
-            *(words.points(row[column], "+") for column in ("change", *parts)),
-            style="red" if row["drifted"] else None,
+            *(words.points(row[column], "+") for column in moves),
+            style="red" if row["drifted"] else "magenta" if row.get("shifted") else None,
         )
     show(drawn)
 

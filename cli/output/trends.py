@@ -1,15 +1,16 @@
 """A monitor's history, drawn in the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, tzinfo
 
 import pandas as pd
 
-from sensiflow.cli.output.results import say_all, table
+from sensiflow.cli.output.results import say_all, show_moves, table
 from sensiflow.cli.output.terminal import STYLES, console, literal, say, show
 from sensiflow.drawing import words
 from sensiflow.monitoring.status import Status
 from sensiflow.report import headlines
+from sensiflow.report.shifts import Shift
 from sensiflow.store.episodes import Episode, Episodes
 from sensiflow.store.runs import Run
 
@@ -33,13 +34,15 @@ def show_monitors(monitors: Sequence[Status]) -> None:
     show(drawn)
 
 
-def show_status(status: Status, episodes: Episodes) -> None:
-    headline = headlines.state_headline(status.state, status.drifted_features)
+def show_status(status: Status, episodes: Episodes, shift: Shift | None) -> None:
+    headline = headlines.status_headline(status, shift)
     say(f"{status.monitor}: {status.state}. {headline}.", f"bold {_style(status.state)}")
     if status.state != "ok":
         say_all(status.message.splitlines())
     if episodes.all:
         latest = episodes.all[-1]
+        if not latest.features:
+            say(f"The run as a whole: {_dates(latest)}.", "dim" if latest.ended else "")
         for name in latest.features[:_DATED_FEATURES]:
             say(f"{name}: {_dates(episodes.of(name)[-1])}.", "dim" if latest.ended else "")
     if status.candidate:
@@ -48,11 +51,23 @@ def show_status(status: Status, episodes: Episodes) -> None:
         say(f"Not delivered yet: {words.counted(status.undelivered_alerts, 'alert')}.", "yellow")
 
 
-def show_runs(runs: Sequence[Run], clock: tzinfo = UTC) -> None:
+def show_shift(shift: Shift, status: Status) -> None:
+    began = f"{words.moment(shift.first.time)} (run {shift.first.run_id})"
+    end = "It still lasts" if shift.lasting else f"It was last seen in run {shift.last.run_id}"
+    say(f"The latest shift began {began}. {end}.", "bold" if shift.lasting else "dim")
+    if status.state != "shifted":  # The state has given them already.
+        say_all(shift.check.reasons)
+    show_moves(shift.check, headlines.sides(shift.check, f"Run {shift.last.run_id}"))
+
+
+def show_runs(runs: Sequence[Run], shifted: Mapping[int, tuple[str, ...]], clock: tzinfo = UTC) -> None:
+    """`shifted` has the features of the runs that shifted."""
     drawn = table(">Run", f">Time ({clock})", ">Kind", "Version", ">Rows", ">Score", ">Verdict", "")
     for run in runs:
         outcome = headlines.outcome(run)
-        why = run.message if run.status == "failed" else ", ".join(run.drifted_features or ())
+        why = ", ".join(run.drifted_features or shifted.get(run.run_id, ()))
+        if not why and outcome in ("failed", "drifted", "shifted"):
+            why = run.message or ""
         drawn.add_row(
             str(run.run_id),
             f"{run.time.astimezone(clock):%Y-%m-%d %H:%M}",
@@ -61,7 +76,7 @@ def show_runs(runs: Sequence[Run], clock: tzinfo = UTC) -> None:
             words.MISSING if run.rows is None else f"{run.rows:,}",
             words.figure(run.score),
             literal(outcome, _style(outcome)),
-            literal(why or ""),
+            literal(why),
         )
     show(drawn)
 

@@ -23,7 +23,7 @@ _SPELLINGS: dict[str, Any] = {
     "classes": _Words,
     "missing": _Words,
 }
-_ADDRESSES = {"model", "models", "data", "train", "labels", "db", "dask", "alert"}
+_ADDRESSES = {"model", "models", "data", "train", "labels", "db", "dask", "alert", "dashboard"}
 
 
 def _keys(required: Mapping[str, Any], *definitions: Any, **optional: Any) -> type[BaseModel]:
@@ -47,6 +47,8 @@ MONITOR = _keys(
     timeout=str,
     baseline=str | int,
     alert=str | list[str],
+    alert_on_shift=bool,
+    dashboard=str,
     db=str,
     dask=str,
     trigger=_Table,

@@ -67,10 +67,11 @@ class MonitorConfig:
     def __str__(self) -> str:
         when = f"at '{self.schedule}'" if isinstance(self.schedule, str) else f"every {self.schedule}"
         rows = f"the last {self.rows.last}" if self.rows.last else "the whole table"
+        alerts = "sends alerts, of shifts too" if self.options.alert_on_shift else "sends alerts"
         parts = [
             f"audits {rows} {when} ({self.zone})" if self.schedule else "has no schedule",
             "gates retrained models" if self.trigger else "has no trigger",
-            "sends alerts" if self.options.alert else "sends no alerts",
+            alerts if self.options.alert else "sends no alerts",
         ]
         return f"{self.name} {', '.join(parts)}."
 
@@ -108,6 +109,8 @@ def _monitor(name: str, keys: dict[str, Any]) -> MonitorConfig:
         name=name,
         db=db,
         alert=_alerts(keys.get("alert", [])),
+        alert_on_shift=keys.get("alert_on_shift", False),
+        dashboard=keys.get("dashboard"),
         dask=_address("dask", keys.get("dask")),
         unattended=True,
     )

@@ -10,6 +10,7 @@ from os import PathLike, fspath
 from typing import Any
 
 from sensiflow.options.references import is_reference
+from sensiflow.options.request import is_plain_web_address
 from sensiflow.privacy import scrub
 
 # These may hold rows or a model, so only a reference is ever stored.
@@ -50,6 +51,8 @@ def fit_to_store(name: str, value: Any) -> Any:
 def _text(name: str, text: str) -> str:
     if is_reference(text):
         return text
+    if name == "dashboard":
+        return text if is_plain_web_address(text) else _HIDDEN
     # Any part of an alert's URL may be its token, and a password may hold what defeats a pattern.
     if name == "alert" or (
         name in (*OBJECTS, "db", "dask") and "://" in text and not _PLAIN_URL.fullmatch(text)

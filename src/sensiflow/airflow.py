@@ -1,5 +1,6 @@
 """Airflow 3's operators. They need no Prefect server, and a DAG file that imports them stays quick to parse."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from os import PathLike, fspath
@@ -11,7 +12,7 @@ from airflow.sdk.exceptions import AirflowFailException
 from sensiflow.errors import InputError
 from sensiflow.options.keywords import bind, chosen
 from sensiflow.options.reading import ReadOptions
-from sensiflow.options.request import RunOptions, Span
+from sensiflow.options.request import RunOptions, Span, check_dashboard
 from sensiflow.options.settings import Settings
 from sensiflow.passing import may_pass
 from sensiflow.periods import Window
@@ -124,12 +125,16 @@ def _span(given: Mapping[str, Any], context: Any) -> Span:
 
 
 def _summary(done: "Audited") -> dict[str, Any]:
-    run = done.run
+    from sensiflow.report.documents import as_json
+
+    run, check = done.run, done.drift
     return {
         "monitor": run.monitor,
         "run_id": run.run_id,
         "verdict": run.verdict or run.status,
         "features": (run.drifted_features or [])[:_FEATURES_IN_XCOM],
+        "shifted": list(check.shifted[:_FEATURES_IN_XCOM]) if check else [],
+        "impact": json.loads(as_json(check.impact.head(_FEATURES_IN_XCOM))) if check else [],
         "rows": run.rows,
         "score": run.score,
     }
@@ -150,6 +155,8 @@ def _refuse_what_airflow_would_store(given: Mapping[str, Any]) -> None:
             )
         if isinstance(value, str) and "{{" not in value and scrub(value) != value:
             raise InputError(f"{key} holds a password, which Airflow would store. {hidden}")
+    if isinstance(dashboard := given.get("dashboard"), str) and "{{" not in dashboard:
+        check_dashboard(dashboard)
     alerts = given.get("alert") or ()
     for url in [alerts] if isinstance(alerts, str | XComArg) else alerts:
         if isinstance(url, str) and "{{" not in url and "://" in url:

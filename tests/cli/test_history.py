@@ -52,7 +52,7 @@ def test_a_monitor_that_has_stopped_running_is_marked_overdue(run, monitor, monk
 
 
 def test_one_run_is_shown_in_full_and_two_side_by_side(run, monitor):
-    assert "it now holds one value" in run("history --run 4", NAME).out
+    assert "now holds one value" in run("history --run 4", NAME).out
     assert run("history --run 4 --json", NAME).json["drift"]["features"] == ["fee"]
     assert run("history --run 3 --json", NAME).json["run"]["status"] == "failed"
     assert "Drift in 'fee'" in run("history --compare 1 4", NAME).out
@@ -73,7 +73,7 @@ def test_the_baseline_is_shown_pinned_and_made_rolling(run, monitor):
 
 def test_a_report_is_written_of_the_latest_run_or_of_a_named_one(run, monitor):
     run("report --out latest.html", NAME), run("report --run 2 --out earlier.html", NAME)
-    assert "it now holds one value" in Path("latest.html").read_text()
+    assert "now holds one value" in Path("latest.html").read_text()
     assert "No drift" in Path("earlier.html").read_text()
 
 

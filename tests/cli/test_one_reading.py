@@ -9,10 +9,13 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 from made_results import USUAL, day, made
+from report.cases import CALM_WEEK, ODD_SEGMENT, daily, outage, seasons
+from sqlalchemy import select, update
 
 from sensiflow import History
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.report.dashboard import create_app
+from sensiflow.store import schema
 from sensiflow.store.runs import Origin
 
 pytestmark = pytest.mark.quick
@@ -205,3 +208,69 @@ def test_an_incomparable_run_is_not_charted_as_a_change(story):
     story.audit(3, "age", perturbation="uniform")
     assert re.search(r"age \S\S 0% 0%", story.terminal())
     assert re.findall(r'"line": ?(\d)', story.feature("age"))[:4] == ["0", "0", "1", "1"]
+
+
+def test_a_shift_is_told_calmly_beside_the_baseline_and_the_season(story):
+    seasons(story.history, "churn")
+    run, monitor = story.page("run?id=3"), story.page()
+
+    for text in (story.terminal(), story.terminal("--run 3"), *map(words, (story.report(), run, monitor))):
+        assert "The model leans differently on 'income'" in text
+        assert "A year before" in text and "income 40.0% 39.0% 20.0% -20.0 -19.0" in text
+        assert "Drift in" not in text
+    assert 'class="verdict plain"' in run and 'class="verdict plain"' in monitor
+    assert "income shifted 40.0% 39.0% 20.0% -20.0 -19.0" in words(run)
+    drift = story.run("history churn --run 3 --json").json["drift"]
+    assert drift == story.client.get("/api/run?id=3").json()["drift"]
+    assert drift["shifted"] == ["income"]
+    assert (drift["drifted"], drift["features"], drift["impact"], drift["faults"]) == (False, [], [], [])
+
+
+def test_two_runs_side_by_side_say_that_they_shifted(story):
+    daily(story.history, "churn", ".s")
+    for text in (story.terminal("--compare 1 2"), words(story.page("compare?before=1&after=2"))):
+        assert "shifted" in text.lower() and "The model leans differently on '" in text
+
+
+def test_a_shift_that_has_ended_is_still_shown(story):
+    daily(story.history, "churn", f"{CALM_WEEK}ss.")
+    for text in (story.terminal(), words(story.page()), words(story.report())):
+        assert re.search(r"The latest shift \w+ 2026-01-08 00:00 UTC \(run 8\).*last seen in run 9", text)
+        assert "income 40.0% 20.0% -20.0" in text
+
+
+def test_a_drift_without_a_feature_has_a_headline_and_its_dates(story):
+    daily(story.history, "churn", ".....r")
+    for text in (story.terminal(), story.terminal("--run 6"), words(story.page()), words(story.report())):
+        assert "Drift in the run as a whole" in text and "Only 200 rows came" in text
+        assert "Estimated impact" not in text
+    assert "The run as a whole: drifting since 2026-01-06" in story.terminal()
+    assert "still lasts 1 run The run as a whole" in words(story.page())
+
+
+def test_a_fault_shows_its_impact(story):
+    impact = outage("home/history.db", "churn").drift.impact.loc["fee"]
+    row = f"fee {impact['rows']:.1%} {impact['prediction_shift']:.3g}"
+    for text in (story.terminal("--run 4"), words(story.page("run?id=4"))):
+        assert re.search(f"{re.escape(row)}[ .%0-9]* shop = {re.escape(ODD_SEGMENT)}", text)
+    document = story.run("history churn --run 4 --json").json
+    assert document["drift"] == story.client.get("/api/run?id=4").json()["drift"]
+    assert "profile" not in document
+
+
+def test_a_verdict_of_the_first_release_is_shown_without_what_it_lacks(story):
+    daily(story.history, "churn", ".x")
+    own = schema.verdicts.c.run_id == 2
+    with story.history.database.writing() as connection:
+        document = connection.scalar(select(schema.verdicts.c.document).where(own))
+        del (
+            document["faults"],
+            document["shifted"],
+            document["season"],
+            document["table"]["columns"]["shifted"],
+        )
+        connection.execute(update(schema.verdicts).where(own).values(document=document))
+
+    for text in (story.terminal("--run 2"), words(story.page("run?id=2"))):
+        assert "Drift in 'age'" in text and "Estimated impact" not in text
+    assert story.run("history churn --run 2 --json").json["drift"]["impact"] == []

@@ -17,8 +17,26 @@ def test_an_audit_reports_its_run_and_its_drift_and_still_ends_well(run):
     assert (first["run_id"], first["run"]["version"], first["drift"]["drifted"]) == (1, "7", False)
     assert sum(each["share"] for each in first["features"]) == pytest.approx(100)
     assert second.status == 0
-    assert "Drift in 'fee'." in second.out and "it now holds one value" in second.out
+    assert "Drift in 'fee'." in second.out and "now holds one value" in second.out
     assert "Drift in" in Path("drift.html").read_text()
+
+
+@pytest.mark.parametrize(("flag", "events"), [("", []), ("--alert-on-shift", ["sensiflow.shift.started"])])
+def test_a_shift_ends_well_and_alerts_only_if_asked(run, flag, events):
+    line, table = f"audit model.joblib test.csv {CHURN} --no-prefect {flag}", customers(3000)
+    saved("test.csv", table), run(line)
+    saved("test.csv", table.assign(tenure=0.8 * table["tenure"], fee=1.2 * table["fee"]))
+
+    ending = run(f"{line} --dashboard https://ml.example.com/ --json")
+
+    assert (ending.status, ending.json["drift"]["verdict"]) == (0, "shifted")
+    assert [each["event"] for each in ending.json["alerts"]] == events
+    assert all(each["body"].endswith("https://ml.example.com/run?id=2") for each in ending.json["alerts"])
+
+
+def test_a_dashboard_with_a_password_is_refused_and_not_repeated(run):
+    ending = run(f"audit model.joblib test.csv {CHURN} --dashboard https://ann:marked@ml.example.com")
+    assert ending.status == 2 and "no password" in ending.err and "marked" not in ending.err
 
 
 def test_the_gate_ends_with_3_and_its_reasons_until_it_is_overruled(run):

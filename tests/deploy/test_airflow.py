@@ -18,6 +18,7 @@ from made_results import assert_same
 import sensiflow
 from sensiflow import History, flows
 from sensiflow.cli import main
+from sensiflow.monitoring.monitor import Monitor
 
 EXAMPLE = Path(__file__).parents[2] / "deploy/airflow_dag.py"
 TRIALS = """
@@ -53,7 +54,11 @@ with DAG("trials", schedule="@daily", start_date=datetime(2025, 1, 1, tzinfo=UTC
     audit = LosesItsAnswer(task_id="retried", name="retried", **GIVEN)
     gate = GateOperator(task_id="gate", name="retried", **GIVEN | {"model": f"{FOLDER}/candidates/2.joblib"})
     audit >> gate
-    keep(audit.output, gate.output)
+    linked = {"name": "linked", "alert_on_shift": True, "dashboard": "https://{{ dag.dag_id }}.example.com"}
+    calm = AuditOperator(task_id="calm", **linked, **GIVEN)
+    stuck = AuditOperator(task_id="stuck", **linked, **GIVEN | {"data": f"{FOLDER}/stuck.csv"})
+    calm >> stuck
+    keep(audit.output, gate.output, stuck.output)
     AuditOperator(task_id="last", name="last", time="scored_at", last="day", **GIVEN)
     AuditOperator(task_id="no_interval", name="no interval", time="scored_at", **GIVEN)
     AuditOperator.partial(
@@ -61,7 +66,12 @@ with DAG("trials", schedule="@daily", start_date=datetime(2025, 1, 1, tzinfo=UTC
     ).expand(name=["east", "west"])
 
     refused = []
-    for leak in ({"data": pd.DataFrame()}, {"db": "postgresql://ann:word@host/db"}, {"alert": "json://host/token"}):
+    for leak in (
+        {"data": pd.DataFrame()},
+        {"db": "postgresql://ann:word@host/db"},
+        {"alert": "json://host/token"},
+        {"dashboard": "https://host/?token=word"},
+    ):
         try:
             AuditOperator(task_id="leak", name="leak", dag=DAG("aside"), **GIVEN | leak)
         except InputError as refusal:
@@ -109,6 +119,7 @@ def airflow(tmp_path_factory):
     saved(folder / "candidates/3.joblib", trained(102))
     days = [customers(600 + day, day).assign(scored_at=f"2025-03-0{day} 12:00") for day in (1, 2, 3)]
     saved(folder / "scored.csv", pd.concat(days)), saved(folder / "holdout.csv", customers(seed=9))
+    saved(folder / "stuck.csv", pd.concat(days).assign(fee=0.0))
     started = Airflow(folder)
     migrated = started.command("db", "migrate")
     assert migrated.returncode == 0, migrated.stderr
@@ -157,8 +168,16 @@ def test_retries_mapped_tasks_and_schedules_without_an_interval(airflow):
     assert [(each["verdict"], each["features"]) for each in json.loads(xcoms)] == [
         ("baseline", []),
         ("stopped", ["tenure"]),
+        ("drifted", ["fee"]),
     ]
-    assert len(xcoms) < 500
+    assert len(xcoms) < 1000
+    stuck = json.loads(xcoms)[-1]
+    assert (stuck["shifted"], [(each["feature"], each["rows"]) for each in stuck["impact"]]) == (
+        [],
+        [("fee", 1)],
+    )
+    [alert] = Monitor(history, "linked").alerts()
+    assert alert.body.endswith(f"https://trials.example.com/run?id={stuck['run_id']}")
     assert history.latest("last").rows == 602
     assert states["no_interval"] == ("failed", 1) and "has no data interval" in log
     assert history.runs("no interval")["status"].tolist() == ["failed"]
@@ -166,8 +185,9 @@ def test_retries_mapped_tasks_and_schedules_without_an_interval(airflow):
 
 
 def test_rows_and_passwords_are_kept_out_of_airflows_database(airflow, audited):
-    rows, password, token = (airflow.folder / "refused.txt").read_text().splitlines()
+    rows, password, token, link = (airflow.folder / "refused.txt").read_text().splitlines()
     assert "must be text" in rows and "holds a password" in password and "is a secret" in token
+    assert "no password, token or query" in link
 
 
 @pytest.mark.usefixtures("prefect")

@@ -52,6 +52,13 @@ def test_a_monitor_overrides_the_defaults(read):
     assert (monitor.schedule, monitor.rows.reading.target) == (timedelta(minutes=90), "-1")
 
 
+def test_alerts_of_shifts_and_their_link_are_keys(read):
+    assert (read(LEAST).options.alert_on_shift, read(LEAST).options.dashboard) == (False, None)
+    monitor = read(f'[defaults]\ndashboard = "https://host/ml"\n{LEAST}alert_on_shift = true\nalert = "URL"')
+    assert (monitor.options.alert_on_shift, monitor.options.dashboard) == (True, "https://host/ml")
+    assert "sends alerts, of shifts too" in str(monitor)
+
+
 def test_a_holdout_is_read_whole_and_the_monitors_own_rows_by_window(read):
     windowed = (
         LEAST + 'time = "at"\nlast = "day"\nseparator = ";"\n[monitors.churn.trigger]\nmodels = ["new"]\n'
@@ -105,6 +112,8 @@ def test_a_mistake_is_named(read, text, message):
         'db = ["postgresql://me:marked@host/db"]',
         'train = "https://host/rows.csv?token=marked"',
         'alert = "slack://marked/b/c"',
+        'dashboard = "https://host/?token=marked"',
+        'dashboard = ["https://me:marked@host/"]',
         'trigger = {models = ["https://me:marked@host/"]}',
     ],
 )

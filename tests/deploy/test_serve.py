@@ -17,7 +17,7 @@ from unittest import mock
 import httpx
 import pandas as pd
 import pytest
-from deploy.served import Site, train, utc
+from deploy.served import Site, rows, train, utc
 from monitoring.webhook import TOKEN, listening
 from prefect.blocks.system import Secret
 from prefect.client.schemas.filters import DeploymentFilter
@@ -38,6 +38,7 @@ from sensiflow.flows.scheduled import deployed
 from sensiflow.flows.serve.deployments import catch_up, register
 from sensiflow.flows.serve.dispatcher import Dispatcher, _queued_again
 from sensiflow.flows.triggers import FLOW, reaching, retrained
+from sensiflow.monitoring.monitor import Monitor
 from sensiflow.store.lock import turn
 from sensiflow.tasks.step import Step
 
@@ -114,6 +115,20 @@ def test_a_bad_model_is_stopped_and_its_alert_reaches_the_webhook(site, eventual
     assert main(["retrained", "spend", str(model), "--version", "2", "--wait", "--json"]) == 3
     assert json.loads(capsys.readouterr().out)["verdict"] == "stopped"
     assert eventually(lambda: site.alerts("spend").count("the gate stopped version 2")) == 1
+
+
+def test_a_scheduled_run_alerts_on_a_shift_with_a_link_if_the_file_asks(site, unserved):
+    table, data = rows(range(3000)).drop(columns="at"), site.folder / "moving.csv"
+    table.to_csv(data, index=False)
+    keys = 'data = "moving.csv"\nalert_on_shift = true\ndashboard = "https://ml.example.com"'
+    monitor = unserved("moving", keys)
+    assert monitor.run().name == "Baseline"
+    table.assign(age=0.8 * table["age"], income=1.2 * table["income"]).to_csv(data, index=False)
+
+    assert monitor.run().name == "Shifted"
+    [alert] = Monitor(site.history, "moving").alerts()
+    assert alert.event == "sensiflow.shift.started"
+    assert alert.body.endswith(f"https://ml.example.com/run?id={alert.run_id}")
 
 
 def test_a_prefect_event_runs_the_gate(site, eventually):

@@ -90,7 +90,7 @@ def test_an_episode_alerts_at_its_start_and_its_end_by_webhook_and_by_event(pref
             rows = customers(seed=seed)[FEATURES]
             audit(MODEL, rows.assign(fee=0.0) if broken else rows, name="paged", alert="env:ON_CALL", **QUICK)
 
-    assert hook.titles == ["paged: drift in 'fee'", "paged: the drift in 'fee' has ended"]
+    assert hook.titles == ["paged: 'fee' now holds one value", "paged: the drift in 'fee' has ended"]
 
     def events():
         query = {"filter": {"resource": {"id": ["sensiflow.monitor.paged"]}, "order": "ASC"}}
@@ -109,7 +109,7 @@ def test_a_dead_webhook_loses_no_run_and_gets_its_alert_later():
         audit(MODEL, X.assign(fee=0.0), name="churn", alert=hook.url, **QUICK)
 
     assert missed.drift.drifted and len(missed.problems) == 1
-    assert hook.titles == ["churn: drift in 'fee'"]
+    assert hook.titles == ["churn: 'fee' now holds one value"]
 
 
 def test_a_window_takes_its_own_rows_and_an_empty_one_is_recorded():

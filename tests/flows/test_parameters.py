@@ -31,11 +31,14 @@ def test_a_flows_form_has_every_option_with_its_default(each):
     for field in (*fields(Settings), *fields(ReadOptions)):
         assert parameters[field.name].default == field.default
         assert field.name in each.parameters.properties
+    assert {"alert_on_shift", "dashboard"} <= set(each.parameters.properties)
     assert each.parameters.required == ["model", "data", "name"]
     assert each.parameters.properties["perturbation"]["enum"][0] == "permute"
 
 
-@given(st.text(max_size=8), st.text(max_size=8), st.sampled_from(["db", "data", "model", "alert"]))
+@given(
+    st.text(max_size=8), st.text(max_size=8), st.sampled_from(["db", "data", "model", "alert", "dashboard"])
+)
 def test_no_spelling_of_a_password_is_stored(before, after, name):
     assert PASSWORD not in fit_to_store(name, f"postgresql://ann:{before}{PASSWORD}{after}@host/db")
 
@@ -44,6 +47,7 @@ def test_references_and_settings_are_stored_as_given():
     given = {
         "data": "s3://bucket/test.csv",
         "db": "env:DB",
+        "dashboard": "https://ml.example.com/sensiflow",
         "rows": 50,
         "groups": {"a": ["b", "c"]},
         "fill": 0.5,
@@ -73,6 +77,7 @@ def test_no_cell_or_password_reaches_prefect_the_history_or_the_log(prefect, tmp
         calls = [
             lambda: audit(chokes, rows, **options),
             lambda: audit(scores, rows, no_such_option=1, **options),
+            lambda: audit(scores, rows, dashboard=f"https://ml.example.com/#{PASSWORD}", **options),
             lambda: audit(scores, rows, db=database, **options),
             lambda: audit(scores, database, query="select 1", name="private", unattended=True),
         ]
@@ -105,4 +110,4 @@ def test_a_history_and_an_alert_may_be_named_by_secret_blocks(prefect, tmp_path)
             audit(MODEL, each, name="churn", db="secret:history", alert="secret:on-call", **QUICK)
 
     assert len(History(tmp_path / "named.db").runs("churn")) == 2
-    assert hook.titles == ["churn: drift in 'fee'"]
+    assert hook.titles == ["churn: 'fee' now holds one value"]

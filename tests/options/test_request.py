@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from sensiflow import InputError
-from sensiflow.options.request import Request, Span
+from sensiflow.options.request import Request, RunOptions, Span
 
 pytestmark = pytest.mark.quick
 
@@ -33,3 +33,37 @@ def test_a_unit_is_a_columns_name_or_the_ids():
         None,
         [1, 1, 2],
     )
+
+
+@pytest.mark.parametrize(
+    "address", ["http://localhost:8050", "https://ml.example.com/team/sensiflow/", "http://[::1]:8050/"]
+)
+def test_a_dashboard_may_have_a_port_and_a_path(address):
+    assert RunOptions(name="churn", dashboard=address).dashboard == address
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "marked.example.com",
+        "ftp://marked.example.com",
+        "https:///marked",
+        "https://ann:marked@example.com",
+        "https://ann:12/marked@example.com",
+        "https://marked@example.com",
+        "https://example.com/?token=marked",
+        "https://example.com/#marked",
+        "https://example.com/;key=marked",
+        "https://example.com/\nmarked",
+        ["https://marked.example.com"],
+    ],
+)
+def test_any_other_dashboard_is_refused_and_not_repeated(address):
+    with pytest.raises(InputError, match="dashboard must be an http or https address") as caught:
+        RunOptions(name="churn", dashboard=address)
+    assert "marked" not in str(caught.value)
+
+
+def test_a_word_does_not_pass_for_true():
+    with pytest.raises(InputError, match="must be True or False"):
+        RunOptions(name="churn", alert_on_shift="False")

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 from made_results import USUAL, day, made
 
-from sensiflow import History
+from sensiflow import History, audit
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.result_parts import Curve, Finding, Line
 from sensiflow.store.runs import Origin
@@ -20,6 +22,10 @@ ODD_NAMES = [
     "__proto__",
     "..",
 ]
+ODD_SEGMENT = "<b>*n*</b> | [red]"
+LEANING = USUAL | {"income": 20.0, "tenure": 40.0}
+CALM_WEEK = "." * 7
+"""Runs enough that one shift does not pass for the monitor's ordinary variation."""
 
 
 def odd(stuck=(), **options):
@@ -64,8 +70,36 @@ def story(path):
 
 
 def daily(history, name, verdicts):
-    """A run a day: `.` is calm, and `x` has `age` stuck."""
+    """A run a day: `.` is calm, `x` has `age` stuck, `s` has shifted, and `r` has few rows."""
     for number, sign in enumerate(verdicts):
-        result = made(stuck=["age"] * (sign == "x"), data=f"day {number}")
+        result = made(
+            LEANING if sign == "s" else USUAL,
+            stuck=["age"] if sign == "x" else [],
+            rows=200 if sign == "r" else 2000,
+            data=f"day {number}",
+        )
         Monitor(history, name).record(result, Origin(window=day(number)))
     return history
+
+
+def seasons(history, name):
+    """Run 1 is the baseline and run 2 is calm. Run 3 has shifted, a year after run 2."""
+    for number, weights in ((0, USUAL), (100, USUAL | {"income": 39.0, "tenure": 21.0}), (465, LEANING)):
+        Monitor(history, name).record(made(weights, data=f"day {number}"), Origin(window=day(number)))
+    return history
+
+
+def leaves(X):
+    return 1 / (1 + np.exp(-(X["fee"].fillna(0) - 3) - X["tenure"]))
+
+
+def outage(db, name):
+    """Really measured, so with profiles and an impact. In the last of four runs, one shop's `fee` is missing."""
+    for seed in range(4):
+        draw = np.random.default_rng(seed)
+        X = pd.DataFrame({"fee": draw.normal(3, 1, 2000), "tenure": draw.normal(size=2000)})
+        X["shop"] = draw.choice([ODD_SEGMENT, "east", "south", "west"], 2000)
+        if seed == 3:
+            X.loc[X["shop"] == ODD_SEGMENT, "fee"] = np.nan
+        done = audit(leaves, X, name=name, db=str(db), curves=False, repeats=2)
+    return done

@@ -6,7 +6,7 @@ import pytest
 import uvicorn
 from made_results import made
 from playwright.sync_api import expect, sync_playwright
-from report.cases import ODD_MONITOR, ODD_NAMES
+from report.cases import ODD_MONITOR, ODD_NAMES, ODD_SEGMENT, outage, seasons
 
 from sensiflow.report.dashboard import serve_dashboard
 from sensiflow.report.page import write_report
@@ -104,6 +104,28 @@ def test_a_monitors_report_draws_every_chart_offline(visit, recorded, tmp_path):
     assert page.evaluate(CLASHES) == []
 
 
+@pytest.mark.parametrize("width", [360, 1200])
+def test_a_shift_has_its_lane_and_its_marks(visit, fresh, tmp_path, width):
+    report = write_report(tmp_path / "r.html", history=seasons(fresh, "m"), monitor="m")
+    page = visit(report.as_uri(), viewport={"width": width, "height": 800})
+    assert "shifted" in page.locator("[data-chart=lanes] text").all_text_contents()
+    marks = page.locator("#verdict [data-chart=trend]").first.locator("path[fill='var(--purple)']")
+    expect(marks).to_have_count(1)
+    assert page.evaluate(CLASHES) == []
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_the_impact_of_a_fault_is_on_the_first_screen_with_its_segment_as_typed(
+    visit, fresh, tmp_path, width
+):
+    outage(tmp_path / "history.db", "m")
+    report = write_report(tmp_path / "r.html", history=fresh, monitor="m")
+    page = visit(report.as_uri(), viewport={"width": width, "height": 700})
+    expect(page.locator(".impact")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".impact td").last).to_have_text(f"shop = {ODD_SEGMENT}")
+    assert page.evaluate(CLASHES) == []
+
+
 def test_a_click_on_a_chart_over_time_stays_in_the_report(visit, recorded, tmp_path):
     address = write_report(tmp_path / "r.html", history=recorded, monitor="churn").as_uri()
     page = visit(address)
@@ -119,7 +141,7 @@ def test_the_dashboard_leads_from_the_list_to_a_drifted_feature_and_its_run(visi
     follow(page, page.locator("#state").get_by_role("link", name="age"))
     expect(page.locator("h1")).to_have_text("age")
     expect(page.locator("#verdict")).to_contain_text("Since 2026-01-06 00:00 UTC")
-    expect(page.locator("#verdict")).to_contain_text("it now holds one value")
+    expect(page.locator("#verdict")).to_contain_text("now holds one value")
     last_column = page.locator("[data-chart=trend]").first.locator(".mark-rect path").last
     last_column.hover()
     expect(page.locator("#vg-tooltip-element")).to_contain_text("2026-01-07")

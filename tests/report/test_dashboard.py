@@ -8,7 +8,7 @@ import pytest
 from fastapi.testclient import TestClient
 from made_results import day, full, made
 from prometheus_client.parser import text_string_to_metric_families
-from report.cases import ODD_MONITOR, ODD_NAMES, daily, story
+from report.cases import CALM_WEEK, ODD_MONITOR, ODD_NAMES, ODD_SEGMENT, daily, outage, seasons, story
 
 from sensiflow import History, InputError
 from sensiflow.monitoring import status
@@ -119,6 +119,45 @@ def test_metrics_give_names_as_typed(client):
         ("age", "churn"),
     }
     assert samples(client, "monitor_state")["calm", "ok"] == 1
+
+
+def test_a_shift_is_no_trouble_in_the_list_and_has_its_gauges(fresh):
+    client = client_of(daily(daily(fresh, "moved", "..s"), "calm", ".."))
+    assert "2 monitors, and none needs a look" in client.get("/").text
+    assert samples(client, "monitor_state")["moved", "shifted"] == 1
+    assert samples(client, "monitor_shifted") == {("calm",): 0, ("moved",): 1}
+    assert samples(client, "monitor_drifted")["moved",] == 0
+    shifted = {key for key, value in samples(client, "feature_shifted").items() if value}
+    assert shifted == {(name, "moved") for name in Monitor(fresh, "moved").check(3).shifted} != set()
+    Monitor(fresh, "moved").set_baseline(3)
+    assert not any((samples(client, "monitor_shifted") | samples(client, "feature_shifted")).values())
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "expected"),
+    [("x", None), (f"s{CALM_WEEK}s", (16, 16, True)), ("ss.", (8, 9, False)), ("sxsx", (8, 10, True))],
+)
+def test_the_latest_shift_lasts_from_one_calm_run_to_the_next(history, verdicts, expected):
+    shift = client_of(daily(history, "m", CALM_WEEK + verdicts)).get("/api/monitor?name=m").json()["shift"]
+    assert (shift and (shift["first_run_id"], shift["last_run_id"], shift["lasting"])) == expected
+
+
+def test_json_holds_the_impact_and_the_faults_but_not_the_profile(fresh, tmp_path):
+    done, client = outage(tmp_path / "history.db", "m"), client_of(fresh)
+    run = client.get(f"/api/run?id={done.run_id}").json()
+    assert fresh.load(done.run_id).profile and "profile" not in run
+    [impact] = run["drift"]["impact"]
+    assert impact == {"feature": "fee", **done.drift.impact.loc["fee"], "flipped": None}
+    assert impact["rows"] == pytest.approx(0.25, abs=0.03) and impact["prediction_shift"] < 0
+    assert run["drift"]["faults"][0]["segment"] == {"column": "shop", "values": [ODD_SEGMENT]}
+    [unweighed] = client.get(f"/api/compare?before=1&after={done.run_id}").json()["drift"]["impact"]
+    assert (unweighed["feature"], unweighed["prediction_shift"]) == ("fee", None)
+
+
+def test_a_features_page_gives_its_share_of_a_year_before(fresh):
+    page = client_of(seasons(fresh, "m")).get("/feature?monitor=m&name=income").text
+    assert "against 40.0% in run 1 and 39.0% a year before" in page
+    assert "Runs that named it" in page
 
 
 def test_a_stopped_candidate_is_not_shown_as_the_model_in_service(fresh):

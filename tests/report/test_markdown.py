@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from made_results import made
 from markdown_it import MarkdownIt
-from report.cases import ODD_MONITOR, ODD_NAMES, odd
+from report.cases import ODD_MONITOR, ODD_NAMES, ODD_SEGMENT, odd, outage, seasons
 
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.report.markdown import chart_uri, escape, summary
@@ -30,8 +30,26 @@ def test_escaped_text_shows_as_typed_in_a_paragraph_and_in_a_cell(text):
 def test_the_summary_gives_the_verdict_first_and_names_as_typed(recorded):
     page = rendered(summary(recorded.load(9), recorded.run(9), Monitor(recorded, ODD_MONITOR).check(9)))
     assert page[0].text == f"Drift in '{ODD_NAMES[0]}'"
-    assert {row[0].text for row in page.find(".//tbody")} == set(ODD_NAMES)
+    assert {row[0].text for row in page.findall(".//tbody")[-1]} == set(ODD_NAMES)
     assert ODD_MONITOR in page[-1].text
+
+
+def first_table(page):
+    head, *rows = ([cell.text for cell in row] for row in page.find("table").iter("tr"))
+    return {row[0]: dict(zip(head, row, strict=True)) for row in rows}
+
+
+def test_the_summary_of_a_fault_has_its_impact_with_the_segment_as_typed(tmp_path):
+    done = outage(tmp_path / "history.db", "m")
+    page = rendered(summary(done.result, done.run, done.drift))
+    assert first_table(page)["fee"]["Where"] == f"shop = {ODD_SEGMENT}"
+
+
+def test_the_summary_of_a_shift_has_the_shares_of_the_baseline_and_the_season(fresh):
+    page = rendered(summary(seasons(fresh, "m").load(3), fresh.run(3), Monitor(fresh, "m").check(3)))
+    assert page[0].text.startswith("The model leans differently on '")
+    shares = {"Baseline (run 1)": "40.0%", "A year before": "39.0%", "This run": "20.0%"}
+    assert first_table(page)["income"] == {"Feature": "income", **shares}
 
 
 def test_the_chart_is_well_formed_even_with_control_characters_in_a_name():

@@ -50,7 +50,7 @@ def test_the_verdict_and_findings_come_first_and_the_method_last(body):
 def test_a_history_adds_its_episodes_alerts_and_the_baseline(body, recorded):
     page = body(history=recorded, monitor="churn")
     assert sections(page)[-5:] == ["history", "episodes", "alerts", "baseline", "method"]
-    assert "churn: drift in 'age'" in page
+    assert "churn: 'age' now holds one value" in page
     assert "href=" not in page
 
 

@@ -13,6 +13,7 @@ SCREENED_NOTE = f"{SCREENED} Screened on a few rows only (stage 1), so the figur
 
 TONES: dict[str, Tone] = {
     **dict.fromkeys(["ok", "accepted"], "good"),
+    "shifted": "plain",
     **dict.fromkeys(["stopped", "incomparable", "too few rows", "empty"], "warn"),
     **dict.fromkeys(["drifted", "failed", "overdue"], "bad"),
 }
@@ -56,6 +57,10 @@ def figure(value: float | None) -> str:
     if value is None or not known(value):
         return MISSING
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
+
+
+def signed(value: float | None) -> str:
+    return f"+{figure(value)}" if value is not None and known(value) and value > 0 else figure(value)
 
 
 def between(low: float | None, high: float | None, shown: Callable[[float | None], str] = figure) -> str:

@@ -35,7 +35,8 @@ class ReadOptions:
     """The labels as the table spells them, in the order of the model's classes."""
 
     drop: list[str] | None = None
-    """Columns to leave out, for a model that does not know its columns by name."""
+    """Columns to leave out, for a model that does not know its columns by name.
+    It also keeps a column from being used to say where a fault lies."""
 
     header: bool | None = None
     """Whether the file has a line of column names. By default it must have one."""

@@ -1,5 +1,6 @@
 """What a flow or a command is asked to do. It imports neither Prefect nor pandas, so `--help` stays quick."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, tzinfo
@@ -10,6 +11,9 @@ from sensiflow.options.keywords import chosen
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import Settings
 from sensiflow.periods import Period, Window, time_zone
+
+# A host, a port and a path. There is no room for @, which sets off a password, or for ? # ; = and their tokens.
+_WEB_ADDRESS = re.compile(r"(?i)https?://([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/[\w.~%+:/-]*)?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +90,8 @@ class RunOptions:
     """Alert also when the model comes to lean on other things, though nothing is broken."""
 
     dashboard: str | None = None
-    """The address at which people reach the dashboard, for a link in each alert."""
+    """The address at which people reach the dashboard, such as https://sensiflow.example.com.
+    Alerts of drift and of shifts then link to their run."""
 
     key: str | None = None
     """Names this attempt, such as by a job's id. A second start with the same key records nothing new."""
@@ -101,6 +106,25 @@ class RunOptions:
     def __post_init__(self) -> None:
         if isinstance(self.alert, str):
             object.__setattr__(self, "alert", [self.alert])
+        # A template gives text, and the text "False" would count as true.
+        if not isinstance(self.alert_on_shift, bool):
+            raise InputError(
+                f"alert_on_shift is a {type(self.alert_on_shift).__name__}, but must be True or False."
+            )
+        check_dashboard(self.dashboard)
+
+
+def is_plain_web_address(given: object) -> bool:
+    return isinstance(given, str) and _WEB_ADDRESS.fullmatch(given) is not None
+
+
+def check_dashboard(given: object) -> None:
+    """The refusal does not repeat the address, which may hold a secret."""
+    if given and not is_plain_web_address(given):
+        raise InputError(
+            "dashboard must be an http or https address with no password, token or query, since alerts "
+            "show it. Give only the host and any port and path, as in https://example.com/sensiflow."
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

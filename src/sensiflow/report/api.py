@@ -1,15 +1,13 @@
-"""The dashboard's data as JSON: numbers unrounded, times in ISO 8601, and null for what is missing."""
+"""The dashboard's data as JSON."""
 
 from typing import Any
 
-import pandas as pd
 from fastapi import APIRouter, Response
-from pydantic_core import to_json
 
-from sensiflow.drift.check import Check
-from sensiflow.monitoring.export import records
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview
+from sensiflow.report.documents import as_json, of_check
+from sensiflow.report.shifts import Shift
 from sensiflow.report.timeline import Timeline
 from sensiflow.report.views import FeatureView, MonitorView, PairView
 from sensiflow.result import Result
@@ -30,6 +28,7 @@ def router(history: History) -> APIRouter:
             status=view.status,
             **_paged(view.timeline),
             episodes=view.timeline.episodes.all,
+            shift=view.shift and _shift(view.shift),
             alerts=view.alerts,
             shares=_series(view.timeline, list(view.trends), "share"),
         )
@@ -44,18 +43,18 @@ def router(history: History) -> APIRouter:
     def run(id: int) -> Response:
         found = history.run(id)
         result = _result(history.load(id)) if found.status == "measured" else {}
-        return _json(run=found, drift=_check(Monitor(history, found.monitor).check(id)), **result)
+        return _json(run=found, drift=of_check(Monitor(history, found.monitor).check(id)), **result)
 
     @routes.get("/compare")
     def compare(before: int, after: int) -> Response:
         view = PairView.read(history, before, after)
-        return _json(before=view.before, after=view.after, drift=_check(view.check))
+        return _json(before=view.before, after=view.after, drift=of_check(view.check))
 
     return routes
 
 
 def _json(**document: Any) -> Response:
-    return Response(to_json(document, inf_nan_mode="null"), media_type="application/json")
+    return Response(as_json(document), media_type="application/json")
 
 
 def _paged(timeline: Timeline) -> dict[str, Any]:
@@ -73,13 +72,16 @@ def _series(timeline: Timeline, features: list[str], column: str) -> list[dict[s
 
 
 def _result(result: Result) -> dict[str, Any]:
-    parts = {name: value for name, value in vars(result).items() if name not in ("table", "train")}
-    return {"features": _rows(result.table), "train": _rows(result.train), **parts}
+    """Without the profile, whose many numbers only the judge can read."""
+    parts = {name: value for name, value in vars(result).items() if name not in ("table", "profile")}
+    return {"features": result.table, **parts}
 
 
-def _check(check: Check | None) -> dict[str, Any] | None:
-    return vars(check) | {"table": _rows(check.table)} if check else None
-
-
-def _rows(table: pd.DataFrame | None) -> list[dict[str, Any]] | None:
-    return None if table is None else records(table.reset_index(names="feature"))
+def _shift(shift: Shift) -> dict[str, Any]:
+    return {
+        "first_run_id": shift.first.run_id,
+        "last_run_id": shift.last.run_id,
+        "started": shift.first.time,
+        "lasting": shift.lasting,
+        "drift": of_check(shift.check),
+    }

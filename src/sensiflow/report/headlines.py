@@ -1,14 +1,19 @@
 """A run's verdict or a monitor's state in a headline, the same on every page and in the terminal."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sensiflow.drawing.words import FINDINGS, TONES, Tone, counted
+import pandas as pd
+
+from sensiflow.drawing.words import FINDINGS, MISSING, TONES, Tone, counted, percent, signed
 from sensiflow.drift.check import Check
 from sensiflow.errors import listed
 from sensiflow.result import Result
 
 if TYPE_CHECKING:
+    from sensiflow.monitoring.status import Status
+    from sensiflow.report.shifts import Shift
     from sensiflow.store.runs import Run
 
 _HEADLINES = {
@@ -21,6 +26,18 @@ _HEADLINES = {
     "stopped": "The gate stopped the new model",
     "incomparable": "Drift could not be checked",
     "too few rows": "Too few rows for a verdict",
+}
+_CHANGES = {
+    "change": "Change",
+    "season_change": "Change in a year",
+    "data_change": "By the data",
+    "model_change": "By the model",
+}
+_IMPACT: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "rows": ("Rows affected", lambda part: percent(100 * part)),
+    "prediction_shift": ("Mean prediction", signed),
+    "flipped": ("Decisions flipped", lambda part: percent(100 * part)),
+    "segment": ("Where", str),
 }
 
 
@@ -38,14 +55,26 @@ def verdict(result: Result, check: Check | None = None) -> Headline:
     if TONES[check.verdict] == "good":
         leaning = _leaning(result)
         reasons = (*reasons, f"{leaning.headline}.", *leaning.reasons)
-    return Headline(TONES[check.verdict], state_headline(check.verdict, check.features), reasons)
+    return Headline(TONES[check.verdict], state_headline(check.verdict, named(check)), reasons)
+
+
+def named(check: Check) -> tuple[str, ...]:
+    """The features that a verdict is about: those at fault, or those that shifted."""
+    return check.features or check.shifted
 
 
 def state_headline(state: str, features: tuple[str, ...]) -> str:
     """Of a run's verdict or a monitor's state."""
-    if state != "drifted":
-        return _HEADLINES[state]
-    return f"Drift in {listed(features, 3)}" if features else "Drift: the model behaves differently"
+    if state == "drifted":
+        return f"Drift in {listed(features, 3) or 'the run as a whole'}"
+    if state == "shifted":
+        return f"The model leans differently on {listed(features, 3) or 'its features as a whole'}"
+    return _HEADLINES[state]
+
+
+def status_headline(status: "Status", shift: "Shift | None") -> str:
+    shifted = shift.check.shifted if shift and status.state == "shifted" else ()
+    return state_headline(status.state, status.drifted_features or shifted)
 
 
 def _leaning(result: Result) -> Headline:
@@ -76,12 +105,31 @@ def compared_with(check: Check) -> str:
     return f"the mean of {len(ids)} runs from {ids[0]} to {ids[-1]}" if len(ids) > 1 else f"run {ids[0]}"
 
 
-def sides(check: Check) -> dict[str, str]:
+def sides(check: Check, last: str = "This run") -> dict[str, str]:
     """The title of each column of shares in a check's table."""
     before = compared_with(check).capitalize()
     if check.table is not None and "same_rows" in check.table:
         return {"before": f"{before}, its rows", "same_rows": "Its model, these rows", "after": "Candidate"}
-    return {"before": before, "after": "This run"}
+    if check.verdict == "shifted":
+        before = "Rolling baseline" if check.pooled_run_ids else f"Baseline ({compared_with(check)})"
+    season = {"same_season": "A year before"} if check.season_run_id else {}
+    return {"before": before, **season, "after": last}
+
+
+def changes(table: pd.DataFrame) -> dict[str, str]:
+    """The title of each column of changes in a check's table."""
+    return {column: title for column, title in _CHANGES.items() if column in table}
+
+
+def impact(check: Check) -> pd.DataFrame:
+    """`Check.impact` in words, under titles. A column that is missing throughout is left out."""
+    known = check.impact.dropna(axis="columns", how="all")
+    cells = {
+        title: [MISSING if pd.isna(value) else shown(value) for value in known[column]]
+        for column, (title, shown) in _IMPACT.items()
+        if column in known
+    }
+    return pd.DataFrame(cells, index=known.index)
 
 
 def candidate(run: "Run") -> str:

@@ -19,12 +19,13 @@ _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def summary(result: Result, run: "Run | None" = None, check: "Check | None" = None) -> str:
-    """The verdict, the findings and the ten leaders."""
+    """The verdict with its impact or its shift, the findings and the ten leaders."""
     verdict = headlines.verdict(result, check)
     findings = [f"**{words.FINDINGS[each.kind][0]}.** {escape(each.message)}" for each in result.findings]
     blocks = [
         f"## {escape(verdict.headline)}",
         *map(escape, verdict.reasons),
+        *((_impact(check), _shift(check)) if check else ()),
         "\n".join(f"- {finding}" for finding in findings),
         *_leaders(result),
         *map(escape, (*(check.notes if check else ()), *result.notes)),
@@ -61,12 +62,33 @@ def _load() -> None:
     )
 
 
+def _table(titles: list[str], rows: list[list[str]]) -> str:
+    """A row for each feature. Its cells are Markdown already."""
+    lines = [["Feature", *titles], [":--", *["--:"] * len(titles)], *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else ""
+
+
+def _impact(check: "Check") -> str:
+    impact = headlines.impact(check).head(LEADERS)
+    return _table(list(impact), [list(map(escape, row)) for row in impact.itertuples()])
+
+
+def _shift(check: "Check") -> str:
+    if check.table is None:
+        return ""
+    sides = headlines.sides(check)
+    shares = check.table.loc[list(check.shifted[:LEADERS]), list(sides)]
+    rows = [
+        [escape(name), *(escape(words.percent(each)) for each in row)] for name, *row in shares.itertuples()
+    ]
+    return _table(list(sides.values()), rows)
+
+
 def _leaders(result: Result) -> list[str]:
     leaders, rest = result.table.iloc[:LEADERS], result.table.iloc[LEADERS:]
     labelled = "importance" in leaders
     figures = ["sensitivity", "importance", "ratio"] if labelled else ["sensitivity"]
-    rows = [["Feature", "Share", "95% interval", *map(str.capitalize, figures)]]
-    rows.append([":--", *["--:"] * (len(rows[0]) - 1)])
+    titles, rows = ["Share", "95% interval", *map(str.capitalize, figures)], []
     for name, row in leaders.to_dict("index").items():
         cells = [
             f"{name} {words.SCREENED}" if row["stage"] == 1 else name,
@@ -77,8 +99,8 @@ def _leaders(result: Result) -> list[str]:
         rows.append([escape(cell) for cell in cells])
     if len(rest):
         total = escape(words.percent(rest["share"].sum(min_count=1)))
-        rows.append([f"*{words.counted(len(rest), 'other feature')}*", total, *[""] * (len(rows[0]) - 2)])
-    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        rows.append([f"*{words.counted(len(rest), 'other feature')}*", total, *[""] * (len(titles) - 1)])
+    table = _table(titles, rows)
     return [table, words.SCREENED_NOTE] if (leaders["stage"] == 1).any() else [table]
 
 

@@ -6,6 +6,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from sqlalchemy import Connection, select
 
 from sensiflow.monitoring.status import State, Status, overview
+from sensiflow.report import shifts
 from sensiflow.store.history import History
 from sensiflow.store.schema import features
 
@@ -16,6 +17,7 @@ _Samples = dict[tuple[str, ...], float | None]
 _GAUGES = {
     "monitor_state": ("1 for the monitor's gravest state, and 0 for the others.", "state"),
     "monitor_drifted": ("1 while a drift episode lasts.",),
+    "monitor_shifted": ("1 while a shift lasts.",),
     "monitor_overdue": ("1 when a run was due and none has come.",),
     "monitor_candidate_refused": ("1 when the gate stopped the last candidate, or could not judge it.",),
     "monitor_runs": ("How many runs the monitor has.",),
@@ -25,9 +27,10 @@ _GAUGES = {
     "run_score": ("The model's score in the latest audit, with labels.",),
     "run_total_sensitivity": ("The sum of the sensitivities in the latest audit.",),
     "run_ndcg": ("The latest audit's NDCG against its baseline.",),
-    "feature_share_percent": ("A leading or drifted feature's share.", "feature"),
+    "feature_share_percent": ("A leading, drifted or shifted feature's share.", "feature"),
     "feature_stage": ("1 if the share is rough, from screening only; 2 if it was refined.", "feature"),
     "feature_drifted": ("1 until the feature is mended.", "feature"),
+    "feature_shifted": ("1 while a shift that names the feature lasts.", "feature"),
 }
 
 
@@ -37,13 +40,19 @@ def exposition(history: History) -> bytes:
         name: Gauge(f"sensiflow_{name}", about, ["monitor", *labels], registry=registry)
         for name, (about, *labels) in _GAUGES.items()
     }
-    monitors = overview(history)
-    with history.database.reading() as connection:
-        for status in monitors:
-            for (name, *labels), value in (_of_monitor(status) | _of_run(connection, status)).items():
-                if value is not None:
-                    gauges[name].labels(status.monitor, *labels).set(value)
+    for status in overview(history):
+        for (name, *labels), value in _samples(history, status).items():
+            if value is not None:
+                gauges[name].labels(status.monitor, *labels).set(value)
     return generate_latest(registry)
+
+
+def _samples(history: History, status: Status) -> _Samples:
+    shift = shifts.latest(history, status)
+    lasting = shift if shift and shift.lasting else None
+    with history.database.reading() as connection:
+        of_run = _of_run(connection, status, lasting.check.shifted if lasting else ())
+    return {**_of_monitor(status), ("monitor_shifted",): lasting is not None, **of_run}
 
 
 def _of_monitor(status: Status) -> _Samples:
@@ -59,7 +68,7 @@ def _of_monitor(status: Status) -> _Samples:
     }
 
 
-def _of_run(connection: Connection, status: Status) -> _Samples:
+def _of_run(connection: Connection, status: Status, shifted: tuple[str, ...]) -> _Samples:
     run = status.in_service
     if run is None:
         return {}
@@ -72,10 +81,11 @@ def _of_run(connection: Connection, status: Status) -> _Samples:
     query = select(features.c.feature, features.c.share, features.c.stage).where(
         features.c.run_id == run.run_id,
         features.c.fold == "test",
-        (features.c.rank <= FEATURES) | features.c.feature.in_(drifted),
+        (features.c.rank <= FEATURES) | features.c.feature.in_(drifted + shifted[:FEATURES]),
     )
     for name, share, stage in connection.execute(query):
         samples["feature_share_percent", name] = share
         samples["feature_stage", name] = stage
         samples["feature_drifted", name] = name in status.drifted_features
+        samples["feature_shifted", name] = name in shifted
     return samples

@@ -12,6 +12,7 @@ from sensiflow.drawing.theme import DATES, Palette, chosen, expression, names, s
 LANES = (
     "baseline",
     "ok",
+    "shifted",
     "drifted",
     "accepted",
     "stopped",
@@ -23,6 +24,11 @@ LANES = (
 )
 
 _COUNT = "length(data('runs'))"
+# A shift may last for hundreds of runs, whose marks must not bury the line.
+_MARK_SIZE = (
+    f"datum.mark == 'shifted' ? clamp(5 * width / {_COUNT}, 9, 45) "
+    ": indexof(['drifted', 'accepted', 'stopped'], datum.mark) < 0 ? 24 : 80"
+)
 _RUN_TIPS = [
     alt.Tooltip("run:O", title="Run"),
     alt.Tooltip("when:N", title="Time"),
@@ -45,11 +51,12 @@ def trend(palette: Palette) -> alt.LayerChart:
     y = alt.Y("value:Q", title=None).axis(
         tickCount=3, domain=False, ticks=False, minExtent=40, format=",.6~g"
     )
-    shapes = {"plain": "circle", "screened": "circle", "drifted": "triangle-up"}
+    shapes = {"plain": "circle", "screened": "circle", "shifted": "square", "drifted": "triangle-up"}
     shapes |= dict.fromkeys(["accepted", "stopped"], "diamond")
     fills = {
         "plain": palette.blue,
         "screened": palette.paper,
+        "shifted": palette.purple,
         "drifted": palette.red,
         "accepted": palette.grey,
         "stopped": palette.amber,
@@ -69,7 +76,7 @@ def trend(palette: Palette) -> alt.LayerChart:
                 opacity=1,
                 stroke=palette.blue,
                 strokeWidth=expression("datum.mark == 'screened' ? 1 : 0"),
-                size=expression("indexof(['drifted', 'accepted', 'stopped'], datum.mark) < 0 ? 24 : 80"),
+                size=expression(_MARK_SIZE),
             ).encode(y=y, shape=alt.Shape(**chosen("mark", shapes)), fill=alt.Fill(**chosen("mark", fills))),
             _columns(hover).encode(tooltip=[alt.Tooltip("label:N", title="Value"), *_RUN_TIPS]),
         ],
@@ -82,6 +89,7 @@ def lanes(palette: Palette) -> alt.LayerChart:
     colours = dict.fromkeys(LANES, palette.amber) | {
         **dict.fromkeys(["baseline", "ok", "accepted"], palette.blue),
         **dict.fromkeys(["drifted", "failed"], palette.red),
+        "shifted": palette.purple,
         "unchecked": palette.grey,
     }
     ticks = source("runs").mark_rect(

@@ -12,9 +12,9 @@ from sqlalchemy import func, select
 
 from sensiflow.drawing import words
 from sensiflow.drawing.figures import Figure, Row, plain
-from sensiflow.errors import InputError, listed
+from sensiflow.errors import InputError
 from sensiflow.monitoring import trend
-from sensiflow.report import headlines
+from sensiflow.report import headlines, shifts
 from sensiflow.report.rendering import link
 from sensiflow.store import episodes, schema
 from sensiflow.store.episodes import Episode, Episodes
@@ -77,6 +77,10 @@ class Timeline:
     def lines(self) -> list[list[Run]]:
         return trend.lines(self.runs, self.baseline_id)
 
+    @cached_property
+    def shifted(self) -> dict[int, tuple[str, ...]]:
+        return shifts.features(self.history, self.runs)
+
     def in_view(self, listed: Sequence[Episode]) -> list[Episode]:
         return [each for each in listed if not self.positions.keys().isdisjoint(each.run_ids)]
 
@@ -119,7 +123,7 @@ class Timeline:
             *(
                 _stretch("episode", each.started, each.ended or self.extent[1])
                 | {
-                    "name": words.visible(f"{words.moment(each.started)}: {listed(each.features, 3)}"),
+                    "name": words.visible(f"{words.moment(each.started)}: {_drift_in(each)}"),
                     "href": link("run", id=each.first_run_id) if linked else None,
                 }
                 for each in self.episodes.all
@@ -175,6 +179,8 @@ class Timeline:
                 row["mark"] = run.verdict
             elif run.verdict == "drifted" and name in (run.drifted_features or ()):
                 row["mark"] = "drifted"
+            elif name in self.shifted.get(run.run_id, ()):
+                row["mark"] = "shifted"
             elif stage == 1 or dotted:
                 row["mark"] = "screened" if stage == 1 else "plain"
             rows.append(row)
@@ -206,6 +212,10 @@ class Timeline:
         if length < timedelta(minutes=10):
             return None
         return "%Y-%m-%d" if length > timedelta(days=8) or times.dt.date.is_unique else "%b %d %H:%M"
+
+
+def _drift_in(episode: Episode) -> str:
+    return headlines.state_headline("drifted", tuple(episode.features))
 
 
 def _version(run: Run, number: int) -> str:

@@ -13,7 +13,8 @@ from sensiflow.errors import InputError, closest
 from sensiflow.monitoring.alerts import Alert
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import Status, status
-from sensiflow.report import headlines
+from sensiflow.report import headlines, shifts
+from sensiflow.report.shifts import Shift
 from sensiflow.report.timeline import Timeline
 from sensiflow.result import Result
 from sensiflow.store.episodes import Episode
@@ -28,7 +29,7 @@ _RUNS_AHEAD = 25
 class Comparison:
     check: Check
     table: pd.DataFrame
-    """The features at fault, then the rest by how far they moved."""
+    """The features that the verdict names, then the rest by how far they moved."""
     bars: Figure
     before: Result
     after: Result
@@ -42,7 +43,8 @@ class Comparison:
         # The check's own figures: a rolling baseline is not the stored run.
         was = pd.DataFrame({"share": table["before"], "stage": stages[0]})
         largest = table[["before", "after"]].max(axis=1).nlargest(LEADERS).index
-        names = _distinct(table.index[table.index.isin(check.features)][: LEADERS // 2], largest)[:LEADERS]
+        named = table.index[table.index.isin(headlines.named(check))]
+        names = _distinct(named[: LEADERS // 2], largest)[:LEADERS]
         bars = paired_bars({titles[0]: was, titles[1]: after.table}, "share", names, check.features)
         return cls(check, table.assign(screened=(stages[0] == 1) | (stages[1] == 1)), bars, before, after)
 
@@ -54,6 +56,8 @@ class MonitorView:
     trends: dict[str, Figure]
     alerts: list[Alert]
     """Newest first."""
+    shift: Shift | None
+    """The latest."""
 
     @classmethod
     def read(
@@ -63,11 +67,12 @@ class MonitorView:
         causes = [
             feature for each in timeline.in_view(timeline.episodes.all)[::-1] for feature in each.features[:2]
         ]
-        troubled = _distinct(first, state.drifted_features, causes)[: LEADERS // 2]
-        watched = _distinct(troubled, history.leaders(name))[:LEADERS]
-        return cls(
-            state, timeline, timeline.trends(watched), Monitor(history, name).alerts(last=ALERTS)[::-1]
-        )
+        shift = shifts.latest(history, state)
+        shifted = shift.check.shifted[:2] if shift else ()
+        named = _distinct(first, state.drifted_features, shifted, causes)[: LEADERS // 2]
+        watched = _distinct(named, history.leaders(name))[:LEADERS]
+        alerts = Monitor(history, name).alerts(last=ALERTS)[::-1]
+        return cls(state, timeline, timeline.trends(watched), alerts, shift)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +96,8 @@ class RunView:
                 result,
                 ("rolling baseline" if check.pooled_run_ids else headlines.compared_with(check), "this run"),
             )
-        monitor = MonitorView.read(history, run.monitor, run_id, _RUNS_AHEAD, check.features if check else ())
+        named = headlines.named(check) if check else ()
+        monitor = MonitorView.read(history, run.monitor, run_id, _RUNS_AHEAD, named)
         return cls(result, run, check, comparison, monitor)
 
     @property
@@ -119,7 +125,7 @@ class FeatureView:
     episodes: list[Episode]
     """Its own, newest first from the page's end."""
     named_in: list[Run]
-    """The runs on this page that found fault with it, newest first."""
+    """The runs on this page that found it at fault or shifted, newest first."""
     last_named: Run | None
     """The last audit of its latest episode."""
     latest: Run | None
@@ -147,7 +153,11 @@ class FeatureView:
         if not trends and history.feature(monitor, name).empty:
             known = [feature for result in results.values() for feature in result.table.index]
             raise InputError(f"No run of '{monitor}' measured a feature '{name}'.{closest(name, known)}")
-        named_in = [run for run in reversed(timeline.runs) if name in (run.drifted_features or ())]
+        named_in = [
+            run
+            for run in reversed(timeline.runs)
+            if name in (run.drifted_features or timeline.shifted.get(run.run_id, ()))
+        ]
         check = Monitor(history, monitor).check(latest.run_id) if latest else None
         return cls(name, state, timeline, trends, episodes, named_in, last_named, latest, check, results)
 
@@ -159,11 +169,10 @@ class FeatureView:
         at = self.timeline.positions[self.latest.run_id]
         return next((row["label"] for row in self.trends["share"].rows if row.get("at") == at), None)
 
-    @property
-    def share_before(self) -> float | None:
-        """What the latest run's check held it to."""
+    def share_in(self, column: str) -> float | None:
+        """From the table of the latest run's check, such as `before` for what it was held to."""
         table = self.check.table if self.check else None
-        return None if table is None else table["before"].get(self.name)
+        return None if table is None or column not in table else table[column].get(self.name)
 
     @property
     def curves(self) -> dict[str, CurvePanel]:
