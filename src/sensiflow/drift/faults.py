@@ -79,7 +79,7 @@ class _Watched:
 
     def _is_fault(self, symptom: Symptom) -> bool:
         score = symptom.score
-        if symptom.natural:
+        if symptom.natural and not self.values.steady:
             score *= min(1, self.share / self.major) ** 0.5
             score /= _FIRST_OF_ITS_SORT if is_first_of_its_sort(self.values.runs) else 1
         weight = (

@@ -19,6 +19,8 @@ STUB = 0.5
 _FULL_RUNS = 3
 _FEW_STATES = 4
 _NOISE = 4
+_RESTLESS_BY_CHANCE = 0.05
+_LARGE_RISE = 0.35
 _WITNESSES = 3
 _RESTLESS_PART = 0.2
 _COLUMNS_COMPARED = 50
@@ -126,7 +128,7 @@ class Past:
     def _is_calm(self, column: str) -> bool:
         restless = len(self._restless - {column})
         if self.dated:
-            return not restless and self._width > _WITNESSES
+            return restless <= _RESTLESS_BY_CHANCE * self._width and self._width > _WITNESSES
         return restless < max(_RESTLESS_PART * self._width, 1)
 
     @cached_property
@@ -155,6 +157,12 @@ class ColumnHistory:
     def steady(self) -> bool:
         """Whether the runs are like random samples of one table."""
         return self.calm and not self.dated
+
+    def stands_out(self, rise: float) -> bool:
+        """Whether a rise over this part of the rows needs to pass little more than noise, as nothing else moved."""
+        # Two values may yet prove to be a month at its turn.
+        known = max(self.values_held[:-1]) > 2 or len(self.runs) > _FULL_RUNS
+        return self.steady or (self.calm and known and rise >= _LARGE_RISE)
 
     @cached_property
     def summaries(self) -> list[Summary]:

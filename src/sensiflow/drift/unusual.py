@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sensiflow.drift.past import STUB, Seen
+from sensiflow.drift.past import STUB, ColumnHistory, Seen
 from sensiflow.engine.arrays import Floats
 
 STEP_RUNS = 60
@@ -18,7 +18,7 @@ STILL = 0.5
 PRIOR_STEPS = 3
 _STEPS_OF_A_RHYTHM = 8
 _STEADY_PRIOR = 0.05
-_STEADY_BAR = 4.0
+_STEADY_BAR = 3.5
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,13 @@ def unusual(runs: Sequence[Seen], values: ArrayLike, errors: ArrayLike, gauge: G
         variation = _variation(runs[:-1], past, noise[:-1], gauge.prior) * (1 + 1 / count) ** 2
         sampling = noise[-1] + 1 / np.where(np.isfinite(past), 1 / noise[:-1], 0).sum(axis=0)
         return np.nan_to_num(beyond / np.sqrt(variation + sampling) / gauge.bar, posinf=0, neginf=0)
+
+
+def unusual_part(history: ColumnHistory, parts: Floats, gauge: Gauge, rise: float) -> float:
+    """Of a part of the rows in each run. `rise` is how many of the other rows it has taken."""
+    return unusual(
+        history.runs, angle(parts), history.rows**-0.5, gauge.steady(history.stands_out(rise))
+    ).item()
 
 
 def usual(values: ArrayLike) -> Floats:

@@ -8,7 +8,7 @@ from sensiflow.drift.fault import FaultKind
 from sensiflow.drift.past import ColumnHistory
 from sensiflow.drift.symptoms.places import BySegment
 from sensiflow.drift.symptoms.symptom import Symptom, percent
-from sensiflow.drift.unusual import Gauge, angle, unusual, usual
+from sensiflow.drift.unusual import Gauge, unusual_part, usual
 from sensiflow.engine.arrays import Floats
 
 _GAUGE = Gauge(prior=0.06, bar=3.5)
@@ -47,7 +47,7 @@ def _rise(
     now, before = float(parts[-1]), float(usual(parts))
     if not now:
         return
-    score = unusual(history.runs, angle(parts), history.rows**-0.5, _GAUGE.steady(history.steady)).item()
+    score = unusual_part(history, parts, _GAUGE, (now - before) / max(1 - before, 1e-9))
     score = min(score, (now - before) / _LEAST_RISE)
     segments = BySegment(history, figure)
     rises = (segments.values[-1] - segments.before(before)) / _LEAST_RISE_IN_A_SEGMENT

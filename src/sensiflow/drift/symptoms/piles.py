@@ -11,7 +11,7 @@ import numpy as np
 from sensiflow.drift.past import ColumnHistory
 from sensiflow.drift.symptoms.places import BySegment, Place
 from sensiflow.drift.symptoms.symptom import Symptom, percent
-from sensiflow.drift.unusual import Gauge, angle, unusual, usual
+from sensiflow.drift.unusual import Gauge, unusual_part, usual
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.columns.disclosure import LEAST_UNITS
 from sensiflow.result_parts import PILES, pile_name
@@ -24,7 +24,6 @@ _LEAST_PILE = 0.1
 _LEAST_EVEN_RISE = 0.25
 _HALF_A_ROW = 0.5
 _COMMON = 0.25
-_LARGE_RISE = 0.35
 _NO_PILE = Symptom("pile", 0, "")
 _STANDS_OUT = 2
 _NEARLY_ALL = 0.95
@@ -36,8 +35,8 @@ _RUNS_TO_KNOW_A_CONSTANT = 3
 def stuck(history: ColumnHistory) -> Iterator[Symptom]:
     """A rare value may be absent from a window by chance, which the commonest one's part allows for."""
     if history.values_held[-1] == 1:
-        parts = angle(np.append(_commonest(history)[:-1], 1 - _HALF_A_ROW / history.rows[-1]))
-        score = unusual(history.runs, parts, history.rows**-0.5, _STUCK.steady(_is_alone(history))).item()
+        parts = np.append(_commonest(history)[:-1], 1 - _HALF_A_ROW / history.rows[-1])
+        score = unusual_part(history, parts, _STUCK, rise=1)
         yield Symptom(
             "stuck", score, "now holds one value", 1 - history.now.missing, natural=history.has_states
         )
@@ -48,8 +47,7 @@ def woke(history: ColumnHistory) -> Iterator[Symptom]:
     *before, now = history.values_held
     few = 2 if len(before) >= _RUNS_TO_KNOW_A_CONSTANT else _DAYS_OF_A_MONTH
     if max(before) == 1 and now > (few if history.dated else 1):
-        parts = angle(_commonest(history))
-        score = -unusual(history.runs, parts, history.rows**-0.5, _PILE.steady(history.steady)).item()
+        score = -unusual_part(history, _commonest(history), _PILE, rise=0)
         yield Symptom("woke", score, "held one value and now varies")
 
 
@@ -85,7 +83,7 @@ def _pile_on(history: ColumnHistory, listed: list[dict[Any, float] | None], valu
             max((each[name] for name in each.keys() - habitual), default=0) if each else 0 for each in listed
         ]
         gauge, seen = _LARGE_PILE, np.append(np.maximum(parts, chance)[:-1], now)
-    score = _score(history, seen, gauge, rise)
+    score = unusual_part(history, seen, gauge, rise)
     if habitual and value not in habitual and len(habitual.intersection(listed[-1] or ())) <= (0 in habitual):
         # Another unit renames all the piles, and none of them is a default unless it has grown.
         score = min(score, (now - _commonest(history)[:-1].max()) / _LEAST_PILE)
@@ -112,22 +110,11 @@ def _unnamed_pile(history: ColumnHistory) -> Symptom:
     now, before = float(parts[-1]), float(usual(parts))
     gauge = _STATE if history.has_states else _LARGE_PILE
     rows = abs(now - before) / max(1 - min(now, before), 1e-9)
-    score = _score(history, parts, gauge, rows)
+    score = unusual_part(history, parts, gauge, rows)
     if score < 0 and history.now.distinct > 2 * history.figure("distinct")[:-1].max():
         score = 0
     words = f"has its commonest value in {percent(now)} of the rows, against {percent(before)} before"
     return Symptom("pile", min(abs(score), rows / _LEAST_PILE), words, rows, natural=before > _LEAST_PILE)
-
-
-def _score(history: ColumnHistory, parts: Floats, gauge: Gauge, rise: float) -> float:
-    tight = history.steady or (rise >= _LARGE_RISE and _is_alone(history))
-    return unusual(history.runs, angle(parts), history.rows**-0.5, gauge.steady(tight)).item()
-
-
-def _is_alone(history: ColumnHistory) -> bool:
-    """Whether no other column has moved. Two values may yet prove to be a month at its turn."""
-    known = max(history.values_held[:-1]) > 2 or len(history.runs) > _RUNS_TO_KNOW_A_CONSTANT
-    return history.steady or (history.calm and known)
 
 
 def _in_place(whole: Symptom, place: Place) -> Symptom:
