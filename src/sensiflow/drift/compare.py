@@ -77,9 +77,8 @@ def judge(past: Past, baseline: Result, recent: Sequence[Result] = ()) -> Drift:
     """From stored statistics alone, so that a history can be judged again. The past holds the baseline too."""
     now = past.now
     require_comparable(baseline, now.result)
-    ordinary = [run.result for run in past.runs if run.accepted or not (run.at_fault or run.faults)]
     recent = [run for run in recent if not obstacle(run, now.result)]
-    series = RunSeries(ordinary[-STEP_RUNS:], recent or [baseline], now.result, past.dated)
+    series = RunSeries(past.ordinary()[-STEP_RUNS:], recent or [baseline], now.result, past.dated)
     changes = Changes(series, find_faults(past))
     if faults := model_faults(past, changes, _movers(changes)):
         changes = Changes(series, [*changes.faults, *faults])

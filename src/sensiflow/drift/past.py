@@ -35,6 +35,7 @@ class Seen:
     at_fault: Collection[str] = ()
     """The features that drifted in it."""
     faults: Sequence[Fault] = ()
+    shifted: bool = False
     accepted: bool = False
     """A person has made its faults the new normal."""
     served: bool = True
@@ -105,6 +106,13 @@ class Past:
         served = _without_stub([run for run in found if run.served])
         audited = any(feature is None or feature in run.shares for run in served)
         return served if audited and not candidates else found
+
+    def ordinary(self) -> list[Result]:
+        """The runs that teach how much shares vary. A shift that still lasts must not widen its own tolerance."""
+        calm = [run for run in self.runs if run.accepted or not (run.at_fault or run.faults)]
+        while calm and calm[-1].shifted and not calm[-1].accepted:
+            calm.pop()
+        return [run.result for run in calm]
 
     def episode(self, feature: str | None) -> list[Fault]:
         """The feature's faults in the unbroken stretch of runs that leads up to this one, the latest first."""

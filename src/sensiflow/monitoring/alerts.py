@@ -1,7 +1,7 @@
 """When an alert is due, and what it says. It enters the outbox in the transaction of its run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from itertools import zip_longest
 from typing import Any, Literal
@@ -58,108 +58,17 @@ class Alert:
 
 def read(connection: Connection, *conditions: ColumnElement[bool], last: int | None = None) -> list[Alert]:
     """Oldest first."""
-    query = select(monitors.c.name, *(alerts.c[field.name] for field in fields(Alert)[1:]))
+    query = select(monitors.c.name, *(alerts.c[each.name] for each in fields(Alert)[1:]))
     query = query.join_from(alerts, monitors).where(*conditions).order_by(alerts.c.id.desc()).limit(last)
     return [Alert(*row) for row in reversed(connection.execute(query).all())]
 
 
-def checked(
-    connection: Connection, monitor_id: int, run: Run, check: Check, policy: Policy, *, again: bool
-) -> None:
-    """Follow the verdict on the latest window. `again` says that this window had one before."""
-    outbox = _Outbox(connection, monitor_id, run, policy.dashboard)
-    if run.verdict != "too few rows" and (told := outbox.open("feed")):
-        outbox.add("feed", "ended", "rows arrive again", f"They had been lacking since run {told.run_id}.")
-    if run.verdict == "incomparable":
-        if not outbox.open("comparison"):
-            outbox.add("comparison", "started", "drift is not being checked")
-    elif run.verdict in JUDGED:
-        if outbox.open("comparison"):
-            outbox.add(
-                "comparison",
-                "ended",
-                "drift is being checked again",
-                "Runs can be compared with the baseline.",
-            )
-        _follow_drift(outbox, check, again)
-        _follow_shift(outbox, check, policy)
-
-
-def _follow_drift(outbox: "_Outbox", check: Check, again: bool) -> None:
-    """Each feature alerts when it breaks, when it gets worse and when it is mended."""
-    told, broken = outbox.open("drift"), outbox.broken()
-    if not check.drifted:
-        if told:
-            outbox.add("drift", "ended", f"the drift{_among(broken)} has ended", features=broken)
-        return
-    if mended := [name for name in broken if name not in check.features]:
-        body = f"The drift{_among(check.features)} goes on."
-        outbox.add("feature", "ended", f"the drift{_among(mended)} has ended", body, mended)
-    new = [fault for fault in check.faults if not told or fault.feature not in (*broken, None)]
-    worse = [fault for fault in check.faults if fault.news and not again]
-    if faults := new or worse:
-        kind: AlertKind = "started" if not told else "spread" if new else "worsened"
-        named = list(dict.fromkeys(fault.feature for fault in faults if fault.feature is not None))
-        # What is news comes first, as a pager may show no more.
-        reasons = dict(zip_longest(check.reasons, check.features))
-        body = "\n".join(
-            sorted(reasons, key=lambda reason: reasons[reason] not in (faults[0].feature, *named))
-        )
-        more = f", and {listed(named[1:], 2)} drifted too" if len(named) > 1 else ""
-        title = faults[0].sentence.removesuffix(".") + more
-        outbox.add("drift", kind, title, body, check.features, next_step(faults[0], outbox.run))
-
-
-def _follow_shift(outbox: "_Outbox", check: Check, policy: Policy) -> None:
-    """Under a fault the shares say nothing of the world, so a shift neither starts nor ends."""
-    told = outbox.open("shift")
-    if check.verdict == "shifted" and policy.shifts and not told:
-        title = f"the model leans differently on {listed(check.shifted, 3) or 'its features'}"
-        outbox.add("shift", "started", title, features=check.shifted, step=next_step(None, outbox.run))
-    elif told and check.verdict not in ("shifted", "drifted"):
-        outbox.add("shift", "ended", "the shares are the baseline's again", features=told.features)
-
-
-def acknowledged(connection: Connection, monitor_id: int, run: Run) -> None:
-    """A person has made a run with the drift the baseline."""
-    outbox = _Outbox(connection, monitor_id, run)
-    if outbox.open("drift"):
-        title = f"the change{_among(outbox.broken())} was accepted as the new normal"
-        body = f"Run {run.run_id} is the new baseline, and later runs are compared with it."
-        outbox.add("drift", "ended", title, body, outbox.broken())
-
-
-def dried_up(connection: Connection, monitor_id: int, run: Run) -> None:
-    outbox = _Outbox(connection, monitor_id, run)
-    if not outbox.open("feed"):
-        outbox.add("feed", "started", "too few rows arrive" if run.rows else "no rows arrive")
-
-
-def failed(connection: Connection, monitor_id: int, run: Run) -> None:
-    outbox = _Outbox(connection, monitor_id, run)
-    if run.kind == "gate":
-        outbox.add("gate", "failed", f"the gate could not judge {_candidate(run)}")
-    elif not outbox.open("failure"):
-        outbox.add("failure", "started", f"the {run.kind} failed")
-
-
-def succeeded(connection: Connection, monitor_id: int, run: Run) -> None:
-    outbox = _Outbox(connection, monitor_id, run)
-    if told := outbox.open("failure"):
-        outbox.add("failure", "ended", "runs succeed again", f"They had failed since run {told.run_id}.")
-
-
-def stopped(connection: Connection, monitor_id: int, run: Run) -> None:
-    title = f"the gate stopped {_candidate(run)}"
-    _Outbox(connection, monitor_id, run).add("gate", "stopped", title, features=run.drifted_features or [])
-
-
 @dataclass(frozen=True)
-class _Outbox:
+class Outbox:
     connection: Connection
     monitor_id: int
     run: Run
-    dashboard: str | None = None
+    policy: Policy = field(default_factory=Policy)
 
     def open(self, topic: Topic) -> Alert | None:
         """The last word on a trouble that has not been said to be over."""
@@ -186,7 +95,8 @@ class _Outbox:
         lines = (body or self.run.message or "").splitlines()
         if len(lines) > MOST_LINES + 1:
             lines[MOST_LINES:] = [f"And {len(lines) - MOST_LINES:,} more."]
-        link = self.dashboard and f"{self.dashboard.rstrip('/')}/run?{urlencode({'id': self.run.run_id})}"
+        dashboard = self.policy.dashboard
+        link = dashboard and f"{dashboard.rstrip('/')}/run?{urlencode({'id': self.run.run_id})}"
         row: dict[str, Any] = {
             "monitor_id": self.monitor_id,
             "run_id": self.run.run_id,
@@ -198,6 +108,95 @@ class _Outbox:
             "raised_at": now(),
         }
         self.connection.execute(insert(alerts), row)
+
+
+def checked(outbox: Outbox, check: Check, *, again: bool) -> None:
+    """Follow the verdict on the latest window. `again` says that this window had one before."""
+    run = outbox.run
+    if run.verdict != "too few rows" and (told := outbox.open("feed")):
+        outbox.add("feed", "ended", "rows arrive again", f"They had been lacking since run {told.run_id}.")
+    if run.verdict == "incomparable":
+        if not outbox.open("comparison"):
+            outbox.add("comparison", "started", "drift is not being checked")
+    elif run.verdict in JUDGED:
+        if outbox.open("comparison"):
+            outbox.add(
+                "comparison",
+                "ended",
+                "drift is being checked again",
+                "Runs can be compared with the baseline.",
+            )
+        _follow_drift(outbox, check, again)
+        _follow_shift(outbox, check)
+
+
+def _follow_drift(outbox: Outbox, check: Check, again: bool) -> None:
+    """Each feature alerts when it breaks, when it gets worse and when it is mended."""
+    told, broken = outbox.open("drift"), outbox.broken()
+    if not check.drifted:
+        if told:
+            outbox.add("drift", "ended", f"the drift{_among(broken)} has ended", features=broken)
+        return
+    if mended := [name for name in broken if name not in check.features]:
+        body = f"The drift{_among(check.features)} goes on."
+        outbox.add("feature", "ended", f"the drift{_among(mended)} has ended", body, mended)
+    new = [fault for fault in check.faults if not told or fault.feature not in (*broken, None)]
+    worse = [fault for fault in check.faults if fault.news and not again]
+    if faults := new or worse:
+        kind: AlertKind = "started" if not told else "spread" if new else "worsened"
+        named = list(dict.fromkeys(fault.feature for fault in faults if fault.feature is not None))
+        # What is news comes first, as a pager may show no more.
+        reasons = dict(zip_longest(check.reasons, check.features))
+        body = "\n".join(
+            sorted(reasons, key=lambda reason: reasons[reason] not in (faults[0].feature, *named))
+        )
+        more = f", and {listed(named[1:], 2)} drifted too" if len(named) > 1 else ""
+        title = faults[0].sentence.removesuffix(".") + more
+        outbox.add("drift", kind, title, body, check.features, next_step(faults[0], outbox.run))
+
+
+def _follow_shift(outbox: Outbox, check: Check) -> None:
+    """Under a fault the shares say nothing of the world, so a shift neither starts nor ends."""
+    told = outbox.open("shift")
+    if check.verdict == "shifted" and outbox.policy.shifts and not told:
+        title = f"the model leans differently on {listed(check.shifted, 3) or 'its features'}"
+        outbox.add("shift", "started", title, features=check.shifted, step=next_step(None, outbox.run))
+    elif told and check.verdict not in ("shifted", "drifted"):
+        outbox.add("shift", "ended", "the shares are the baseline's again", features=told.features)
+
+
+def acknowledged(outbox: Outbox) -> None:
+    """A person has made a run with the drift the baseline."""
+    run = outbox.run
+    if outbox.open("drift"):
+        title = f"the change{_among(outbox.broken())} was accepted as the new normal"
+        body = f"Run {run.run_id} is the new baseline, and later runs are compared with it."
+        outbox.add("drift", "ended", title, body, outbox.broken())
+
+
+def dried_up(outbox: Outbox) -> None:
+    run = outbox.run
+    if not outbox.open("feed"):
+        outbox.add("feed", "started", "too few rows arrive" if run.rows else "no rows arrive")
+
+
+def failed(outbox: Outbox) -> None:
+    run = outbox.run
+    if run.kind == "gate":
+        outbox.add("gate", "failed", f"the gate could not judge {_candidate(run)}")
+    elif not outbox.open("failure"):
+        outbox.add("failure", "started", f"the {run.kind} failed")
+
+
+def succeeded(outbox: Outbox) -> None:
+    if told := outbox.open("failure"):
+        outbox.add("failure", "ended", "runs succeed again", f"They had failed since run {told.run_id}.")
+
+
+def stopped(outbox: Outbox) -> None:
+    run = outbox.run
+    title = f"the gate stopped {_candidate(run)}"
+    outbox.add("gate", "stopped", title, features=run.drifted_features or [])
 
 
 def _among(names: Sequence[str]) -> str:

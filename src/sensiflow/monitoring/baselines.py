@@ -121,7 +121,7 @@ def _pin(connection: Connection, monitor: Row[Any], run: Run) -> None:
     if monitor.baseline_run_id != run.run_id:
         update_monitor(connection, monitor.id, baseline_run_id=run.run_id)
         if run.kind != "gate" and episodes.accept(connection, monitor.id, run.run_id):
-            alerts.acknowledged(connection, monitor.id, run)
+            alerts.acknowledged(alerts.Outbox(connection, monitor.id, run))
 
 
 def ordinary_runs(connection: Connection, monitor_id: int) -> list[Run]:

@@ -63,6 +63,7 @@ def read(connection: Connection, chosen: Sequence[Run], baseline_id: int) -> lis
             window_of(run),
             at_fault=(run.drifted_features or ()) if run.verdict == "drifted" else (),
             faults=faults.get(run.run_id, ()),
+            shifted=run.verdict == "shifted",
             # To move the baseline back before an accepted change is to take the acceptance back.
             accepted=at == baseline or (run.ends_episode and at < baseline),
             served=run.kind != "gate",

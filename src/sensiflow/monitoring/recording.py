@@ -10,7 +10,7 @@ from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle
 from sensiflow.errors import InputError
 from sensiflow.monitoring import alerts, baselines, feed, judging, verdicts
-from sensiflow.monitoring.alerts import Policy
+from sensiflow.monitoring.alerts import Outbox, Policy
 from sensiflow.monitoring.judging import Judge
 from sensiflow.result import Result
 from sensiflow.store import episodes, order
@@ -79,11 +79,11 @@ class Recorder:
                 self._replace(each, run)
         episodes.store(self.connection, self.monitor.id, run.run_id)
         if self.alert:
-            alerts.succeeded(self.connection, self.monitor.id, run)
+            alerts.succeeded(self._outbox(run))
             acknowledged = any(each.ends_episode for each in earlier)
             if order.is_latest(self.connection, self.monitor.id, run.run_id) and not acknowledged:
                 again = any(each.verdict == "drifted" for each in earlier)
-                alerts.checked(self.connection, self.monitor.id, run, check, self.policy, again=again)
+                alerts.checked(self._outbox(run), check, again=again)
             if run.verdict == "too few rows":
                 self._tell_if_dry(run)
         return run.run_id, True
@@ -107,7 +107,7 @@ class Recorder:
             self.connection, self.monitor.id, self.origin, "failed", message=message[:MESSAGE_CHARACTERS]
         )
         if self.alert:
-            alerts.failed(self.connection, self.monitor.id, get_run(self.connection, run_id))
+            alerts.failed(self._outbox(get_run(self.connection, run_id)))
         return run_id, True
 
     def gate(self, result: Result, check: Check) -> tuple[int, bool]:
@@ -123,7 +123,7 @@ class Recorder:
             update_monitor(self.connection, self.monitor.id, baseline_run_id=run.run_id)
         elif self.alert:
             tell = alerts.stopped if check.verdict == "stopped" else alerts.failed
-            tell(self.connection, self.monitor.id, run)
+            tell(self._outbox(run))
         return run.run_id, True
 
     def _earlier(self, result: Result) -> list[Run]:
@@ -147,18 +147,21 @@ class Recorder:
         baseline_id = self._baseline_for(judge.result, earlier)
         return judge.check(connection, self.monitor, turn, baseline_id, replaced), baseline_id
 
+    def _outbox(self, run: Run) -> Outbox:
+        return Outbox(self.connection, self.monitor.id, run, self.policy)
+
     def _confirm(self, run: Run) -> tuple[int, bool]:
         if self.origin.kind == "audit":
             update_monitor(self.connection, self.monitor.id, confirmed_at=now())
         if self.alert and run.status == "empty":
             self._tell_if_dry(run)
         elif self.alert:
-            alerts.succeeded(self.connection, self.monitor.id, run)
+            alerts.succeeded(self._outbox(run))
         return run.run_id, False
 
     def _tell_if_dry(self, run: Run) -> None:
         if feed.has_dried_up(self.connection, self.monitor.id, run):
-            alerts.dried_up(self.connection, self.monitor.id, run)
+            alerts.dried_up(self._outbox(run))
 
     def _inherited(self, run_id: int) -> Check:
         check = verdicts.read(self.connection, get_run(self.connection, run_id))

@@ -7,7 +7,7 @@ import numpy as np
 from sensiflow.drift.fault import FaultKind
 from sensiflow.drift.past import ColumnHistory
 from sensiflow.drift.symptoms.places import BySegment
-from sensiflow.drift.symptoms.symptom import Symptom, percent
+from sensiflow.drift.symptoms.symptom import SURE, Symptom, percent
 from sensiflow.drift.unusual import Gauge, unusual_part, usual
 from sensiflow.engine.arrays import Floats
 
@@ -38,7 +38,9 @@ def another_type(history: ColumnHistory) -> Iterator[Symptom]:
     if held and now.missing < 1 and all(each.kind != now.kind for each in held):
         counts = [each.distinct for each in held]
         if not min(counts) / 2 <= now.distinct <= 2 * max(counts):
-            yield Symptom("type", 2, f"now holds {_PLURAL[now.kind]}, where it held {_PLURAL[held[-1].kind]}")
+            yield Symptom(
+                "type", SURE, f"now holds {_PLURAL[now.kind]}, where it held {_PLURAL[held[-1].kind]}"
+            )
 
 
 def _rise(

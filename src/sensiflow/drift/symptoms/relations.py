@@ -13,6 +13,8 @@ _STRENGTH = Gauge(prior=0.45, bar=2.2)
 _PATTERN = Gauge(prior=0.15, bar=3.3)
 # A column that is related to nothing has a strength of 1.
 _UNRELATED = 3.0
+_RELATED = 5.0
+_RELATED_IN_ONE_RUN = 20.0
 _PATTERN_KEPT = 0.15
 _CORRELATION_PRIOR = 0.15
 
@@ -42,6 +44,9 @@ class Relations:
             kept, error = _pattern(values, history.rows)
             fall = -unusual(history.runs, np.log1p(strength), 0.2 + 0 * kept, _STRENGTH).item()
             turn = -unusual(history.runs, kept, error, _PATTERN.steady(history.steady)).item()
+        # A lone earlier run is weighed by itself, which flatters its ties.
+        if not usual(strength) >= (_RELATED if len(values) > 2 else _RELATED_IN_ONE_RUN):
+            return
         lost = min(fall, _UNRELATED / max(strength[-1], 1e-9))
         if strength[-1] < _UNRELATED or lost > turn:
             score = max(lost, min(turn, (1 - kept[-1]) / (1 - _PATTERN_KEPT)))

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from sensiflow.drift.fault import Fault, FaultKind, Segment
 
+SURE = 2
+"""The score of a symptom that is there or not, with no degrees."""
+
 
 @dataclass(frozen=True)
 class Symptom:
