@@ -33,7 +33,7 @@ def test_a_window_that_lacks_a_rare_feature_by_chance_does_not_drift():
 def test_the_stuck_feature_is_named_alone_though_it_pushes_the_others():
     drift = compare(made(), later(stuck=["income"]))
     assert drift.features == drift.fell_to_zero == ("income",)
-    assert drift.reasons[0] == "'income' fell from 40 to 0: it now holds one value."
+    assert drift.reasons[0] == "'income' now holds one value. Its share fell from 40 to 0."
     assert drift.table.index[0] == "income"
     assert drift.table.loc["age", ["drifted", "cause"]].tolist() == [True, False]
     assert drift.table.loc["income", ["before", "after", "change"]].tolist() == pytest.approx([40, 0, -40])
@@ -41,46 +41,47 @@ def test_the_stuck_feature_is_named_alone_though_it_pushes_the_others():
 
 @pytest.mark.parametrize("weight", [1, 400])
 @pytest.mark.parametrize("name", ["income", "age", "tenure"])
-def test_the_cause_is_found_from_the_shares_alone(name, weight):
-    assert compare(made(), later({name: weight})).features == (name,)
+def test_shares_that_move_under_sound_columns_are_a_shift_and_name_its_cause(name, weight):
+    drift = compare(made(), later({name: weight}))
+    assert (drift.verdict, drift.shifted, drift.features) == ("shifted", (name,), ())
 
 
 def test_of_two_features_that_trade_shares_the_one_whose_sensitivity_moved_is_named():
-    assert compare(made({"a": 20, "b": 80}), made({"a": 20, "b": 10}, data="2")).features == ("b",)
-    assert compare(made({"a": 20, "b": 80}), made({"a": 160, "b": 80}, data="2")).features == ("a",)
+    assert compare(made({"a": 20, "b": 80}), made({"a": 20, "b": 10}, data="2")).shifted == ("b",)
+    assert compare(made({"a": 20, "b": 80}), made({"a": 160, "b": 80}, data="2")).shifted == ("a",)
 
 
 def test_two_faults_are_both_named():
-    assert set(compare(made(), later({"tenure": 0.5}, stuck=["income"])).features) == {"income", "tenure"}
+    assert set(compare(made(), later(stuck=["income", "tenure"])).features) == {"income", "tenure"}
 
 
 def test_a_sure_but_small_change_does_not_matter():
     before, after = (
         replace(each, table=each.table.assign(share_se=0.0)) for each in (made(), later({"age": 27}))
     )
-    assert not compare(before, after).drifted
+    assert compare(before, after).verdict == "ok"
 
 
 def test_a_change_within_the_noise_does_not_count():
     moved = later({"region": 22})
-    assert compare(made(), moved).drifted
-    assert not compare(made(), replace(moved, table=moved.table.assign(share_se=4.0))).drifted
+    assert compare(made(), moved).shifted
+    assert not compare(made(), replace(moved, table=moved.table.assign(share_se=4.0))).shifted
 
 
 def test_more_features_raise_the_bar():
     idle = dict.fromkeys(map(str, range(3000)), 0.0)
-    drifted = [
-        [compare(made(USUAL | more), later({"region": weight} | more)).drifted for weight in (14, 30)]
+    shifted = [
+        [bool(compare(made(USUAL | more), later({"region": weight} | more)).shifted) for weight in (14, 30)]
         for more in ({}, idle)
     ]
-    assert drifted == [[True, True], [False, True]]
+    assert shifted == [[True, True], [False, True]]
 
 
 @pytest.mark.parametrize("model", ["model-2", None])
 def test_a_model_that_may_have_changed_is_allowed_more(model):
     drift = compare(made(model=model and "model-1"), later({"region": 20}, model=model))
-    assert drift.model_changed and not drift.drifted
-    assert compare(made(), later({"region": 20})).drifted
+    assert drift.model_changed and drift.verdict == "ok"
+    assert compare(made(), later({"region": 20})).shifted
     assert compare(made(), later({"income": 1}, model=model)).features == ("income",)
 
 
@@ -95,9 +96,9 @@ def test_features_that_appear_or_vanish_are_named():
 
 
 @pytest.mark.parametrize(("factor", "word"), [(0.3, "fell"), (3, "rose")])
-def test_the_total_sensitivity_drifts_while_every_share_stays(factor, word):
+def test_the_total_sensitivity_shifts_while_every_share_stays(factor, word):
     drift = compare(made(), later({name: factor * weight for name, weight in USUAL.items()}))
-    assert drift.drifted and not drift.features
+    assert drift.verdict == "shifted" and not drift.shifted
     assert drift.reasons[0].startswith(f"The total sensitivity {word}")
     assert drift.total_after == pytest.approx(factor * drift.total_before)
 
@@ -139,10 +140,12 @@ def test_a_run_never_drifts_from_itself(some):
 @given(weights, weights, st.sampled_from(["model-1", "model-2"]))
 def test_the_parts_of_a_verdict_agree(one, other, model):
     drift = compare(made(one), made(other, data="data-2", model=model))
-    assert drift.drifted == bool(drift.reasons)
-    assert tuple(drift.table.index[: len(drift.features)]) == drift.features
-    assert drift.table["cause"].sum() == len(drift.features)
-    assert all(f"'{name}'" in reason for name, reason in zip(drift.features, drift.reasons, strict=False))
+    named = drift.features or drift.shifted
+    assert (drift.verdict != "ok") == bool(drift.reasons)
+    assert drift.drifted == bool(drift.faults) and list(drift.impact.index) == list(drift.features)
+    assert tuple(drift.table.index[: len(named)]) == named
+    assert drift.table["cause"].sum() == len(named)
+    assert all(f"'{name}'" in reason for name, reason in zip(named, drift.reasons, strict=False))
     assert drift.table["change"].sum() == pytest.approx(0, abs=1e-9)
     assert 0 < drift.ndcg <= 1 + 1e-9
 
@@ -155,4 +158,4 @@ def test_a_fault_that_saturates_the_model_blames_no_bystander():
         np.random.default_rng(0).uniform(1, 5, (2000, 3)), columns=["distance", "parcels", "hub"]
     )
     before, after = (measure(model, each, metric="neg_mean_squared_error") for each in (X, X * [1000, 1, 1]))
-    assert compare(before, after).features == ("distance", "parcels")  # the hub now has all the share
+    assert compare(before, after).features == ("distance",)  # the hub now has all the share

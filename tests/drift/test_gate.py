@@ -79,7 +79,9 @@ def test_leakage_is_not_new_because_the_labels_are():
 def test_what_the_data_did_is_told_and_not_held_against_the_model(stored):
     verdict = gate(stored, trained(*labelled(3)), TODAY[0].assign(age=40.0))
     assert verdict.passed
-    assert any("The data has changed" in note and "'age' fell" in note for note in verdict.notes)
+    assert any(
+        "The data has changed" in note and "'age' now holds one value" in note for note in verdict.notes
+    )
     table = verdict.table
     assert table.at["age", "data_change"] < -25 and table.at["age", "model_change"] == 0
     assert (table["data_change"] + table["model_change"]).tolist() == pytest.approx(table["change"].tolist())

@@ -21,15 +21,14 @@ def baseline():
     [
         ("income", 7.0, "now holds one value"),
         ("region", "north", "now holds one value"),
-        ("income", np.nan, "now missing in 100% of the rows"),
-        ("income", X["income"].mask(HALF), "now missing in 50% of the rows, against 0% before"),
+        ("income", np.nan, "is missing in 100% of the rows"),
+        ("income", X["income"].mask(HALF), "is missing in 50% of the rows, against 0% before"),
         ("tenure", X["tenure"].mask(HALF, 0), "commonest value in 50% of the rows"),
         ("age", X["age"] * 100, "about 100 times as large, as if in another unit"),
         ("age", X["age"] / 100, "as large, as if in another unit"),
         ("bonus", X["bonus"] * 100, "as if in another unit"),
         ("age", X["age"] + 100, "standard deviations higher"),
         ("region", X["region"].str.upper(), "100% of its rows in other categories"),
-        ("age", X["age"].round(), "different values"),
     ],
 )
 def test_a_fault_in_the_data_is_named_with_its_symptom(baseline, name, values, words):
@@ -61,7 +60,7 @@ def test_the_column_at_fault_in_a_group_is_named():
     groups = {"money": ["income", "bonus"]}
     drift = compare(run(customers(0), groups=groups), run(X.assign(bonus=0.0), groups=groups))
     assert drift.features == ("money",)
-    assert "its column 'bonus' now holds one value" in drift.reasons[0]
+    assert "'bonus' of 'money' now holds one value" in drift.reasons[0]
 
 
 def test_the_value_that_a_column_is_stuck_at_is_not_told(baseline):

@@ -142,13 +142,18 @@ def test_a_metric_that_is_undefined_is_stored_as_missing_with_the_reason(audit, 
     assert audit(1).verdict == "baseline"
 
 
-def test_a_lasting_fault_alerts_at_its_start_its_spread_and_its_end(audit, monitor, history, told):
+def test_each_feature_of_an_episode_alerts_when_it_breaks_and_when_it_is_mended(
+    audit, monitor, history, told
+):
     for number, stuck in enumerate(
         [[], ["income"], ["income"], ["income", "age"], ["income"], ["income", "age"], []]
     ):
         audit(number, stuck=stuck)
-    assert told() == ["drift.started", "drift.spread", "drift.ended"]
-    assert monitor.alerts()[1].title == "churn: the drift has spread to 'age'"
+    assert told() == ["drift.started", "drift.spread", "feature.ended", "drift.spread", "drift.ended"]
+    assert [(alert.title, alert.features) for alert in monitor.alerts()[1:3]] == [
+        ("churn: 'age' now holds one value", ["income", "age"]),
+        ("churn: the drift in 'age' has ended", ["age"]),
+    ]
     episodes = history.episodes("churn")[["started", "ended", "runs", "features"]]
     assert episodes.values.tolist() == [[day(1).start, day(6).start, 5, ["income", "age"]]]
 
@@ -199,7 +204,7 @@ def test_a_quiet_backfill_leaves_a_lasting_fault_for_the_next_run_to_tell(audit,
 
 def test_a_run_is_kept_when_its_comparison_breaks(audit, told, monkeypatch):
     audit(0)
-    monkeypatch.setattr("sensiflow.monitoring.judging.compare", lambda *runs, **options: 1 / 0)
+    monkeypatch.setattr("sensiflow.monitoring.judging.judge", lambda *runs, **options: 1 / 0)
     run = audit(1)
     assert (run.status, run.verdict, told()) == ("measured", "incomparable", ["comparison.started"])
     assert "ZeroDivisionError" in run.message

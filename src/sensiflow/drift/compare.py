@@ -17,6 +17,7 @@ from sensiflow.drift.variation import RunSeries
 from sensiflow.result import Result
 
 _SLIDE = 2
+_SLIGHT_FAULTS = 3
 _SMALL_BASELINE = 3
 
 
@@ -79,15 +80,15 @@ def judge(past: Past, baseline: Result, recent: Sequence[Result] = ()) -> Drift:
     require_comparable(baseline, now.result)
     recent = [run for run in recent if not obstacle(run, now.result)]
     series = RunSeries(past.ordinary()[-STEP_RUNS:], recent or [baseline], now.result, past.dated)
-    changes = Changes(series, find_faults(past))
-    if faults := model_faults(past, changes, _movers(changes)):
-        changes = Changes(series, [*changes.faults, *faults])
-    if changes.faults:
-        return _drifted(changes)
-    drift = _shifted(changes, _movers(changes), changes.total.moved)
-    if drift.reasons or not recent:
-        return drift
-    return _slide(Changes(replace(series, baseline=[baseline]))) or drift
+    faults, minor = find_faults(past)
+    changes = Changes(series, faults)
+    if more := model_faults(past, changes, _movers(changes)):
+        changes = Changes(series, [*faults, *more])
+    drift = _drifted(changes) if changes.faults else _shifted(changes, _movers(changes), changes.total.moved)
+    if recent and not drift.reasons:
+        drift = _slide(Changes(replace(series, baseline=[baseline]))) or drift
+    notes = [f"Too slight to alert: {fault.sentence}" for fault in minor[:_SLIGHT_FAULTS]]
+    return replace(drift, notes=(*notes, *drift.notes))
 
 
 def with_season(drift: Drift, season: Result) -> Drift:

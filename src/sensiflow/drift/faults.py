@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import fmean
 
 from sensiflow.drift.clocks import is_calendar, is_counter
-from sensiflow.drift.fault import Fault
+from sensiflow.drift.fault import Fault, FaultKind
 from sensiflow.drift.news import distinct
 from sensiflow.drift.past import ColumnHistory, Past
 from sensiflow.drift.symptoms import amounts, categories, gaps, piles
@@ -18,14 +18,18 @@ from sensiflow.drift.volume import fewer_rows
 
 # A fault weighs the feature's share, in points, times the part of the rows that it affects.
 _LEAST_WEIGHT = 0.8
+# In a fleet of sources, one is always down.
+_LEAST_WEIGHT_OF_FEW_ROWS = 2
+_FEW_ROWS = 0.1
 # A column that held one value has had no chance to show its share.
 _LEAST_WEIGHT_ON_WAKING = 0.2
+_MOST_SUSPECTS = 10
 _MAJOR_SHARE = 15
 _FIRST_OF_ITS_SORT = 3
 
 
-def find_faults(past: Past) -> list[Fault]:
-    """The weightiest first."""
+def find_faults(past: Past) -> tuple[list[Fault], list[Fault]]:
+    """Those that matter, the weightiest first, and those in too few rows to matter."""
     watched = list(_watched(past))
     moves = {each.values: each.move for each in watched if each.move}
     found = {
@@ -34,10 +38,13 @@ def find_faults(past: Past) -> list[Fault]:
         )
         for each in watched
     }
+    minor = [fault for each in watched for fault in found[each] if not each.matters(fault)]
+    found = {each: list(filter(each.matters, faults)) for each, faults in found.items()}
     for each, faults in _in_wrong_rows(past, found).items():
         found[each] += faults
-    watched.sort(key=lambda each: -each.share * max((fault.rows for fault in found[each]), default=0))
-    return [*(fault for each in watched for fault in distinct(found[each], each.episode)), *fewer_rows(past)]
+    weighed = [(each.share, fault) for each in watched for fault in distinct(found[each], each.episode)]
+    weighed.sort(key=lambda pair: (not pair[1].news, -pair[0] * pair[1].rows))
+    return [*(fault for _, fault in weighed), *fewer_rows(past)], [each for each in minor if each.segment]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,16 +84,23 @@ class _Watched:
         subject = f"'{column}'" if column == self.feature else f"'{column}' of '{self.feature}'"
         return [each.as_fault(self.feature, column, subject) for each in symptoms if self._is_fault(each)]
 
+    def matters(self, fault: Fault) -> bool:
+        least = _LEAST_WEIGHT_OF_FEW_ROWS if fault.rows < _FEW_ROWS else _LEAST_WEIGHT
+        least = _LEAST_WEIGHT_ON_WAKING if fault.kind == "woke" else least
+        return self.share * fault.rows >= least * (STILL if self._has_begun(fault.kind) else 1)
+
     def _is_fault(self, symptom: Symptom) -> bool:
-        score = symptom.score
+        score, runs = symptom.score, self.values.runs
         if symptom.natural and not self.values.steady:
             score *= min(1, self.share / self.major) ** 0.5
-            score /= _FIRST_OF_ITS_SORT if is_first_of_its_sort(self.values.runs) else 1
-        weight = (
-            self.share * symptom.rows / (_LEAST_WEIGHT_ON_WAKING if symptom.kind == "woke" else _LEAST_WEIGHT)
-        )
-        begun = any(each.kind == symptom.kind for each in self.episode)
-        return min(score, weight) >= (STILL if begun else 1)
+            score /= _FIRST_OF_ITS_SORT if is_first_of_its_sort(runs) else 1
+            # What a short history took for a fault may be the world's doing, and must go on proving itself.
+            if len(runs) <= RECENT_RUNS:
+                return score >= 1
+        return score >= (STILL if self._has_begun(symptom.kind) else 1)
+
+    def _has_begun(self, kind: FaultKind) -> bool:
+        return any(each.kind == kind for each in self.episode)
 
     @cached_property
     def _has_values(self) -> bool:
@@ -127,11 +141,19 @@ def _in_wrong_rows(past: Past, found: dict[_Watched, list[Fault]]) -> dict[_Watc
     }
 
     def look(watched: _Watched, aside: set[str]) -> list[Fault]:
-        return watched.faults(relations.symptoms(watched.values, aside))
+        return list(filter(watched.matters, watched.faults(relations.symptoms(watched.values, aside))))
 
     sound = [each for each in found if each.history.name not in broken and each.stands_still]
     suspects = {each: faults for each in sound if (faults := look(each, broken))}
-    if len(suspects) < 2:
+    if not 1 < len(suspects) <= _MOST_SUSPECTS:
         return suspects
-    aside = broken | {each.history.name for each in suspects}
-    return {each: faults for each, faults in suspects.items() if look(each, aside)} or suspects
+    # Set aside, the one at fault clears the most others. Two that are tied only to each other are both named.
+    left = {
+        each: [other for other in suspects if other is not each and look(other, broken | {each.history.name})]
+        for each in suspects
+    }
+    fewest = min(map(len, left.values()))
+    named = {one for each, others in left.items() if len(others) == fewest for one in (each, *others)}
+    aside = broken | {each.history.name for each in named}
+    alone = {each: faults for each, faults in suspects.items() if each in named and look(each, aside)}
+    return alone or {each: faults for each, faults in suspects.items() if each in named}

@@ -44,7 +44,7 @@ def judge(
     reference = same_rows or stored
     require_comparable(reference, candidate)
     ordinary = [run for run in ordinary if not obstacle(run, candidate)]
-    series = RunSeries(ordinary, [reference], candidate, paired=same_rows is not None, excuses_seasons=True)
+    series = RunSeries(ordinary, [reference], candidate, paired=same_rows is not None, on_trial=True)
     changes = Changes(series, [] if same_rows else _faults(stored, candidate, ordinary))
 
     leaks = _new_leaks(candidate, [stored, reference])

@@ -19,6 +19,7 @@ _ROWS_A_DEGREE = 5
 _PRIOR_STEPS = (4, 30)
 _LARGEST_STEP = 3
 _SWING_MARGIN = 1.5
+_SHIFT_DEVIATIONS = 2
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,8 @@ class RunSeries:
     dated: bool = False
     paired: bool = False
     """The runs are known to be of the same rows, though their models may read different columns."""
-    excuses_seasons: bool = False
-    """A change as large as one that came and went is no change. That suits a model on trial."""
+    on_trial: bool = False
+    """A change stops a model, so the world gets the benefit of the doubt. A shift pages nobody, and does not."""
 
     @cached_property
     def runs(self) -> list[Result]:
@@ -102,9 +103,11 @@ class RunSeries:
         between_rows, between_models, swing = self._learn(values, noise, prior)
         tail = FALSE_ALARMS / 2 / max(tests, 1)
         freedom = max(self.rows[len(self.ordinary) :].min() / _ROWS_A_DEGREE, 2)
-        ordinary = between_rows * (not self.same_rows) + between_models * self.model_changed
-        tolerance = np.sqrt(stdtrit(freedom, tail) ** 2 * self._sampling(noise) + ndtri(tail) ** 2 * ordinary)
-        if self.excuses_seasons and not self.same_rows:
+        deviations = _SHIFT_DEVIATIONS if self.dated and not self.on_trial else ndtri(tail)
+        ordinary = deviations**2 * between_rows * (not self.same_rows)
+        ordinary = ordinary + ndtri(tail) ** 2 * between_models * self.model_changed
+        tolerance = np.sqrt(stdtrit(freedom, tail) ** 2 * self._sampling(noise) + ordinary)
+        if self.on_trial and not self.same_rows:
             tolerance = np.maximum(tolerance, _SWING_MARGIN * swing)
         return Shift(self.before(values), values[-1], tolerance)
 

@@ -14,6 +14,7 @@ from sensiflow.drift.unusual import usual
 
 _ALIKE = 1.3
 _ALIKE_BUT_FOR_THE_SIGN = 2.5
+_SLACK_OF_A_UNIT = 0.15
 _RUNS_OF_A_FLOOR = 3
 _SOME_AS_USUAL = 0.25
 
@@ -55,15 +56,16 @@ def _some_far_outside(moves: Moves, moved: Symptom) -> Symptom | None:
     ):
         return None
     words = f"lies far {'outside' if below and above else 'below' if below else 'above'} its usual range"
-    if place := BySegment(moves.history, "rank").place(0.5, falling=below > above):
+    rows, place = float(below + above), BySegment(moves.history, "rank").place(0.5, falling=below > above)
+    if place and place.size > rows / 2:
         return replace(moved, words=f"{words} where {place.segment}", rows=place.size, segment=place.segment)
-    rows = float(below + above)
     return replace(moved, words=f"{words} in about {percent(rows)} of the rows", rows=rows, bounds=bounds)
 
 
 def _words(moves: Moves) -> str:
     ratio = _ratio(moves)
-    if _alike(ratio / moves.spread, _ALIKE) and not _alike(ratio, _ALIKE):
+    slack = max(_ALIKE, max(moves.spread, 1 / moves.spread) ** _SLACK_OF_A_UNIT)
+    if _alike(ratio / moves.spread, slack) and not _alike(ratio, _ALIKE):
         return f"holds values about {times(ratio)} as large, as if in another unit"
     return (
         f"spreads about {times(moves.spread)} as wide as usual"

@@ -46,7 +46,7 @@ def _another_step(moves: Moves, step: float, factor: float) -> Iterator[Symptom]
     is_multiple = abs(multiple - round(multiple)) < _SAME_STEP * multiple
     is_round = np.abs(np.log10(step) % 1 - _ROUND_STEPS).min() < 1e-4
     follows = abs(spread - np.log(factor)) < abs(spread) and max(moves.level, moves.width) > 0
-    if multiple >= _LEAST_FACTOR and (follows or not (is_multiple or is_round)):
+    if multiple >= _LEAST_FACTOR and (follows or (not (is_multiple or is_round) and moves.fits(factor))):
         words = f"holds values {times(factor)} as large, as if in another unit"
         yield Symptom("amounts", SURE, words, moves.rows, factor=factor)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sensiflow.drift.past import ColumnHistory, Seen
 from sensiflow.drift.symptoms.symptom import rounded
-from sensiflow.drift.unusual import Gauge, unusual, usual
+from sensiflow.drift.unusual import STILL, Gauge, unusual, usual
 from sensiflow.engine.arrays import Floats
 
 _LEVEL = Gauge(prior=0.4, bar=5.5)
@@ -64,6 +64,12 @@ class Moves:
     def tail(self) -> float:
         low, high = self._unusual(self.quantiles[:, ::4], 2 / np.sqrt(self._present), _TAIL)
         return 0.0 if self.coarse else max(-low, high, 0)
+
+    def fits(self, factor: float) -> bool:
+        """Whether the spread would be much as usual, were the numbers divided by this."""
+        widths, errors = self._widths()
+        widths[-1] -= np.log(factor)
+        return _agreed(unusual(self.history.runs, widths, errors, _WIDTH)) < STILL
 
     @property
     def level_words(self) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from sensiflow.drift.past import ColumnHistory
 from sensiflow.drift.symptoms.places import BySegment, Place
 from sensiflow.drift.symptoms.symptom import Symptom, percent
-from sensiflow.drift.unusual import Gauge, unusual_part, usual
+from sensiflow.drift.unusual import Gauge, angle, unusual_part, usual
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.columns.disclosure import LEAST_UNITS
 from sensiflow.result_parts import PILES, pile_name
@@ -24,6 +24,7 @@ _LEAST_PILE = 0.1
 _LEAST_EVEN_RISE = 0.25
 _HALF_A_ROW = 0.5
 _COMMON = 0.25
+_ERRORS = 3.5
 _NO_PILE = Symptom("pile", 0, "")
 _STANDS_OUT = 2
 _NEARLY_ALL = 0.95
@@ -93,7 +94,8 @@ def _pile_on(history: ColumnHistory, listed: list[dict[Any, float] | None], valu
         score = min(score, now / max([*others, 1e-9]) / _STANDS_OUT)
     segments = BySegment(history, pile_name(value))
     if _COMMON < before < 1 - _LEAST_PILE:
-        score = max(score, min(segments.even_rise(), rise / _LEAST_EVEN_RISE))
+        errors = (angle(now) - angle(before)) * np.sqrt(history.rows[-1])
+        score = max(score, min(segments.even_rise(), rise / _LEAST_EVEN_RISE, float(errors) / _ERRORS))
     score = min(score, rise / _LEAST_PILE)
     earlier = percent(before) if value in habitual else f"at most {percent(before)}"
     words = (

@@ -50,6 +50,8 @@ class BySegment:
         listed = now.result.profile.segments if now.result.profile and history.sketches[-1] else ()
         others = [at for at, (column, _, _) in enumerate(listed) if column != history.name]
         self.history = history
+        # A fault may fill a segment, but ranks can only share the top between them.
+        self._sharpness = 2 if figure == "rank" else 4
         self.names = [listed[at][:2] for at in others]
         self.sizes = np.array([listed[at][2] for at in others])
         values = np.full((len(history.runs), len(listed)), np.nan)
@@ -122,9 +124,13 @@ class BySegment:
             return 0.0
         hit, spared = (moved[each].sum() / room[each].sum() for each in (inside, outside))
         error = np.sqrt((room * before)[outside].sum() / self.history.rows[-1]) / room[outside].sum()
-        if spared > _ELSEWHERE * hit or spared + _ERRORS * error > hit:
+        if (
+            moved[outside].sum() > moved[inside].sum() / 2
+            or spared > _ELSEWHERE * hit
+            or spared + _ERRORS * error > hit
+        ):
             return 0.0
-        return float(hit**4 * room[inside].sum() * (1 - _PER_VALUE * np.log(inside.sum())))
+        return float(hit**self._sharpness * room[inside].sum() * (1 - _PER_VALUE * np.log(inside.sum())))
 
     def _place(self, inside: Flags, now: Floats, before: Floats) -> Place:
         names, sizes = [self.names[at] for at in np.flatnonzero(inside)], self.sizes[inside]

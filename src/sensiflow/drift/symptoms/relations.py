@@ -1,18 +1,21 @@
 """A column whose values are the usual ones, but in the wrong rows: a bad join, new codes, a shifted clock."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from sensiflow.drift.past import ColumnHistory, Past, Seen
+from sensiflow.drift.symptoms.places import BySegment
 from sensiflow.drift.symptoms.symptom import Symptom
-from sensiflow.drift.unusual import Gauge, unusual, usual
+from sensiflow.drift.unusual import RECENT_RUNS, Gauge, unusual, usual
 from sensiflow.engine.arrays import Floats
 
 _STRENGTH = Gauge(prior=0.45, bar=2.2)
 _PATTERN = Gauge(prior=0.15, bar=3.3)
 # A column that is related to nothing has a strength of 1.
 _UNRELATED = 3.0
+_MANY_CATEGORIES = 8
 _RELATED = 5.0
 _RELATED_IN_ONE_RUN = 20.0
 _PATTERN_KEPT = 0.15
@@ -34,9 +37,10 @@ class Relations:
         others = ~own & ~np.isin(self.columns, list(aside))
         varied = 1 - history.figure("commonest")
         # Correlations shrink with the rows that differ from the rest, whose number a wrong join leaves alone.
-        if not (own.any() and others.any()) or varied[-1] < usual(varied) / 2:
+        if not others.any() or varied[-1] < usual(varied) / 2:
             return
         values = np.array([self._matrix(run)[own][:, others].ravel() for run in history.runs])
+        values = np.hstack([values, *_through_segments(history, set(self.columns[others]))])
         if not np.isfinite(values[:-1]).any():
             return
         with np.errstate(all="ignore"):
@@ -47,6 +51,8 @@ class Relations:
         # A lone earlier run is weighed by itself, which flatters its ties.
         if not usual(strength) >= (_RELATED if len(values) > 2 else _RELATED_IN_ONE_RUN):
             return
+        if len(values) <= RECENT_RUNS and not history.steady:
+            turn = 0  # A week or two say little of how far the pattern turns with the weather.
         lost = min(fall, _UNRELATED / max(strength[-1], 1e-9))
         if strength[-1] < _UNRELATED or lost > turn:
             score = max(lost, min(turn, (1 - kept[-1]) / (1 - _PATTERN_KEPT)))
@@ -70,6 +76,21 @@ class Relations:
             at = [places.get(axis, -1) for axis in self.axes]
             self._matrices[run] = matrix[at][:, at]
         return self._matrices[run]
+
+
+def _through_segments(history: ColumnHistory, partners: Collection[str]) -> Iterator[Floats]:
+    """Of many categories only a few have axes, but the partners' ranks in each tell the same of all."""
+    if history.now.kind != "category" or history.values_held[-1] <= _MANY_CATEGORIES:
+        return
+    for partner in sorted(partners):
+        ranks = BySegment(replace(history, name=partner), "rank")
+        own = [column == history.name for column, _ in ranks.names]
+        if any(own) and ranks.values[-1].any():
+            sizes = ranks.sizes[own]
+            # The correlation with a category's flag. Ranks have the variance 1/12.
+            yield np.where(ranks.values > 0, ranks.values - 0.5, np.nan)[:, own] * np.sqrt(
+                12 * sizes / (1 - sizes)
+            )
 
 
 def _strength(values: Floats, rows: Floats) -> Floats:

@@ -134,7 +134,7 @@ class _Column:
             return Sketch(by_segment=by_segment)
         piles = zip(short(self.values[first[:PILES]]).tolist(), parts.round(4).tolist(), strict=False)
         return Sketch(
-            tuple(blurred(safe.quantiles(np.array(LEVELS)))[0].tolist()),
+            _quantiles(safe),
             tuple(piles),
             *grid_of(safe.cells[0, : safe.count[0]]),
             by_segment=by_segment,
@@ -155,6 +155,13 @@ class _Column:
             centred = np.where(self.missing, 0, wave - wave[~self.missing].mean())
             if (length := np.linalg.norm(centred)) > 1e-6:
                 yield name, centred / length
+
+
+def _quantiles(numbers: Numbers) -> tuple[float, ...]:
+    [quantiles] = numbers.quantiles(np.array(LEVELS))
+    gaps = np.diff(np.unique(quantiles))
+    # Rounded by the whole spread, a few rows in another unit would leave nothing of the others.
+    return tuple(blurred(quantiles, len(gaps) * np.median(gaps) if len(gaps) else None).tolist())
 
 
 def _correlations(axes: Sequence[Floats]) -> tuple[int, ...]:

@@ -89,10 +89,10 @@ class Numbers:
         return np.maximum.accumulate(found, axis=1)
 
 
-def blurred(values: Floats) -> Floats:
-    """Ascending values along the last axis, rounded to about a thousandth of their spread."""
+def blurred(values: Floats, spread: Floats | None = None) -> Floats:
+    """Ascending values along the last axis, rounded to about a thousandth of their spread, or of another."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        spread = values[..., -1:] - values[..., :1]
+        spread = values[..., -1:] - values[..., :1] if spread is None else spread
         coarsest = np.maximum(spread / 100, np.abs(values).max(axis=-1, keepdims=True) / 1e6)
         digits = np.floor(np.log10(coarsest))
         up, down = 10 ** np.maximum(-digits, 0), 10 ** np.maximum(digits, 0)
