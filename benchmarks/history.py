@@ -7,7 +7,6 @@ A database that is named is built once and kept. Each timed check adds a run to 
 
 import argparse
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -17,27 +16,37 @@ from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from sklearn.linear_model import LinearRegression
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
-
-from made_results import made
-
-from sensiflow import History, Result, compare
+from sensiflow import History, Result, Settings, compare
+from sensiflow.data.checks import admit
+from sensiflow.engine.chain import Chain
+from sensiflow.engine.execution.local import THIS_MACHINE
 from sensiflow.monitoring import verdicts
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview
 from sensiflow.periods import Window
+from sensiflow.runs.inputs import Inputs
+from sensiflow.runs.measuring import measure_like
 from sensiflow.store import episodes
 from sensiflow.store.runs import Origin, add_result, get_run, lock_monitor, now, update_monitor
 
 NAME = "long"
+ROWS = 2000
 HOUR = timedelta(hours=1)
 
 
 def noisy(features: int, seed: int, *, broken: bool = False) -> Result:
-    weights = 100 / np.arange(1, features + 1) * np.random.default_rng(seed).normal(1, 0.02, features)
-    named = {f"feature_{number:04}": weight for number, weight in enumerate(weights)}
-    return made(named, stuck=["feature_0001"] * broken, labels=True, data=f"data-{seed}")
+    """As an audit stores it, with curves and a profile. The last three features have ten values each."""
+    random, weights = np.random.default_rng(seed), np.arange(1, features + 1) ** -0.5
+    X = pd.DataFrame(random.normal(size=(ROWS, features))).rename(columns="feature_{:04}".format)
+    X.iloc[:, -3:] = random.integers(10, size=(ROWS, 3)) / 3
+    model = LinearRegression().fit(X, X @ weights)
+    y = X @ weights + random.normal(size=ROWS)
+    estimator, dataset = admit(model, X.assign(feature_0001=0.0) if broken else X, y, settings=Settings())
+    result, _ = measure_like(None, Inputs(estimator, dataset), Settings(), Chain(), THIS_MACHINE)
+    return replace(result, model_fingerprint="one model")
 
 
 def build(url: str | Path, *, runs: int = 10_000, features: int = 200, name: str = NAME) -> History:
@@ -91,13 +100,18 @@ def long_history(description: str | None) -> Iterator[str]:
         yield url
 
 
+def next_hour(history: History) -> Window:
+    start = history.runs(NAME, last=1)["window_end"].iloc[-1].to_pydatetime()
+    return Window(start, start + HOUR)
+
+
 def main() -> None:
     with long_history(__doc__) as url:
         history = History(url)
         monitor, result = Monitor(history, NAME), noisy(len(history.load(1).table), 99)
         jobs: dict[str, Callable[[], object]] = {
             "open": lambda: History(url, read_only=True),
-            "record and check a run": lambda: monitor.record(result),
+            "record and check a run": lambda: monitor.record(result, Origin(window=next_hour(history))),
             "the baseline": monitor.baseline,
             "all monitors' states": lambda: overview(history),
             "the last 50 runs": lambda: history.runs(NAME, last=50),

@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+SUMMARY_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+LEVELS = (0.01, *(at / 20 for at in range(1, 20)), 0.99)
+PILES = 8
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -80,13 +84,9 @@ class Summary:
     mean: float | None = None
     std: float | None = None
     quantiles: tuple[float, ...] = ()
-    """At 5, 25, 50, 75 and 95%, rounded so that none is a row's identifier."""
+    """At `SUMMARY_LEVELS`, rounded so that none is a row's identifier."""
     categories: dict[str, float] = field(default_factory=dict)
     """The part of the rows in each category that many rows share."""
-
-
-LEVELS = (0.01, *(at / 20 for at in range(1, 20)), 0.99)
-PILES = 8
 
 
 @dataclass(frozen=True)

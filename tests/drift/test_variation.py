@@ -54,7 +54,7 @@ def test_a_slow_steady_slide_is_a_shift_and_stays_one(rolling, retrained):
 
 
 def test_a_rolling_baseline_follows_a_moderate_trend_and_says_when_it_has_gone_far():
-    runs = series(20 * np.exp(0.06 * np.arange(20)))
+    runs = series(20 * np.exp(0.06 * np.arange(14)))
     assert "X" in shifts(runs)
     assert "X" not in shifts(runs, rolling=5)
     first = next(drift for drift in replay(series(20 * np.exp(0.06 * np.arange(40))), 5) if drift.shifted)

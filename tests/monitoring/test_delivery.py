@@ -15,7 +15,7 @@ from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import status
 from sensiflow.store import schema
 
-STARTED, ENDED = "churn: drift in 'income'", "churn: the drift in 'income' has ended"
+STARTED, ENDED = "churn: 'income' now holds one value", "churn: the drift in 'income' has ended"
 
 
 def test_a_webhook_gets_one_alert_for_an_episode_of_five_runs_and_one_at_its_end(audit, monitor, webhook):

@@ -151,7 +151,7 @@ def test_each_feature_of_an_episode_alerts_when_it_breaks_and_when_it_is_mended(
         audit(number, stuck=stuck)
     assert told() == ["drift.started", "drift.spread", "feature.ended", "drift.spread", "drift.ended"]
     assert [(alert.title, alert.features) for alert in monitor.alerts()[1:3]] == [
-        ("churn: 'age' now holds one value", ["income", "age"]),
+        ("churn: 'age' now holds one value", ["age", "income"]),
         ("churn: the drift in 'age' has ended", ["age"]),
     ]
     episodes = history.episodes("churn")[["started", "ended", "runs", "features"]]

@@ -1,5 +1,7 @@
 """Which runs may be compared. Rows, repeats, seeds and screening change only the noise, so they may differ."""
 
+import numpy as np
+
 from sensiflow.errors import InputError, listed
 from sensiflow.result import Result
 
@@ -26,10 +28,12 @@ def obstacle(before: Result, after: Result) -> str:
                 "Measure both with the same settings."
             )
     for which, run in {"earlier": before, "later": after}.items():
-        if run.table["share"].isna().all():
+        if np.isnan(run.table["share"].to_numpy()).all():
             return (
                 f"the {which} has no shares, as the metric '{run.settings.metric}' is undefined on its rows."
             )
+    if before.groups == after.groups and before.table.index[0] in after.table.index:
+        return ""
     old_homes, new_homes = _homes(before), _homes(after)
     common = [column for column in old_homes if column in new_homes]
     if not common:

@@ -18,12 +18,11 @@ from sensiflow.engine.model import decide
 from sensiflow.engine.perturbations.fills import fitted
 from sensiflow.engine.routes.route import Change
 from sensiflow.engine.sampling.sample import Sample
-from sensiflow.result_parts import LEVELS
+from sensiflow.result_parts import LEVELS, SUMMARY_LEVELS
 
 _ROWS = 2000
 _DRAWS = 3
 _USUAL_RUNS = 3
-_SUMMARY_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 _FEWEST_DONORS = 0.1
 _NEARLY_ALL = 0.9
 
@@ -195,7 +194,7 @@ class _Mending:
             if sketch and sketch.quantiles:
                 found.append((LEVELS, sketch.quantiles))
             elif summary.quantiles:
-                found.append((_SUMMARY_LEVELS, summary.quantiles))
+                found.append((SUMMARY_LEVELS, summary.quantiles))
         if not found:
             return None
         numbers = np.mean([np.interp(fractions, *each) for each in found[-_USUAL_RUNS:]], axis=0)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sensiflow.drift.past import STUB, ColumnHistory, Seen
 from sensiflow.engine.arrays import Floats
 
-STEP_RUNS = 60
+STEP_RUNS = 40
 """The latest runs, which are neighbours. Older ones are a selection."""
 RECENT_RUNS = 4
 STILL = 0.5

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection, Row, func, select
 
 from sensiflow.drift import gate
 from sensiflow.drift.check import Check
@@ -23,9 +23,9 @@ from sensiflow.monitoring.verdicts import FIRST
 from sensiflow.periods import Window
 from sensiflow.privacy import describe_error
 from sensiflow.result import Result
-from sensiflow.store.order import place_at
 from sensiflow.store.results import read_results
-from sensiflow.store.runs import LAST_ID, LEAST_ROWS, Run, can_be_baseline
+from sensiflow.store.runs import LEAST_ROWS, Run, can_be_baseline
+from sensiflow.store.schema import runs
 
 _FAULTS_WEIGHED = 10
 
@@ -57,16 +57,12 @@ class Judge:
             return unfit
         if baseline_id is None:
             return FIRST
-        time = self._window.start if self._window else turn
-        chosen = past.choose(
-            connection, monitor.id, place_at(turn, time, LAST_ID), time, baseline_id, replaced
-        )
-        asked = (chosen, baseline_id, monitor.rolling_runs)
-        if asked != self._asked:
-            self._asked, self._check = (
-                asked,
-                self._judged(connection, chosen, baseline_id, monitor.rolling_runs, time),
-            )
+        last_id = connection.scalar(select(func.max(runs.c.id)).where(runs.c.monitor_id == monitor.id))
+        if (asked := (last_id, baseline_id, monitor.rolling_runs)) != self._asked:
+            time = self._window.start if self._window else turn
+            chosen = past.choose(connection, monitor, turn, time, baseline_id, replaced)
+            self._check = self._judged(connection, chosen, baseline_id, monitor.rolling_runs, time)
+            self._asked = asked
         return _with_impacts(self._check, self._impacts)
 
     def weigh(self, weigh: Weigh) -> None:

@@ -2,59 +2,65 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Tuple, select
+from sqlalchemy import Connection, Row, select
 
 from sensiflow.drift.past import Seen
 from sensiflow.drift.unusual import STEP_RUNS
+from sensiflow.engine.arrays import Floats
 from sensiflow.monitoring import verdicts
 from sensiflow.periods import Window
-from sensiflow.store.order import JUDGED, PLACE, current, newest_first, oldest_first
+from sensiflow.store.order import JUDGED, PLACE, current, newest_first, oldest_first, place_at
 from sensiflow.store.results import read_results
-from sensiflow.store.runs import Run, all_runs, select_runs
+from sensiflow.store.runs import LAST_ID, Run, all_runs, select_runs
 from sensiflow.store.schema import runs
 
 YEAR = timedelta(days=365.25)
-_CYCLES = {timedelta(days=1): 7, timedelta(weeks=1): 8, YEAR / 12: 12, YEAR: 5}
-_SPREAD_RUNS = 16
+_CYCLES = {timedelta(days=1): 7, timedelta(weeks=1): 6, YEAR / 12: 11, YEAR: 3}
+_SPREAD_RUNS = 8
+_BESIDE_A_YEAR = 2
 _CALM_RUNS = 20
 _ACCEPTED_RUNS = 5
+_FIGURES = ("share", "share_se", "sensitivity", "importance", "importance_se")
 
 
 def choose(
     connection: Connection,
-    monitor_id: int,
-    before: Tuple,
+    monitor: Row[Any],
+    turn: datetime,
     time: datetime,
     baseline_id: int,
     without: Collection[int],
 ) -> list[Run]:
-    """Oldest first, with the baseline among them. `before` is the place of the run to judge."""
-    earlier = select(runs.c.id, runs.c.time, runs.c.verdict, runs.c.ends_episode).where(
-        current(monitor_id),
-        runs.c.verdict.in_([*JUDGED, "accepted"]),
-        before > PLACE,
-        runs.c.id.not_in(without),
+    """Oldest first, with the baseline among them. `turn` and `time` are those of the run to judge."""
+    is_earlier = place_at(turn, time, LAST_ID) > PLACE
+    has_verdict = runs.c.verdict.in_([*JUDGED, "accepted"])
+    earlier = newest_first(
+        select(runs.c.id).where(current(monitor.id), has_verdict, is_earlier, runs.c.id.not_in(without))
     )
-    listed = connection.execute(newest_first(earlier)).all()
-    calm = [run for run in listed if run.verdict != "drifted"]
-    accepted = [run for run in listed if run.ends_episode]
-    # Under a long episode, the latest runs alone would leave nothing sound to hold its feature to.
-    chosen = [*listed[:STEP_RUNS], *calm[:_CALM_RUNS], *accepted[:_ACCEPTED_RUNS]]
-    if len(listed) > STEP_RUNS:
-        ages = np.array([(time - run.time).total_seconds() for run in listed])
-        chosen += [listed[at] for at in _in_season(ages)]
-    ids = {baseline_id, *(run.id for run in chosen)}
-    found = all_runs(connection, oldest_first(select_runs(runs.c.id.in_(ids))))
-    # A window that comes late may stand before its baseline.
-    in_order = {run.id for run in listed}
-    later = [run for run in found if run.run_id not in in_order and run.time > time]
-    return [*later, *(run for run in found if run not in later)]
+    ids = set(connection.scalars(earlier.limit(STEP_RUNS + 1)))
+    if len(ids) > STEP_RUNS:
+        # Under a long episode, the latest runs alone would leave nothing sound to hold its feature to.
+        calm = earlier.where(runs.c.verdict != "drifted").limit(max(_CALM_RUNS, monitor.rolling_runs or 0))
+        ids.update(
+            connection.scalars(calm),
+            connection.scalars(earlier.where(runs.c.ends_episode).limit(_ACCEPTED_RUNS)),
+        )
+        listed = connection.execute(earlier.add_columns(runs.c.time)).all()
+        ids.update(
+            listed[at].id
+            for at in _in_season(np.array([(time - run.time).total_seconds() for run in listed]))
+        )
+    # A window that comes late may stand before its baseline, which is its past all the same.
+    return all_runs(
+        connection, oldest_first(select_runs(runs.c.id.in_({baseline_id, *ids})).order_by(is_earlier))
+    )
 
 
 def read(connection: Connection, chosen: Sequence[Run], baseline_id: int) -> list[Seen]:
-    results = read_results(connection, [run.run_id for run in chosen])
+    results = read_results(connection, [run.run_id for run in chosen], _FIGURES)
     faults = verdicts.faults_of(connection, [run.run_id for run in chosen if run.verdict == "drifted"])
     baseline = [run.run_id for run in chosen].index(baseline_id)
     return [
@@ -84,14 +90,13 @@ def window_of(run: Run) -> Window | None:
     return Window(run.window_start, run.window_end) if run.window_start and run.window_end else None
 
 
-def _in_season(ages: np.ndarray) -> set[int]:
+def _in_season(ages: Floats) -> set[int]:
     """The runs of whole days, weeks, months and years ago, with some more from all over the history."""
-    wanted = [
-        (cycle * (back + 1)).total_seconds() for cycle, count in _CYCLES.items() for back in range(count)
-    ]
-    nearest = {int(np.abs(ages - age).argmin()) for age in wanted}
-    years = [
-        int(np.abs(ages - (YEAR * (back + 1)).total_seconds()).argmin()) for back in range(_CYCLES[YEAR])
-    ]
-    beside = {min(max(at + step, 0), len(ages) - 1) for at in years for step in (-2, -1, 1, 2)}
-    return nearest | beside | set(np.linspace(0, len(ages) - 1, _SPREAD_RUNS).astype(int).tolist())
+    found = set(np.linspace(0, len(ages) - 1, _SPREAD_RUNS).astype(int).tolist())
+    for cycle, count in _CYCLES.items():
+        for back in range(1, count + 1):
+            at = int(np.abs(ages - (back * cycle).total_seconds()).argmin())
+            # Feasts and weather come a little earlier or later each year.
+            reach = _BESIDE_A_YEAR if cycle == YEAR else 0
+            found.update(range(max(at - reach, 0), min(at + reach + 1, len(ages))))
+    return found

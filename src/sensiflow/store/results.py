@@ -1,7 +1,7 @@
 """A result as rows and a document, and back."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any
@@ -56,25 +56,37 @@ def write_result(connection: Connection, run_id: int, result: Result) -> None:
         connection.execute(insert(features), rows)
 
 
-def read_results(connection: Connection, run_ids: Iterable[int]) -> dict[int, Result]:
-    """The results of measured runs, in the order asked for."""
-    wanted = list(run_ids)
-    figures: dict[tuple[int, str], list[Any]] = defaultdict(list)
-    for row in connection.execute(select(features).where(features.c.run_id.in_(wanted))):
-        figures[row[0], row[1]].append(row[2:])
-    found = connection.execute(select(details).where(details.c.run_id.in_(wanted)))
-    documents = {row.run_id: row.document for row in found}
+def read_results(
+    connection: Connection, run_ids: Iterable[int], only: Sequence[str] = ()
+) -> dict[int, Result]:
+    """The results of measured runs, in the order asked for.
+
+    With `only`, they have just these figures, and neither curves nor a training set, which is much quicker.
+    """
+    wanted, names = list(run_ids), only or FIGURES
+    query = select(
+        features.c.run_id, features.c.fold, features.c.feature, *(features.c[name] for name in names)
+    )
+    query = query.where(features.c.run_id.in_(wanted))
+    figures: dict[tuple[int, str], dict[str, Any]] = defaultdict(dict)
+    for run_id, fold, feature, *row in connection.execute(
+        query.where(features.c.fold == "test") if only else query
+    ).all():
+        figures[run_id, fold][feature] = row
     results = {}
-    for run_id in wanted:
-        document = documents[run_id]
-        tables = {fold: _table(figures[run_id, fold], layout) for fold, layout in document["folds"].items()}
+    for run_id, document in connection.execute(select(details).where(details.c.run_id.in_(wanted))):
+        if only:
+            document |= {"curves": {}, "folds": {"test": document["folds"]["test"]}}
+        tables = {
+            fold: _table(figures[run_id, fold], names, layout) for fold, layout in document["folds"].items()
+        }
         results[run_id] = Result(
             table=tables["test"],
             train=tables.get("train"),
             settings=Settings(**document["settings"]),
             **vars(_parts().validate_python(document)),
         )
-    return results
+    return {run_id: results[run_id] for run_id in wanted}
 
 
 def _layout(table: pd.DataFrame) -> dict[str, Any]:
@@ -96,11 +108,10 @@ def _rows(run_id: int, fold: str, table: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _table(rows: list[Any], layout: dict[str, Any]) -> pd.DataFrame:
-    by_name = {row[0]: row[1:] for row in rows}
-    figures = np.array([by_name[storable(str(name))] for name in layout["features"]], dtype=float)
-    columns = dict(zip(FIGURES, figures.reshape(-1, len(FIGURES)).T, strict=True))
+def _table(rows: dict[str, Any], names: Sequence[str], layout: dict[str, Any]) -> pd.DataFrame:
+    figures = np.array([rows[storable(str(name))] for name in layout["features"]], dtype=float)
+    columns = dict(zip(names, figures.reshape(-1, len(names)).T, strict=True))
     return pd.DataFrame(
-        {name: columns[name].astype(dtype) for name, dtype in layout["dtypes"].items()},
+        {name: columns[name].astype(dtype) for name, dtype in layout["dtypes"].items() if name in columns},
         index=pd.Index(layout["features"], name=layout["name"]),
     )

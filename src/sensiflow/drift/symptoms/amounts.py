@@ -11,6 +11,7 @@ from sensiflow.drift.symptoms.moves import Moves
 from sensiflow.drift.symptoms.places import BySegment
 from sensiflow.drift.symptoms.symptom import SURE, Symptom, percent, times
 from sensiflow.drift.unusual import usual
+from sensiflow.result_parts import LEVELS, SUMMARY_LEVELS
 
 _ALIKE = 1.3
 _ALIKE_BUT_FOR_THE_SIGN = 2.5
@@ -48,11 +49,14 @@ def _some_far_outside(moves: Moves, moved: Symptom) -> Symptom | None:
     quantiles = np.array(finer or moves.quantiles[-1])
     low, high = np.nanmin(moves.quantiles[:-1]), np.nanmax(moves.quantiles[:-1])
     bounds = float(2 * low - high), float(2 * high - low)
-    below, above = (quantiles < bounds[0]).mean(), (quantiles > bounds[1]).mean()
+    # Each quantile stands for the rows up to halfway to its neighbours.
+    levels = np.array(LEVELS if finer else SUMMARY_LEVELS)
+    parts = np.diff([0, *(levels[1:] + levels[:-1]) / 2, 1])
+    below, above = parts @ (quantiles < bounds[0]), parts @ (quantiles > bounds[1])
     if (
         moves.coarse
         or not (below or above)
-        or ((low <= quantiles) & (quantiles <= high)).mean() < _SOME_AS_USUAL
+        or parts @ ((low <= quantiles) & (quantiles <= high)) < _SOME_AS_USUAL
     ):
         return None
     words = f"lies far {'outside' if below and above else 'below' if below else 'above'} its usual range"

@@ -143,10 +143,12 @@ class _Column:
     def axes(self) -> Iterator[tuple[str, Floats]]:
         """Three waves over the ranks follow a rise, a hump and a daily rhythm, whatever the unit."""
         summary = self.sample.summaries[self.name]
-        if len(np.unique(self.sample.unit[self.rows][~self.missing])) < LEAST_UNITS:
+        first, _, places = self.shared
+        # The rows that differ from the commonest value make the correlations, and must not be a few.
+        differ = ~self.missing & ((places > 0) | (len(first) == 0))
+        if len(np.unique(self.sample.unit[self.rows][differ])) < LEAST_UNITS:
             return
         if self.is_category:
-            first, _, places = self.shared
             waves = {str(self.values[row]): places == at for at, row in enumerate(first[:_CATEGORIES])}
         else:
             count = min(_WAVES, summary.distinct - 1 - (summary.missing > 0))

@@ -9,9 +9,7 @@ from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.design import Design
 from sensiflow.engine.columns.disclosure import Numbers, blurred, shared_values
 from sensiflow.engine.columns.table import Table, factorize
-from sensiflow.result_parts import Summary
-
-_QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+from sensiflow.result_parts import SUMMARY_LEVELS, Summary
 
 
 def summarize(table: Table, design: Design, unit: Positions) -> dict[str, Summary]:
@@ -24,7 +22,9 @@ def summarize(table: Table, design: Design, unit: Positions) -> dict[str, Summar
         if not design.is_even:
             distinct = _counts(np.sort(slab, axis=1))[1]
         numbers = Numbers.of(drawn, ordered, unit)
-        figures = np.column_stack([*numbers.moments(), blurred(numbers.quantiles(_QUANTILES))]).tolist()
+        figures = np.column_stack(
+            [*numbers.moments(), blurred(numbers.quantiles(np.array(SUMMARY_LEVELS)))]
+        ).tolist()
         for at, (column, (mean, std, *quantiles)) in enumerate(zip(some, figures, strict=True)):
             spread = (mean, std, tuple(quantiles)) if math.isfinite(mean + std) else ()
             summaries[column] = Summary(
