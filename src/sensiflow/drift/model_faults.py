@@ -9,7 +9,7 @@ from sensiflow.drift.fault import Fault, FaultKind
 from sensiflow.drift.news import with_news
 from sensiflow.drift.past import Past, Seen
 from sensiflow.drift.reliance import IMPORTANCE_KEPT
-from sensiflow.drift.unusual import Gauge, angle, unusual
+from sensiflow.drift.unusual import RECENT_RUNS, Gauge, angle, unusual
 from sensiflow.drift.variation import same_model
 
 _SHARE = Gauge(prior=0.04, bar=2.5)
@@ -46,7 +46,7 @@ def _causes(past: Past, changes: Changes, movers: Sequence[int]) -> Iterator[tup
             unexplained and changes.series.model_changed and _leans_anew(past, runs, feature)
         ):
             yield at, "model"
-        elif unexplained and changes.importances.collapsed[at] and _lost_its_worth(runs, past.now, feature):
+        elif unexplained and changes.importances.collapsed[at] and _lost_its_worth(past, runs, feature):
             yield at, "importance"
 
 
@@ -63,7 +63,12 @@ def _leans_anew(past: Past, runs: Sequence[Seen], feature: str) -> bool:
     return bool(abs(unusual([*runs, past.now], angle(shares / 100), errors, gauge).item()) >= 1)
 
 
-def _lost_its_worth(runs: Sequence[Seen], now: Seen, feature: str) -> bool:
-    tables = [run.result.table for run in (*runs, now) if "importance" in run.result.table]
-    *before, after = (table["importance"][feature] for table in tables)
-    return bool(before) and after < IMPORTANCE_KEPT * min(before)
+def _lost_its_worth(past: Past, runs: Sequence[Seen], feature: str) -> bool:
+    """In a restless world, all but a lasting leader's importance comes and goes with the weather."""
+    *before, after = (
+        run.result.table["importance"] for run in (*runs, past.now) if "importance" in run.result.table
+    )
+    if not before or after[feature] >= IMPORTANCE_KEPT * min(each[feature] for each in before):
+        return False
+    leads = len(before) >= RECENT_RUNS and all(each.idxmax() == feature for each in before)
+    return leads or (not past.dated and past.is_calm(feature))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -18,8 +19,8 @@ STUB = 0.5
 """A first window with under this part of the usual rows is a stub."""
 _FULL_RUNS = 3
 _FEW_STATES = 4
-_NOISE = 4
-_RESTLESS_BY_CHANCE = 0.05
+_FAR, _NEAR = 4, 2.8
+_FAR_BY_CHANCE = 0.05
 _LARGE_RISE = 0.35
 _WITNESSES = 3
 _RESTLESS_PART = 0.2
@@ -131,24 +132,34 @@ class Past:
 
     def column(self, feature: str, column: str, with_gaps: bool = False) -> "ColumnHistory":
         runs = [run for run in self.sound(feature, with_gaps=with_gaps) if column in run.result.summaries]
-        return ColumnHistory(column, [*runs, self.now], self.dated, self._is_calm(column))
+        return ColumnHistory(column, [*runs, self.now], self.dated, self.is_calm(column))
 
-    def _is_calm(self, column: str) -> bool:
-        restless = len(self._restless - {column})
-        if self.dated:
-            return restless <= _RESTLESS_BY_CHANCE * self._width and self._width > _WITNESSES
-        return restless < max(_RESTLESS_PART * self._width, 1)
+    def is_calm(self, column: str) -> bool:
+        """Whether the other columns have of late moved by no more than their noise."""
+        for moved in self._moves:
+            others = np.array([errors for name, errors in moved.items() if name != column])
+            far, near = np.count_nonzero(others > _FAR), np.count_nonzero(others > _NEAR)
+            # Between windows, the burden of proof lies with calm.
+            if self.dated and (far > _FAR_BY_CHANCE * len(others) or len(others) < _WITNESSES):
+                return False
+            if far >= max(_RESTLESS_PART * len(moved), 1) or near >= max(
+                _RESTLESS_PART * len(moved), _WITNESSES
+            ):
+                return False
+        return True
 
     @cached_property
-    def _width(self) -> int:
-        return min(len(self.now.result.summaries), _COLUMNS_COMPARED)
-
-    @cached_property
-    def _restless(self) -> set[str]:
-        one, other = self.runs[-1].result, self.now.result
-        noise = _NOISE * np.sqrt(1 / one.scores.rows + 1 / other.scores.rows)
-        names = [name for name in list(other.summaries)[: self._width] if name in one.summaries]
-        return {name for name in names if _distance(one.summaries[name], other.summaries[name]) > noise}
+    def _moves(self) -> list[dict[str, float]]:
+        """For each of the latest steps, how many standard errors the first columns moved."""
+        served = [run.result for run in self.runs if run.served] or [self.runs[-1].result]
+        found = []
+        for one, other in pairwise([*served[-_FULL_RUNS:], self.now.result]):
+            noise = np.sqrt(1 / one.scores.rows + 1 / other.scores.rows)
+            names = [name for name in islice(other.summaries, _COLUMNS_COMPARED) if name in one.summaries]
+            found.append(
+                {name: _distance(one.summaries[name], other.summaries[name]) / noise for name in names}
+            )
+        return found
 
 
 @dataclass(frozen=True, eq=False)

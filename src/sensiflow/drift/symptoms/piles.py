@@ -47,7 +47,7 @@ def woke(history: ColumnHistory) -> Iterator[Symptom]:
     """A holiday or the turn of a season adds one value, and a week has more days than a first stub."""
     *before, now = history.values_held
     few = 2 if len(before) >= _RUNS_TO_KNOW_A_CONSTANT else _DAYS_OF_A_MONTH
-    if max(before) == 1 and now > (few if history.dated else 1):
+    if max(before) == 1 and now > (1 if history.steady else few):
         score = -unusual_part(history, _commonest(history), _PILE, rise=0)
         yield Symptom("woke", score, "held one value and now varies")
 

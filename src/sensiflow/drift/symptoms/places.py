@@ -13,7 +13,7 @@ from sensiflow.engine.arrays import Flags, Floats
 from sensiflow.result_parts import pile_name
 
 _GAUGE = Gauge(prior=0.15, bar=5)
-_EVEN = Gauge(prior=0.06, bar=1.3)
+_EVEN = Gauge(prior=0.06, bar=1.6)
 _EVEN_RISE = 0.35
 _LEAST_RISE = 0.15
 _ERRORS = 3
