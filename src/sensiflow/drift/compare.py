@@ -80,6 +80,7 @@ def judge(past: Past, baseline: Result, recent: Sequence[Result] = ()) -> Drift:
     require_comparable(baseline, now.result)
     recent = [run for run in recent if not obstacle(run, now.result)]
     series = RunSeries(past.ordinary()[-STEP_RUNS:], recent or [baseline], now.result, past.dated)
+    past = _with_last_symptoms(past)
     faults, minor = find_faults(past)
     changes = Changes(series, faults)
     if more := model_faults(past, changes, _movers(changes)):
@@ -98,6 +99,17 @@ def with_season(drift: Drift, season: Result) -> Drift:
     ago = [f" A year ago it was {points(then[name])}." for name in drift.shifted]
     reasons = tuple(reason + more for reason, more in zip_longest(drift.reasons, ago, fillvalue=""))
     return replace(drift, table=table, reasons=reasons)
+
+
+def _with_last_symptoms(past: Past) -> Past:
+    """A run that 0.1.0 judged names its features and no symptoms, which its summaries still show."""
+    *earlier, last = past.runs
+    if not (earlier and last.at_fault) or last.faults:
+        return past
+    faults = [
+        fault for fault in find_faults(Past(earlier, last, past.dated))[0] if fault.feature in last.at_fault
+    ]
+    return replace(past, runs=[*earlier, replace(last, faults=faults)])
 
 
 def _movers(changes: Changes) -> list[int]:
