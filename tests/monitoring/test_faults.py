@@ -102,11 +102,14 @@ def test_a_dropped_column_is_never_named_or_stored(shop):
     assert "diagnosis" not in repr(History(shop.db).load(done.run_id).profile)
 
 
-def test_swapped_columns_are_both_named(shop):
+def test_swapped_columns_are_both_named_with_what_swapping_them_back_does(shop):
     X = orders(CALM_DAYS)
-    drift = shop.audit(CALM_DAYS, X.assign(income=X["heat"], heat=X["income"])).drift
+    swapped = X.assign(income=X["heat"], heat=X["income"])
+    drift = shop.audit(CALM_DAYS, swapped).drift
     assert set(drift.features) == {"income", "heat"}
-    assert any("swapped" in reason for reason in drift.reasons)
+    assert all("swapped" in reason for reason in drift.reasons)
+    true = (Spend().predict(swapped) - Spend().predict(X)).mean()
+    assert drift.impact["prediction_shift"].tolist() == pytest.approx([true, true])
 
 
 @pytest.mark.parametrize(

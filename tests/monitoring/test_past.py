@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from made_results import day, made
+from made_results import USUAL, day, made
 from store.frozen import thaw
 
 from sensiflow import History
@@ -69,3 +69,15 @@ def test_a_run_that_comes_while_a_fault_is_weighed_is_taken_into_account(monitor
 
     [fault] = monitor.record(with_gaps(0.3), Origin(window=day(2)), weigh=meanwhile).check.faults
     assert not fault.news and len(monitor.alerts()) == 1
+
+
+def test_a_lasting_gap_hides_no_model_that_has_lost_a_feature(local):
+    runs = [
+        made(),
+        with_gaps(0.2),
+        replace(made(USUAL | {"age": 0.01}, model="other"), summaries=with_gaps(0.2).summaries),
+    ]
+    checks = [
+        local.record(result, Origin(window=day(at))).check for at, result in enumerate([made()] * 4 + runs)
+    ]
+    assert [check.features for check in checks[-2:]] == [("income",), ("income", "age")]

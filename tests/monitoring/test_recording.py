@@ -156,6 +156,8 @@ def test_each_feature_of_an_episode_alerts_when_it_breaks_and_when_it_is_mended(
     ]
     episodes = history.episodes("churn")[["started", "ended", "runs", "features"]]
     assert episodes.values.tolist() == [[day(1).start, day(6).start, 5, ["income", "age"]]]
+    own = history.episodes("churn", "age")[["started", "ended"]]
+    assert own.values.tolist() == [[day(3).start, day(4).start], [day(5).start, day(6).start]]
 
 
 def test_the_same_fault_later_is_caught_again(audit, told):

@@ -72,6 +72,8 @@ class Fault:
     """What the values were multiplied by, where that is known exactly."""
     bounds: tuple[float, float] | None = None
     """Of rows that lie far outside: what they lie outside of."""
+    partner: str | None = None
+    """The column that it has changed places with."""
     distance: float = 0.0
     """How far the column's numbers have moved: in usual deviations, or as a factor of their spread."""
     news: bool = True

@@ -32,12 +32,7 @@ def find_faults(past: Past) -> tuple[list[Fault], list[Fault]]:
     """Those that matter, the weightiest first, and those in too few rows to matter."""
     watched = list(_watched(past))
     moves = {each.values: each.move for each in watched if each.move}
-    found = {
-        each: each.faults(
-            in_context(each.values, moves) if one is each.move else one for one in each.symptoms
-        )
-        for each in watched
-    }
+    found = {each: each.faults(in_context(each.values, each.symptoms, moves)) for each in watched}
     minor = [fault for each in watched for fault in found[each] if not each.matters(fault)]
     found = {each: list(filter(each.matters, faults)) for each, faults in found.items()}
     for each, faults in _in_wrong_rows(past, found).items():

@@ -25,21 +25,17 @@ _DRAWS = 3
 _USUAL_RUNS = 3
 _FEWEST_DONORS = 0.1
 _NEARLY_ALL = 0.9
+_OUTPUTS = {"decision": "score", "label": "rate"}
 
 
 def weigh(job: Job, fault: Fault, history: ColumnHistory) -> Impact | None:
     """None where neither the rows nor the history tell what the column should have held."""
     job = job.finest
     sample, rows = job.sample, job.rows(_ROWS)
-    column = sample.table.names.index(history.name)
-    mending = _Mending(sample, column, fault, history)
-    if (mended := mending.values(rows)) is None:
+    mending = _Mending(sample, sample.table.names.index(history.name), fault, history)
+    if not (changes := mending.changes(rows)):
         return None
-    picks, values = mended
-    after = np.concatenate(
-        [job.predict(rows, [Change((column,), each[np.newaxis], values)]).outputs[0] for each in picks],
-        axis=1,
-    )
+    after = np.concatenate([job.predict(rows, [change]).outputs[0] for change in changes], axis=1)
     before = job.route.baseline[:, np.newaxis, rows]
     weight = sample.design.weight[rows]
     hit, spared = weight * mending.hit[rows], weight * ~mending.hit[rows]
@@ -56,16 +52,8 @@ def weigh(job: Job, fault: Fault, history: ColumnHistory) -> Impact | None:
     at = sample.metric.positive if len(classes) == 2 else int(np.abs(shifts).argmax())
     # Two classes may have one score between them, which is the second's.
     shift = shifts[at] if len(shifts) > 1 else shifts[0] * (1 if at else -1)
-    output = (
-        "score"
-        if job.route.response == "decision"
-        else "rate"
-        if job.route.response == "label"
-        else "probability"
-    )
-    return Impact(
-        float(shift), float(mending.part * (flips @ hit) / hit.sum()), f"{output} of '{classes[at]}'"
-    )
+    output = f"{_OUTPUTS.get(job.route.response, 'probability')} of '{classes[at]}'"
+    return Impact(float(shift), float(mending.part * (flips @ hit) / hit.sum()), output)
 
 
 def _readable(job: Job, outputs: Floats) -> Floats:
@@ -118,24 +106,29 @@ class _Mending:
     def has_donors(self) -> bool:
         return self.fault.kind == "relation" or len(self._donors) >= _FEWEST_DONORS * len(self.hit)
 
-    def values(self, rows: Positions) -> tuple[Positions, tuple[Column] | None] | None:
-        """The picks of each draw, and the values to pick from, as a `Change` has them."""
-        random = np.random.default_rng(self.sample.settings.seed)
+    def changes(self, rows: Positions) -> list[Change]:
+        """One for each draw, or none if nothing is known to mend it with."""
+        table, random = self.sample.table, np.random.default_rng(self.sample.settings.seed)
+        columns, count = (self.column,), len(rows)
+        if self.fault.partner is not None:
+            pair = sorted((self.column, table.names.index(self.fault.partner)))
+            back = tuple(fitted(table.numbers(other), table.dtypes[own]) for own, other in (pair, pair[::-1]))
+            return [Change(tuple(pair), rows[np.newaxis], back)]
         if self.has_donors:
             weight = self.sample.design.weight[self._donors]
-            return random.choice(self._donors, (_DRAWS, len(rows)), p=weight / weight.sum()), None
-        if self.history.now.kind == "time":
-            return None
-        in_order = self.fault.kind == "amounts"
-        usual = (
-            self._in_order(rows)
-            if in_order
-            else self._drawn((random.permutation(len(rows)) + 0.5) / len(rows))
-        )
-        if usual is None:
-            return None
-        picks = [np.arange(len(rows))] if in_order else [random.permutation(len(rows)) for _ in range(_DRAWS)]
-        return np.array(picks), (fitted(usual, self.own.dtype),)
+            draws = random.choice(self._donors, (_DRAWS, 1, count), p=weight / weight.sum())
+            return [Change(columns, picks) for picks in draws]
+        if self.fault.kind == "amounts":
+            usual, orders = self._in_order(rows), [np.arange(count)]
+        else:
+            usual, orders = (
+                self._drawn((np.arange(count) + 0.5) / count),
+                [random.permutation(count) for _ in range(_DRAWS)],
+            )
+        if usual is None or self.history.now.kind == "time":
+            return []
+        values = (fitted(usual, self.own.dtype),)
+        return [Change(columns, picks[np.newaxis], values) for picks in orders]
 
     @cached_property
     def _donors(self) -> Positions:
@@ -149,7 +142,6 @@ class _Mending:
             return np.ones(len(table), bool)
         values: Any = self.sample.others.get(segment.column)
         if values is None:
-            # The profile spelled these rows alone, and the others may hold more values than it takes.
             own = table.column(table.names.index(segment.column))
             values = few_values(own)
         return np.asarray(values.isin(segment.values)) if values is not None else np.zeros(len(table), bool)

@@ -38,8 +38,10 @@ def model_faults(past: Past, changes: Changes, movers: Sequence[int]) -> list[Fa
 
 def _causes(past: Past, changes: Changes, movers: Sequence[int]) -> Iterator[tuple[int, FaultKind]]:
     # A broken feature changes how the model uses the others, and what they are worth.
-    unexplained = not changes.broken.any()
+    unexplained = all(fault.spares_values for fault in changes.faults if fault.column)
     for at in movers:
+        if changes.broken[at]:
+            continue
         feature = changes.features[at]
         runs = [run for run in past.sound(feature, candidates=True) if feature in run.shares]
         if changes.swapped[at] or (

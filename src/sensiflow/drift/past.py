@@ -91,19 +91,17 @@ class Past:
         """The runs that teach what is normal: none with a fault in the feature, and none before an accepted one.
 
         The gate's `candidates` count only if asked for, or until an audit has measured the feature.
+        `with_gaps` lets in the runs whose only fault was that some values were missing.
         """
         found: list[Seen] = []
         for run in self.runs:
-            if not _has_fault(run, feature):
+            own = [fault for fault in run.faults if fault.feature == feature]
+            if not _has_fault(run, feature) or (
+                with_gaps and own and all(each.spares_values for each in own)
+            ):
                 found.append(run)
             elif run.accepted:
                 found = [run]
-            elif (
-                with_gaps
-                and run.faults
-                and all(each.spares_values for each in run.faults if each.feature == feature)
-            ):
-                found.append(run)
         served = _without_stub([run for run in found if run.served])
         audited = any(feature is None or feature in run.shares for run in served)
         return served if audited and not candidates else found

@@ -139,11 +139,12 @@ class History:
         named = (drifted and drifted.drifted_features) or []
         return list(dict.fromkeys([*named[: (top + 1) // 2], *best]))[:top]
 
-    def episodes(self, monitor: str) -> pd.DataFrame:
-        """A row for each unbroken stretch of drifted runs. `ended` is missing while it lasts."""
+    def episodes(self, monitor: str, feature: str | None = None) -> pd.DataFrame:
+        """A row for each unbroken stretch of drifted runs, or of one feature's. `ended` is missing while it lasts."""
         with self.database.reading() as connection:
-            found = episodes.read(connection, get_monitor(connection, monitor).id).all
-        return frame_of(found, [schema.episodes.c[name] for name in episodes.STORED])
+            found = episodes.read(connection, get_monitor(connection, monitor).id)
+        listed = found.all if feature is None else found.of(feature)
+        return frame_of(listed, [schema.episodes.c[name] for name in episodes.STORED])
 
     def _figures(
         self,

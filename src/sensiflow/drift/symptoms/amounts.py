@@ -33,13 +33,9 @@ def _sign(moves: Moves, moved: Symptom) -> Symptom | None:
     if not all(_alike(each, _ALIKE_BUT_FOR_THE_SIGN) for each in (-_ratio(moves), moves.spread)):
         return None
     moved, floors = replace(moved, words="has changed its sign", factor=-1), moves.quantiles[:-1, 0]
-    # A floor that has always held, as under a count, is no matter of weather.
-    held = len(floors) >= _RUNS_OF_A_FLOOR and np.ptp(floors) == 0
-    return (
-        replace(moved, score=SURE, natural=False)
-        if held and moves.quantiles[-1, -1] <= 0 <= floors[0]
-        else moved
-    )
+    # Frost comes by night first: the weather does not pass at once from never below zero to never above.
+    held = len(floors) >= _RUNS_OF_A_FLOOR and floors.min() >= 0
+    return replace(moved, score=SURE, natural=False) if held and moves.quantiles[-1, -1] <= 0 else moved
 
 
 def _some_far_outside(moves: Moves, moved: Symptom) -> Symptom | None:

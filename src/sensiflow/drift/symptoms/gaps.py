@@ -53,7 +53,7 @@ def _rise(
     score = min(score, (now - before) / _LEAST_RISE)
     segments = BySegment(history, figure)
     rises = (segments.values[-1] - segments.before(before)) / _LEAST_RISE_IN_A_SEGMENT
-    if place := segments.place(before):
+    if (place := segments.place(before)) and place.explains(now - before):
         score = max(score, np.minimum(segments.scores, rises).max())
         yield Symptom(kind, score, f"{what} in {place.words}", place.rows, place.segment)
     else:

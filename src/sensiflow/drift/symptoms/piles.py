@@ -103,7 +103,7 @@ def _pile_on(history: ColumnHistory, listed: list[dict[Any, float] | None], valu
     )
     found = Symptom("pile", score, words, rise, value=value, natural=natural)
     place = segments.place(before) if score > 0 else None
-    return _in_place(found, place) if place else found
+    return _in_place(found, place) if place and place.explains(now - before) else found
 
 
 def _unnamed_pile(history: ColumnHistory) -> Symptom:

@@ -18,6 +18,7 @@ _EVEN_RISE = 0.35
 _LEAST_RISE = 0.15
 _ERRORS = 3
 _NOVEL = 0.25
+_MOST_OF_A_RISE = 0.6
 _LEAST_ROOM = 0.02
 # The other segments may have moved by this part of what those at fault did.
 _ELSEWHERE = 0.25
@@ -36,6 +37,10 @@ class Place:
     before: float
     inside: Flags
     """Which of the run's segments it is made of."""
+
+    def explains(self, rise: float) -> bool:
+        """Whether it holds most of the figure's rise over all rows, some of which may lie in no segment."""
+        return self.rows >= _MOST_OF_A_RISE * rise
 
     @property
     def words(self) -> str:

@@ -20,12 +20,13 @@ class Symptom:
     value: float | str | None = None
     factor: float | None = None
     bounds: tuple[float, float] | None = None
+    partner: str | None = None
     distance: float = 0.0
     natural: bool = False
     """The world does this too, so it takes more evidence in a minor feature or on a first weekend."""
 
     def as_fault(self, feature: str, column: str, subject: str) -> Fault:
-        details = self.segment, self.value, self.factor, self.bounds, self.distance
+        details = self.segment, self.value, self.factor, self.bounds, self.partner, self.distance
         return Fault(feature, self.kind, f"{subject} {self.words}.", float(self.rows), column, *details)
 
 

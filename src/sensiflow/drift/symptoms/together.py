@@ -1,6 +1,6 @@
 """Numbers that move in several columns at once: the weather, or two columns that have changed places."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,21 +15,33 @@ _SWAPPED = 4
 _NEARER = 3
 
 
-def in_context(column: ColumnHistory, moves: Mapping[ColumnHistory, Symptom]) -> Symptom:
-    """A cold snap or a busy day moves several columns and a pipeline breaks one, unless it swaps two."""
-    symptom, others = moves[column], [other for other in moves if other is not column]
-    if symptom.score < _WORTH_A_LOOK or not others:
-        return symptom
-    for other in others:
-        own = _apart(column, column) + _apart(other, other)
-        if _NEARER * (_apart(column, other) + _apart(other, column)) < own:
-            words = f"holds what '{other.name}' usually does, as if the two were swapped"
-            score = _SWAPPED * max(symptom.score, moves[other].score)
-            return Symptom(
-                "amounts", score, words, 1 - column.now.missing, distance=symptom.distance, natural=True
-            )
-    moved = max(moves[other].score for other in others)
-    return replace(symptom, score=symptom.score / min(1 + _WEATHER * moved, _WEATHER))
+def in_context(
+    column: ColumnHistory, symptoms: Sequence[Symptom], moves: Mapping[ColumnHistory, Symptom]
+) -> list[Symptom]:
+    """A cold snap or a busy day moves several columns and a pipeline breaks one, unless it swaps two.
+
+    `moves` has the symptom that says how far each column's numbers have moved.
+    """
+    move, others = moves.get(column), [other for other in moves if other is not column]
+    if move is None or not others:
+        return list(symptoms)
+    if partner := next((other for other in others if _are_swapped(column, other, moves)), None):
+        own = [each for each in symptoms if each.kind in ("amounts", "pile")]
+        score = max(_SWAPPED * move.score, _SWAPPED * moves[partner].score, *(each.score for each in own))
+        words = f"holds what '{partner.name}' usually does, as if the two were swapped"
+        swap = Symptom(
+            "amounts", score, words, 1 - column.now.missing, partner=partner.name, distance=move.distance
+        )
+        natural = all(each.natural or each.score < 1 for each in own)
+        return [replace(swap, natural=natural), *(each for each in symptoms if each not in own)]
+    company = min(1 + _WEATHER * max(moves[other].score for other in others), _WEATHER)
+    return [replace(each, score=each.score / company) if each is move else each for each in symptoms]
+
+
+def _are_swapped(one: ColumnHistory, other: ColumnHistory, moves: Mapping[ColumnHistory, Symptom]) -> bool:
+    if max(moves[one].score, moves[other].score) < _WORTH_A_LOOK:
+        return False
+    return _NEARER * (_apart(one, other) + _apart(other, one)) < _apart(one, one) + _apart(other, other)
 
 
 def _apart(now: ColumnHistory, before: ColumnHistory) -> float:
