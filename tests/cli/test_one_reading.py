@@ -222,7 +222,7 @@ def test_a_shift_is_told_calmly_beside_the_baseline_and_the_season(story):
     assert "income shifted 40.0% 39.0% 20.0% -20.0 -19.0" in words(run)
     drift = story.run("history churn --run 3 --json").json["drift"]
     assert drift == story.client.get("/api/run?id=3").json()["drift"]
-    assert drift["shifted"] == ["income"]
+    assert drift["shifted"] == ["income", "tenure"]
     assert (drift["drifted"], drift["features"], drift["impact"], drift["faults"]) == (False, [], [], [])
 
 
