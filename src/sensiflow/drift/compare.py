@@ -69,9 +69,20 @@ def compare(
     Raises:
         InputError: The two runs' settings make them incomparable.
     """
+    return judge(past_of(before, after, ordinary, recent, dated), before, recent)
+
+
+def past_of(
+    before: Result,
+    after: Result,
+    ordinary: Sequence[Result],
+    recent: Sequence[Result] = (),
+    dated: bool = False,
+) -> Past:
+    """Of results that come without a monitor, and so without windows or faults."""
     require_comparable(before, after)
     earlier = dict.fromkeys([*([] if before in ordinary else [before]), *ordinary, *recent])
-    return judge(Past.of([Seen(run) for run in earlier], Seen(after), dated), before, recent)
+    return Past.of([Seen(run) for run in earlier], Seen(after), dated)
 
 
 def judge(past: Past, baseline: Result, recent: Sequence[Result] = ()) -> Drift:
@@ -83,9 +94,10 @@ def judge(past: Past, baseline: Result, recent: Sequence[Result] = ()) -> Drift:
     past = _with_last_symptoms(past)
     faults, minor = find_faults(past)
     changes = Changes(series, faults)
-    if more := model_faults(past, changes, _movers(changes)):
+    movers = _movers(changes)
+    if more := model_faults(past, changes, movers):
         changes = Changes(series, [*faults, *more])
-    drift = _drifted(changes) if changes.faults else _shifted(changes, _movers(changes), changes.total.moved)
+    drift = _drifted(changes) if changes.faults else _shifted(changes, movers, changes.total.moved)
     if recent and not drift.reasons:
         drift = _slide(Changes(replace(series, baseline=[baseline]))) or drift
     notes = [f"Too slight to alert: {fault.sentence}" for fault in minor[:_SLIGHT_FAULTS]]

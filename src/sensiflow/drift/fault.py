@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from sensiflow.drift.wording import rounded
+
 FaultKind = Literal[
     "type",
     "gap",
@@ -47,7 +49,7 @@ class Impact:
 
     def __str__(self) -> str:
         way = "raises" if self.prediction_shift > 0 else "lowers"
-        size = f"{float(f'{abs(self.prediction_shift):.2g}'):,.12g}"
+        size = rounded(abs(self.prediction_shift))
         shift = (
             f"{way} the mean {self.output} by about {size}"
             if self.prediction_shift
@@ -56,15 +58,10 @@ class Impact:
         return shift if self.flipped is None else f"{shift}, and flips {self.flipped:.1%} of the decisions"
 
 
-@dataclass(frozen=True)
-class Fault:
-    feature: str | None
-    """None for a fault of the run as a whole."""
-    kind: FaultKind
-    sentence: str
-    rows: float = 1.0
-    """The part of the rows that it affects."""
-    column: str | None = None
+@dataclass(frozen=True, kw_only=True)
+class Details:
+    """What is known of a symptom besides its words."""
+
     segment: Segment | None = None
     value: float | str | None = None
     """Of a pile: the value that the rows pile up on."""
@@ -76,6 +73,17 @@ class Fault:
     """The column that it has changed places with."""
     distance: float = 0.0
     """How far the column's numbers have moved: in usual deviations, or as a factor of their spread."""
+
+
+@dataclass(frozen=True)
+class Fault(Details):
+    feature: str | None
+    """None for a fault of the run as a whole."""
+    kind: FaultKind
+    sentence: str
+    rows: float = 1.0
+    """The part of the rows that it affects."""
+    column: str | None = None
     news: bool = True
     """False where its episode has already shown this symptom, and about as badly."""
     impact: Impact | None = None

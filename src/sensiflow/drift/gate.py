@@ -9,8 +9,9 @@ import pandas as pd
 from sensiflow.drift.changes import Changes
 from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle, require_comparable
-from sensiflow.drift.compare import compare
+from sensiflow.drift.compare import compare, past_of
 from sensiflow.drift.fault import Fault
+from sensiflow.drift.faults import find_faults
 from sensiflow.drift.reliance import MAJORITY
 from sensiflow.drift.variation import RunSeries, same_model
 from sensiflow.result import Result
@@ -83,7 +84,7 @@ def stuck(stored: Result, candidate: Result, ordinary: Sequence[Result] = ()) ->
 
 def _faults(stored: Result, rows: Result, ordinary: Sequence[Result]) -> list[Fault]:
     """What is wrong with the data that the gate was given."""
-    return [fault for fault in compare(stored, rows, ordinary=ordinary).faults if fault.column]
+    return find_faults(past_of(stored, rows, ordinary))[0]
 
 
 def _inert_as_zero(candidate: Result) -> Result:

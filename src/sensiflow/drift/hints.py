@@ -1,6 +1,6 @@
 """Mild changes in a column, which are no fault but may explain why its share moved."""
 
-from sensiflow.drift.symptoms.symptom import percent, rounded, times
+from sensiflow.drift.wording import percent, rounded, times
 from sensiflow.result import Result
 from sensiflow.result_parts import Summary
 

@@ -7,8 +7,8 @@ import numpy as np
 from sensiflow.drift.fault import Fault
 from sensiflow.drift.news import with_news
 from sensiflow.drift.past import Past
-from sensiflow.drift.symptoms.symptom import percent
 from sensiflow.drift.unusual import STILL, Gauge, unusual, usual
+from sensiflow.drift.wording import percent
 
 _GAUGE = Gauge(prior=0.15, bar=4)
 _KEPT = 0.7

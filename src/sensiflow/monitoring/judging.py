@@ -15,7 +15,7 @@ from sensiflow.drift.comparable import obstacle
 from sensiflow.drift.compare import judge, with_season
 from sensiflow.drift.fault import Fault, Impact
 from sensiflow.drift.past import ColumnHistory, Past, Seen
-from sensiflow.drift.symptoms.symptom import percent
+from sensiflow.drift.wording import percent
 from sensiflow.errors import InputError, listed
 from sensiflow.monitoring import past
 from sensiflow.monitoring.baselines import ORDINARY, ordinary_runs, reference

@@ -91,7 +91,7 @@ class RunOptions:
 
     dashboard: str | None = None
     """The address at which people reach the dashboard, such as https://sensiflow.example.com.
-    Alerts of drift and of shifts then link to their run."""
+    Alerts then link to their run."""
 
     key: str | None = None
     """Names this attempt, such as by a job's id. A second start with the same key records nothing new."""

@@ -9,8 +9,9 @@ from sensiflow.drift.past import ColumnHistory
 from sensiflow.drift.symptoms.grids import another_grid
 from sensiflow.drift.symptoms.moves import Moves
 from sensiflow.drift.symptoms.places import BySegment
-from sensiflow.drift.symptoms.symptom import SURE, Symptom, percent, times
+from sensiflow.drift.symptoms.symptom import SURE, Symptom
 from sensiflow.drift.unusual import usual
+from sensiflow.drift.wording import percent, times
 from sensiflow.result_parts import LEVELS, SUMMARY_LEVELS
 
 _ALIKE = 1.3

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from sensiflow.drift.past import ColumnHistory
-from sensiflow.drift.symptoms.symptom import Symptom, percent
+from sensiflow.drift.symptoms.symptom import Symptom
 from sensiflow.drift.unusual import Gauge, unusual, usual
+from sensiflow.drift.wording import percent
 
 _MIX = Gauge(prior=0.06, bar=4.0)
 _MIX_OF_STATES = Gauge(prior=0.12, bar=4.0)

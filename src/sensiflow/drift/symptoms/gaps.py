@@ -7,8 +7,9 @@ import numpy as np
 from sensiflow.drift.fault import FaultKind
 from sensiflow.drift.past import ColumnHistory
 from sensiflow.drift.symptoms.places import BySegment
-from sensiflow.drift.symptoms.symptom import SURE, Symptom, percent
+from sensiflow.drift.symptoms.symptom import SURE, Symptom
 from sensiflow.drift.unusual import Gauge, unusual_part, usual
+from sensiflow.drift.wording import percent
 from sensiflow.engine.arrays import Floats
 
 _GAUGE = Gauge(prior=0.06, bar=3.5)
@@ -55,7 +56,7 @@ def _rise(
     rises = (segments.values[-1] - segments.before(before)) / _LEAST_RISE_IN_A_SEGMENT
     if (place := segments.place(before)) and place.explains(now - before):
         score = max(score, np.minimum(segments.scores, rises).max())
-        yield Symptom(kind, score, f"{what} in {place.words}", place.rows, place.segment)
+        yield Symptom(kind, score, f"{what} in {place.words}", place.rows, segment=place.segment)
     else:
         yield Symptom(
             kind,

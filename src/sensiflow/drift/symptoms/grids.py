@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from sensiflow.drift.symptoms.moves import Moves
-from sensiflow.drift.symptoms.symptom import SURE, Symptom, times
+from sensiflow.drift.symptoms.symptom import SURE, Symptom
+from sensiflow.drift.wording import times
 from sensiflow.engine.arrays import Floats
 
 _RUNS = 12

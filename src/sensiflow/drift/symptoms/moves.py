@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from sensiflow.drift.past import ColumnHistory, Seen
-from sensiflow.drift.symptoms.symptom import rounded
 from sensiflow.drift.unusual import STILL, Gauge, unusual, usual
+from sensiflow.drift.wording import rounded
 from sensiflow.engine.arrays import Floats
 
 _LEVEL = Gauge(prior=0.4, bar=5.5)

@@ -10,8 +10,9 @@ import numpy as np
 
 from sensiflow.drift.past import ColumnHistory
 from sensiflow.drift.symptoms.places import BySegment, Place
-from sensiflow.drift.symptoms.symptom import Symptom, percent
+from sensiflow.drift.symptoms.symptom import Symptom
 from sensiflow.drift.unusual import Gauge, angle, unusual_part, usual
+from sensiflow.drift.wording import percent
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.columns.disclosure import LEAST_UNITS
 from sensiflow.result_parts import PILES, pile_name

@@ -7,8 +7,8 @@ import numpy as np
 
 from sensiflow.drift.fault import Segment
 from sensiflow.drift.past import ColumnHistory
-from sensiflow.drift.symptoms.symptom import percent
 from sensiflow.drift.unusual import PRIOR_STEPS, RECENT_RUNS, Gauge, angle, unusual, usual
+from sensiflow.drift.wording import percent
 from sensiflow.engine.arrays import Flags, Floats
 from sensiflow.result_parts import pile_name
 
