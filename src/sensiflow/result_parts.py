@@ -113,6 +113,37 @@ def pile_name(value: float | str) -> str:
     return f"={value}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Performance:
+    """A model's predictions in brief and, with labels, how they err. What cannot be had is empty or None.
+
+    The error of a row is its squared error, of probabilities too, and a mistake for a model that has none.
+    """
+
+    means: dict[str, float]
+    """The mean of each output, by a name such as `prediction` or `probability of 'yes'`."""
+    deviations: dict[str, float]
+    label_means: dict[str, float] = field(default_factory=dict)
+    """What each mean would be if the model were right on average."""
+    error: float | None = None
+    calibration_error: float | None = None
+    """The part of the error that recalibrating would remove, from 0 to 1. Lower is better."""
+    calibration: tuple[tuple[float, float], ...] = ()
+    """The mean prediction and the mean label in bands of the predictions, lowest first. Of three or more
+    classes, the likeliest one's probability and how often it is right."""
+    ranking: float | None = None
+    """How well the predictions order the rows: the AUC for classes, else the rank correlation."""
+    ranking_se: float | None = None
+    segment_errors: tuple[float | None, ...] = ()
+    """The mean error in each of the profile's segments."""
+    error_deviation: float | None = None
+    """Between rows."""
+    labels_digest: str | None = None
+    """The same for the same labels, weights and units in the same order."""
+    loss_blocks: tuple[float, ...] = ()
+    """What a few random parts of the rows add to the loss's error. They pair two runs of the same rows."""
+
+
 @dataclass(frozen=True)
 class Profile:
     """What a monitor keeps of a run's rows, to tell a fault from the weather and to say where it lies."""
@@ -124,3 +155,4 @@ class Profile:
     """A column, and one of its categories or a wave over its ranks."""
     correlations: tuple[int, ...]
     """Between the axes, in hundredths: the matrix above its diagonal, by row."""
+    performance: Performance | None = None

@@ -6,9 +6,10 @@ from typing import Literal
 import pandas as pd
 
 from sensiflow.drift.fault import Fault
+from sensiflow.drift.scores import Comparison, Decay, Degradation
 
 Verdict = Literal[
-    "baseline", "ok", "shifted", "drifted", "incomparable", "too few rows", "accepted", "stopped"
+    "baseline", "ok", "shifted", "degraded", "drifted", "incomparable", "too few rows", "accepted", "stopped"
 ]
 
 
@@ -36,10 +37,24 @@ class Check:
     """Of a run that shifted: the features whose shares moved, without those that they merely pushed."""
     season_run_id: int | None = None
     """The run of a year before, whose shares the table has as `same_season`."""
+    degradation: Degradation | None = None
+    """Of a run that degraded, and of one that drifted and has such a loss too."""
+    decay: Decay | None = None
+    comparison: Comparison | None = None
+    """At the gate: both models side by side."""
+    promoted: bool = True
+    """False where the gate was to judge without moving the baseline."""
+    former_baseline_id: int | None = None
+    """At the gate: the monitor's baseline before this run."""
 
     @property
     def drifted(self) -> bool:
         return self.verdict == "drifted"
+
+    @property
+    def degraded(self) -> bool:
+        """True also for a run whose verdict is `drifted`, if its loss is beyond the history's too."""
+        return self.degradation is not None
 
     @property
     def impact(self) -> pd.DataFrame:

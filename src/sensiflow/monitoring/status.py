@@ -15,7 +15,16 @@ from sensiflow.store.runs import Run, first_run, get_monitor, get_run, latest_in
 from sensiflow.store.schema import alerts, deliveries, monitors, runs
 
 State = Literal[
-    "overdue", "failed", "drifted", "incomparable", "too few rows", "no runs", "unchecked", "shifted", "ok"
+    "overdue",
+    "failed",
+    "drifted",
+    "degraded",
+    "incomparable",
+    "too few rows",
+    "no runs",
+    "unchecked",
+    "shifted",
+    "ok",
 ]
 
 
@@ -39,6 +48,7 @@ class Status:
     drifting_since: datetime | None
     drifted_features: tuple[str, ...]
     """Those that have not been mended."""
+    degraded_since: datetime | None
     schedule: str | None
     zone: str | None
     due_at: datetime | None
@@ -88,6 +98,7 @@ def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
         rolling_runs=monitor.rolling_runs,
         drifting_since=recent.lasting.started if recent.lasting else None,
         drifted_features=recent.still_drifted,
+        degraded_since=None,
         schedule=monitor.schedule,
         zone=monitor.zone,
         due_at=due.at if due else None,

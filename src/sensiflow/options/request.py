@@ -9,7 +9,7 @@ from typing import Any, Self
 from sensiflow.errors import InputError
 from sensiflow.options.keywords import chosen
 from sensiflow.options.reading import ReadOptions
-from sensiflow.options.settings import Settings
+from sensiflow.options.settings import AS_BASELINE, INHERITED, Settings
 from sensiflow.periods import Period, Window, time_zone
 
 # A host, a port and a path. There is no room for @, which sets off a password, or for ? # ; = and their tokens.
@@ -127,6 +127,10 @@ def check_dashboard(given: object) -> None:
         )
 
 
+def _is_left_open(value: object) -> bool:
+    return isinstance(value, str) and value == AS_BASELINE
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Request:
     """What to measure. The model and the tables are references, or the objects themselves."""
@@ -140,10 +144,13 @@ class Request:
     settings: Settings = field(default_factory=Settings)
     reading: ReadOptions = field(default_factory=ReadOptions)
     span: Span = field(default_factory=Span)
+    untold: tuple[str, ...] = ()
+    """The settings that the caller left open."""
 
     @classmethod
     def of(cls, given: Mapping[str, Any], **more: Any) -> Self:
         """From a function's keywords, where `unit` is a column's name or the ids themselves."""
+        given = {name: value for name, value in given.items() if not _is_left_open(value)}
         unit = given.get("unit")
         column, ids = (unit, None) if isinstance(unit, str) else (None, unit)
         return cls(
@@ -152,6 +159,7 @@ class Request:
             settings=chosen(Settings, given),
             reading=replace(chosen(ReadOptions, given), unit=column),
             span=chosen(Span, given),
+            untold=tuple(name for name in INHERITED if name not in given),
             **more,
         )
 

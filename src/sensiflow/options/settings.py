@@ -13,6 +13,12 @@ PerturbationName = Literal["permute", "uniform", "missing", "conditional"]
 CountOrAll = int | Literal["all"]
 ALL = "all"
 """In place of None for `rows` and `top`, since neither TOML nor a shell can say None."""
+AS_BASELINE = "as the baseline"
+"""The gate's default for each of `INHERITED`."""
+INHERITED = (
+    *("perturbation", "fill", "metric", "pos_label", "features", "groups"),
+    *("repeats", "seed", "rows", "top", "screen_rows"),
+)
 FILLS = ("mean", "median", "mode", "zero", "nan", "new")
 
 

@@ -12,7 +12,7 @@ from sensiflow.errors import InputError
 from sensiflow.options.keywords import chosen, with_keywords
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.request import RunOptions, RunRequest, Span
-from sensiflow.options.settings import Settings
+from sensiflow.options.settings import AS_BASELINE, INHERITED, Settings
 from sensiflow.privacy import fit_to_log
 from sensiflow.runs import checkpoints
 from sensiflow.runs.failures import record_failure
@@ -88,6 +88,10 @@ class Attempt:
 def keywords_of(body: Callable[..., Any]) -> Signature:
     """How users call it: with the model and its rows, the body's own keywords, and then every option."""
     parameters = list(with_keywords(_leading, RunOptions, Span, Settings, ReadOptions).parameters.values())
+    if body.__name__ == "gate":
+        parameters = [
+            each.replace(default=AS_BASELINE) if each.name in INHERITED else each for each in parameters
+        ]
     leading = len(signature(_leading).parameters)
     return Signature([*parameters[:leading], *_own(body), *parameters[leading:]])
 

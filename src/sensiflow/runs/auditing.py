@@ -13,7 +13,7 @@ def audit(request: RunRequest, attempt: Attempt) -> Audited:
     if attempt.may_be_recorded(options) and (earlier := steps.recall(options)):
         return Audited.after_alerting(options, steps, *earlier)
     inputs = steps.load(request)
-    baseline = steps.read_baseline(options)
+    baseline = steps.read_baseline(options, inputs)
     result = job = None
     if inputs.measurable:
         with executor_for(options) as executor:

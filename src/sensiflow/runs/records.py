@@ -44,8 +44,12 @@ def recall(options: RunOptions) -> tuple[Outcome, Result] | None:
     return (outcome, history.load(outcome.run.run_id)) if outcome else None
 
 
-def read_baseline(options: RunOptions) -> Baseline | None:
-    return open_monitor(options).baseline()
+def read_baseline(options: RunOptions, inputs: Inputs) -> Baseline | None:
+    return held_to(open_monitor(options), options, inputs)
+
+
+def held_to(monitor: Monitor, options: RunOptions, inputs: Inputs) -> Baseline | None:
+    return monitor.baseline()
 
 
 def record(options: RunOptions, inputs: Inputs, result: Result | None, job: Job | None) -> Outcome:

@@ -45,13 +45,13 @@ class Steps:
     check_alerts: Callable[[RunOptions], None] = alerting.check_alerts
     recall: Callable[[RunOptions], tuple[Outcome, Result] | None] = records.recall
     load: Callable[[Request], Inputs] = inputs.read_inputs
-    read_baseline: Callable[[RunOptions], Baseline | None] = records.read_baseline
+    read_baseline: Callable[[RunOptions, Inputs], Baseline | None] = records.read_baseline
     record: Callable[[RunOptions, Inputs, Result | None, Job | None], Outcome] = records.record
     alert: Callable[[RunOptions], Delivery] = alerting.alert
     publish: Callable[[Outcome, Result | None], None] = _nothing
     require_baseline: Callable[[RunOptions, bool], Baseline | None] = candidates.require_baseline
-    load_baseline_model: Callable[[Request, Baseline, Any], Inputs | Gone] = candidates.load_baseline_model
-    judge: Callable[[RunOptions, Result, Result | Gone | None, bool], Check] = candidates.judge
+    load_baseline_model: Callable[..., tuple[Baseline, Inputs | Gone]] = candidates.load_baseline_model
+    judge: Callable[..., Check] = candidates.judge
     record_verdict: Callable[[RunOptions, Inputs, Result, Check, bool], Outcome] = candidates.record_verdict
     load_windows: Callable[[Request, Period], Iterator[Inputs]] = windows.load_windows
     audit_window: Callable[[RunRequest, Inputs, Executor, bool], Outcome] = windows.audit_window

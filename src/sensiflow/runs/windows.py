@@ -16,7 +16,7 @@ from sensiflow.periods import Period
 from sensiflow.progress import tell, unwatched
 from sensiflow.runs.inputs import Inputs, read_by_window
 from sensiflow.runs.measuring import measure_like
-from sensiflow.runs.records import open_monitor, origin_of
+from sensiflow.runs.records import held_to, open_monitor, origin_of
 
 
 def load_windows(request: Request, every: Period) -> Iterator[Inputs]:
@@ -38,7 +38,9 @@ def audit_window(request: RunRequest, inputs: Inputs, executor: Executor, proven
         return earlier
     try:
         with unwatched():
-            result, job = measure_like(monitor.baseline(), inputs, request.settings, Chain(), executor)
+            result, job = measure_like(
+                held_to(monitor, request.options, inputs), inputs, request.settings, Chain(), executor
+            )
     except InputError as error:
         if may_pass(error) or not proven:
             raise
