@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from cyclopts import Group, Parameter, Token
 
@@ -83,6 +83,15 @@ class Measuring(Settings):
     memory: str | None = None
     fast: Literal["yes", "no", "always"] = "yes"  # type: ignore[assignment]
 
+    def __new__(cls, **typed: Any) -> Self:
+        """The gate tells a setting that was typed from one that was left at its default."""
+        settings = super().__new__(cls)
+        object.__setattr__(settings, "_typed", tuple(typed))
+        return settings
+
+    def keywords(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in vars(self)["_typed"]}
+
     def __post_init__(self) -> None:
         readers: dict[str, Any] = {"fill": _fill, "features": _names, "groups": _groups, "fast": _FAST.get}
         for name, read in readers.items():
@@ -143,7 +152,7 @@ class Measured:
     reading: Reading = Reading()
 
     def keywords(self) -> dict[str, Any]:
-        return vars(self.span) | vars(self.settings) | vars(self.reading)
+        return vars(self.span) | self.settings.keywords() | vars(self.reading)
 
 
 @_flattened("The monitor", 2)

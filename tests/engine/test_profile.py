@@ -22,7 +22,7 @@ def profiled(X, unit=None):
         workers=1, curves=False, repeats=1, perturbation="missing", metric="neg_mean_squared_error"
     )
     result, job = Chain().measure(*admit(model, X, unit=unit, settings=options), options)
-    return type(result)(**vars(result) | {"profile": profile(job.sample, result)})
+    return type(result)(**vars(result) | {"profile": profile(job, result)})
 
 
 @given(st.floats(1e-4, 1e4), st.floats(0.05, 0.95), st.integers(0, 99))

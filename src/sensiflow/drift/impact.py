@@ -10,6 +10,7 @@ import pandas as pd
 from sensiflow.data.few_values import few_values
 from sensiflow.drift.fault import Fault, Impact
 from sensiflow.drift.past import ColumnHistory
+from sensiflow.engine.analyses.predictions import output_name, readable_outputs
 from sensiflow.engine.arrays import Column, Flags, Floats, Positions
 from sensiflow.engine.columns.grid import short
 from sensiflow.engine.columns.table import factorize
@@ -25,7 +26,6 @@ _DRAWS = 3
 _USUAL_RUNS = 3
 _FEWEST_DONORS = 0.1
 _NEARLY_ALL = 0.9
-_OUTPUTS = {"decision": "score", "label": "rate"}
 
 
 def weigh(job: Job, fault: Fault, history: ColumnHistory) -> Impact | None:
@@ -41,7 +41,7 @@ def weigh(job: Job, fault: Fault, history: ColumnHistory) -> Impact | None:
     hit, spared = weight * mending.hit[rows], weight * ~mending.hit[rows]
     if not hit.any():
         return None
-    moves = (_readable(job, before) - _readable(job, after)).mean(axis=1)
+    moves = (readable_outputs(job, before) - readable_outputs(job, after)).mean(axis=1)
     # Donors break a column's ties to the others. The rows that were spared show what that alone does.
     chance = moves @ spared / spared.sum() if mending.has_donors and spared.any() and not fault.segment else 0
     shifts = mending.part * (moves @ hit / hit.sum() - chance)
@@ -50,17 +50,7 @@ def weigh(job: Job, fault: Fault, history: ColumnHistory) -> Impact | None:
         return Impact(float(shifts[np.abs(shifts).argmax()]), None)
     flips = (decide(after, job.route.response) != decide(before, job.route.response)).mean(axis=0)
     at = sample.metric.positive if len(classes) == 2 else int(np.abs(shifts).argmax())
-    # Two classes may have one score between them, which is the second's.
-    shift = shifts[at] if len(shifts) > 1 else shifts[0] * (1 if at else -1)
-    output = f"{_OUTPUTS.get(job.route.response, 'probability')} of '{classes[at]}'"
-    return Impact(float(shift), float(mending.part * (flips @ hit) / hit.sum()), output)
-
-
-def _readable(job: Job, outputs: Floats) -> Floats:
-    classes = job.sample.model.classes
-    if classes is None or job.route.response != "label":
-        return outputs
-    return (outputs == np.arange(len(classes))[:, np.newaxis, np.newaxis]).astype(np.float64)
+    return Impact(float(shifts[at]), float(mending.part * (flips @ hit) / hit.sum()), output_name(job, at))
 
 
 @dataclass(frozen=True, eq=False)

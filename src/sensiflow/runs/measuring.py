@@ -49,4 +49,4 @@ def measure_like(
     )
     if settings.groups == "auto":
         result = replace(result, settings=replace(result.settings, groups="auto"))
-    return replace(result, profile=profile(job.sample, result, keep)), job
+    return replace(result, profile=profile(job, result, keep)), job

@@ -98,7 +98,7 @@ def _scores(job: Job, sensitivity: Estimate) -> tuple[Scores, float]:
         figures += [
             sample.metric.score(loss),
             loss,
-            np.nan if np.isnan(loss) else labels.noise_before(),
+            np.nan if np.isnan(loss) else np.linalg.norm(labels.blocks_before),
             loss + lead.draws.item(),
         ]
     known = [float(figure) if np.isfinite(figure) else None for figure in figures]

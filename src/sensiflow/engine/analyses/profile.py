@@ -3,17 +3,21 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
 from sensiflow.data.few_values import MOST_VALUES, few_values
+from sensiflow.engine.analyses.performance import performance
+from sensiflow.engine.analyses.predictions import Predictions
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.disclosure import LEAST_UNITS, Numbers, blurred, shared_values
 from sensiflow.engine.columns.grid import grid_of, short
 from sensiflow.engine.columns.segments import Split, splits
 from sensiflow.engine.columns.table import factorize
+from sensiflow.engine.execution.job import Job
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.result import Result
 from sensiflow.result_parts import LEVELS, PILES, Profile, Sketch, pile_name
@@ -23,10 +27,13 @@ _PILES_BY_SEGMENT = 2
 _LARGE_PILE = 0.1
 _WAVES = 3
 _CATEGORIES = 4
+_IN_QUARTERS = 5
+_QUARTERS = ("its lowest quarter", "its second quarter", "its third quarter", "its highest quarter")
 
 
-def profile(sample: Sample, result: Result, watched: Collection[str] = ()) -> Profile:
+def profile(job: Job, result: Result, watched: Collection[str] = ()) -> Profile:
     """`watched` are the features that led before, and so may have a fault that took their share away."""
+    sample = job.sample
     rows = sample.design.representative()
     leaders = _leaders(sample, result, watched)
     columns = [_Column(sample, at, rows) for at in leaders]
@@ -41,7 +48,21 @@ def profile(sample: Sample, result: Result, watched: Collection[str] = ()) -> Pr
         ),
         axes=tuple(axes),
         correlations=_correlations(list(axes.values())),
+        performance=performance(Predictions.of(job), sample.unit, found, rows),
     )
+
+
+def segments_of(sample: Sample, result: Result) -> list[Split]:
+    """Of all the sample's rows: the segments that a profile has, and the quarters of the leading numbers."""
+    leaders, rows = _leaders(sample, result, ()), np.arange(len(sample.table))
+    names, summaries = sample.table.names, sample.summaries
+    numbers = [
+        at
+        for at in leaders[:_IN_QUARTERS]
+        if sample.table.kinds[at] == "number" and summaries[names[at]].distinct > MOST_VALUES
+    ]
+    quarters = ((names[at], _Column(sample, at, rows).quarters()) for at in numbers)
+    return splits(chain(quarters, _few_valued(sample, leaders, rows)), sample.unit)
 
 
 def _leaders(sample: Sample, result: Result, watched: Collection[str]) -> list[int]:
@@ -106,6 +127,9 @@ class _Column:
         ranks = np.full(len(self.rows), 0.5)
         ranks[~self.missing] = (rankdata(self.values[~self.missing]) - 0.5) / max((~self.missing).sum(), 1)
         return ranks
+
+    def quarters(self) -> pd.Categorical:
+        return pd.Categorical.from_codes(np.where(self.missing, -1, (4 * self.ranks).astype(int)), _QUARTERS)
 
     def sketch(self, found: Sequence[Split]) -> Sketch:
         first, parts, places = self.shared

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -84,13 +85,12 @@ class Reference:
         blocks[np.abs(blocks).max(axis=1) <= rounding] = 0
         return Rise(np.full(len(draws), before), draws, blocks)
 
-    def noise_before(self) -> float:
-        """The standard error of the loss on unperturbed rows."""
+    @cached_property
+    def blocks_before(self) -> Floats:
+        """Each block's part in the error of the loss on unperturbed rows."""
         if self._influence_before is None:
-            blocks = self._jackknife(self.unperturbed[0], None, float(self.before.value.mean()), paired=False)
-        else:
-            blocks = self._project(self._influence_before.copy(), [None])
-        return float(np.linalg.norm(blocks))
+            return self._jackknife(self.unperturbed[0], None, float(self.before.value.mean()), paired=False)
+        return self._project(self._influence_before.copy(), [None])[0]
 
     def _project(self, influence: Floats, donors: Sequence[Positions | None]) -> Floats:
         """A row moves the estimate twice: as the row perturbed, and as the donor of other rows' new values."""
