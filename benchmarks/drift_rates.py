@@ -1,4 +1,4 @@
-"""How often planted faults are caught and harmless changes let through, beside the rule that NDCG < 0.90.
+"""How often planted faults are caught and sound windows let through, beside the rule that NDCG < 0.90.
 
 python benchmarks/drift_rates.py --data FOLDER --cache FOLDER [--sets telco bank --rounds 50]
 """
@@ -9,18 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from drift_trials import DATA, LEADING_SHARE, Trial, trials
+from drift_trials import Trial, trials
+from gate.tables import MAIN
 
 from sensiflow import Result, compare
-from sensiflow.drift.check import Check
 from sensiflow.drift.compare import Drift
-from sensiflow.drift.gate import judge
 from sensiflow.result import COLUMNS
 
 NDCG_RULE = 0.90
-PROVEN_ERRORS = 4
-HARMLESS = ("no fault", "harmless retrain")
-RETRAINS = ("harmless retrain", "leak", "scrambled")
 
 
 def without_labels(result: Result) -> Result:
@@ -30,47 +26,26 @@ def without_labels(result: Result) -> Result:
 
 def outcomes(planted: list[Trial]) -> Iterator[tuple[str, bool, bool]]:
     """A line of the table, whether we alarmed (and named the feature), and whether the NDCG rule did."""
-    clean = [trial.after for trial in planted if trial.kind == "no fault"]
     for trial in planted:
-        elsewhere = next(run for run in clean if run.data_fingerprint != trial.before.data_fingerprint)
-        for way, found in (gated(trial, elsewhere) if trial.kind in RETRAINS else compared(trial)).items():
-            alarm = found.verdict in ("drifted", "stopped")
-            ours = alarm if trial.kind in HARMLESS else trial.feature in found.features
-            yield f"{trial.kind}{strength(trial, way)}: {way}", ours, found.ndcg < NDCG_RULE
-            if way == "no labels" and trial.kind == "no fault":
-                yield "no fault: shifted", found.verdict == "shifted", found.ndcg < NDCG_RULE
-            if way == "no labels" and trial.kind not in HARMLESS + RETRAINS:
-                first = found.features[:1] == (trial.feature,)
-                yield "any fault in the data: named first", first, found.ndcg < NDCG_RULE
+        for way, found in compared(trial).items():
+            by_ndcg = found.ndcg < NDCG_RULE
+            if trial.feature is None:
+                yield f"no fault: {way}", found.verdict in ("drifted", "degraded"), by_ndcg
+            else:
+                yield f"{trial.kind}: {way}", trial.feature in found.features, by_ndcg
+            if way == "no labels" and trial.feature is None:
+                yield "no fault: shifted", found.verdict == "shifted", by_ndcg
+            elif way == "no labels":
+                yield "any fault in the data: named first", found.features[:1] == (trial.feature,), by_ndcg
 
 
-def compared(trial: Trial) -> dict[str, Drift | Check]:
+def compared(trial: Trial) -> dict[str, Drift]:
     before, after = without_labels(trial.before), without_labels(trial.after)
     return {
         "labels": compare(trial.before, trial.after),
         "no labels": compare(before, after),
         "no labels, dated": compare(before, after, dated=True),
     }
-
-
-def gated(trial: Trial, elsewhere: Result) -> dict[str, Drift | Check]:
-    """`elsewhere` is the baseline model's run on other rows: all that is left once its file is overwritten."""
-    before, after = without_labels(trial.before), without_labels(trial.after)
-    return {
-        "labels": judge(trial.before, trial.after, trial.before),
-        "no labels": judge(before, after, before),
-        "labels, stored run": judge(elsewhere, trial.after),
-    }
-
-
-def strength(trial: Trial, way: str) -> str:
-    if trial.kind != "scrambled":
-        return ""
-    row = trial.before.table.loc[trial.feature]
-    if way == "no labels":
-        return f", share {'>=' if row['share'] >= LEADING_SHARE else '<'} {LEADING_SHARE}"
-    proven = row["importance"] > PROVEN_ERRORS * row["importance_se"]
-    return f", importance {'>' if proven else '<='} {PROVEN_ERRORS} se"
 
 
 def cell(rows: pd.DataFrame) -> str:
@@ -81,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--cache", type=Path, required=True, help="where the measured trials are kept")
-    parser.add_argument("--sets", nargs="+", choices=list(DATA), default=list(DATA)[:3])
+    parser.add_argument("--sets", nargs="+", choices=list(MAIN), default=list(MAIN)[:3])
     parser.add_argument("--rounds", type=int, default=45, help="baseline models for each data set")
     options = parser.parse_args()
     rows = pd.DataFrame(
