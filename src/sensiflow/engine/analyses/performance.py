@@ -56,7 +56,7 @@ def performance(
         return found
     return replace(
         found,
-        calibration_error=max(0.0, 1 - float(divide(_recalibrated_error(predictions, labelled), error, 1))),
+        calibration_error=max(0.0, 1 - float(divide(_recalibrated_error(predictions, labelled), error, 1.0))),
         calibration=_bands(predictions, labelled, rows, unit[rows]),
     )
 
