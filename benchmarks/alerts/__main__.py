@@ -1,11 +1,14 @@
 """Replay real histories through the monitor, with and without faults, and print Markdown tables.
 
     python -m benchmarks.alerts --data FOLDER --histories first further
-        [--parts replay lasting incidents] [--evidently PYTHON] [--nannyml PYTHON] [--cache FOLDER]
+        [--parts replay lasting labels incidents] [--evidently PYTHON] [--nannyml PYTHON] [--cache FOLDER]
 
 Some untouched windows hold real faults, so the ideal rate of alerts is low and not zero. A fault goes into
 each of the three leading features of a few windows after the tenth. It counts if it moves the predictions
 by a tenth of their variance, and it is caught if its run alerts and names the feature.
+
+Only the part `labels` gives the monitor labels. It joins them to the wrong rows in a few windows after the
+tenth, and that is caught if the run alerts on performance.
 
 Each peer needs an environment of its own:
 
@@ -19,19 +22,19 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import histories, incidents, lasting, monitor, report, scores, trials
+from . import histories, incidents, labels, lasting, monitor, report, scores, trials
 from .histories import History
 from .peers import Peer
 from .trials import Trial
 
 GROUPS = {"first": histories.FIRST, "further": histories.FURTHER}
-PARTS = ["replay", "lasting", "incidents"]
+PARTS = ["replay", "lasting", "labels", "incidents"]
 PEERS = {"evidently": "Evidently", "nannyml": "NannyML"}
 
 
 def score(history: History, peers: list[Peer], options: argparse.Namespace) -> report.Scores:
     found, checks = report.Scores(), {}
-    faults = trials.draw(history, options.fault_windows)
+    faults = trials.draw(history, options.fault_windows) if peers or "replay" in options.parts else []
     # The first window has nothing before it to be judged by, so no check is scored on it.
     judged = slice(1, None)
     if "replay" in options.parts:
@@ -42,6 +45,8 @@ def score(history: History, peers: list[Peer], options: argparse.Namespace) -> r
         checks[f"NDCG under {scores.LEAST_NDCG}"] = scores.ndcg_flags(replay)
     if "lasting" in options.parts:
         found.lasting, found.alerted_twice = lasting.follow(history)
+    if "labels" in options.parts:
+        found.labelled, found.mislabelled = labels.replay(history, options.label_windows)
     for peer in peers:
         checks |= checks_of(peer, history, faults)
     for check, flags in checks.items():
@@ -67,6 +72,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--histories", nargs="+", choices=[*GROUPS, *histories.RECIPES], required=True)
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS, help="none runs only the peers")
     parser.add_argument("--fault-windows", type=int, default=4, help="in each history")
+    parser.add_argument("--label-windows", type=int, default=8, help="with wrong labels, in each history")
     for package, name in PEERS.items():
         parser.add_argument(
             f"--{package}", type=Path, metavar="PYTHON", help=f"of an environment with {name}"

@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from . import models, sources
@@ -16,6 +17,7 @@ class Window:
     start: pd.Timestamp
     end: pd.Timestamp
     X: pd.DataFrame
+    y: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,7 @@ def load(recipe: Recipe, folder: Path) -> History:
     watched = pd.date_range(first, day.max(), freq=recipe.every)
     earlier = pd.date_range(end=first, periods=400, freq=recipe.every)
     earlier = earlier[earlier >= max(day.min(), first - pd.DateOffset(years=1))]
-    return History(recipe, model, cut(X, day, watched), cut(X, day, earlier))
+    return History(recipe, model, cut(X, table, watched), cut(X, table, earlier))
 
 
 def features(table: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
@@ -143,7 +145,13 @@ def features(table: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     return X.astype(dict.fromkeys(X.columns, "category") | dict.fromkeys(numbers, "float64"))
 
 
-def cut(X: pd.DataFrame, day: pd.Series, edges: pd.DatetimeIndex) -> list[Window]:
+def cut(X: pd.DataFrame, table: pd.DataFrame, edges: pd.DatetimeIndex) -> list[Window]:
     """The windows between the edges that have any rows."""
-    windows = [Window(start, end, X[(day >= start) & (day < end)]) for start, end in pairwise(edges)]
-    return [window for window in windows if len(window.X)]
+    spans = (
+        (start, end, table["day"].between(start, end, inclusive="left")) for start, end in pairwise(edges)
+    )
+    return [
+        Window(start, end, X[rows], table["target"][rows].to_numpy())
+        for start, end, rows in spans
+        if rows.any()
+    ]

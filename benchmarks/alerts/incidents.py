@@ -33,7 +33,7 @@ def _electricity(folder: Path) -> tuple[object, list[Window]]:
     table = sources.electricity(folder, histories.ELECTRICITY.until)
     X = histories.features(table, histories.ELECTRICITY).drop(columns="weekend")
     model = models.lightgbm(X.loc[FIRST_LIVE_ROW:], table["target"].loc[FIRST_LIVE_ROW:])
-    return model, histories.cut(X, table["day"], pd.date_range("1996-05-01", "1998-12-01", freq="MS"))
+    return model, histories.cut(X, table, pd.date_range("1996-05-01", "1998-12-01", freq="MS"))
 
 
 INCIDENTS = {

@@ -1,4 +1,4 @@
-"""Sensiflow's monitor with default settings and no labels, on a history that can be forked."""
+"""Sensiflow's monitor with default settings, on a history that can be forked."""
 
 import sqlite3
 import tempfile
@@ -19,15 +19,19 @@ from .trials import Trial
 class Monitor:
     model: Any
     database: Path
+    labelled: bool
 
     def audit(self, window: Window) -> Audited:
         start, end, db = window.start.isoformat(), window.end.isoformat(), str(self.database)
-        return sensiflow.audit(self.model, window.X, name="benchmark", db=db, start=start, end=end, workers=1)
+        y = window.y if self.labelled else None
+        return sensiflow.audit(
+            self.model, window.X, y, name="benchmark", db=db, start=start, end=end, workers=1
+        )
 
     @contextmanager
     def fork(self) -> Iterator["Monitor"]:
         """A monitor with a copy of the runs so far."""
-        with new_monitor(self.model) as copy:
+        with new_monitor(self.model, labelled=self.labelled) as copy:
             # A copy of the file would lack what is still in SQLite's write-ahead log.
             with (
                 closing(sqlite3.connect(self.database)) as old,
@@ -45,9 +49,9 @@ class Replay:
 
 
 @contextmanager
-def new_monitor(model: Any) -> Iterator[Monitor]:
+def new_monitor(model: Any, *, labelled: bool = False) -> Iterator[Monitor]:
     with tempfile.TemporaryDirectory() as folder:
-        yield Monitor(model, Path(folder, "history.db"))
+        yield Monitor(model, Path(folder, "history.db"), labelled)
 
 
 def replay(history: History, trials: list[Trial]) -> Replay:
@@ -64,6 +68,15 @@ def replay(history: History, trials: list[Trial]) -> Replay:
 
 def alerts(done: Audited) -> bool:
     return any(alert.kind != "ended" for alert in done.alerts)
+
+
+def alerts_on_performance(done: Audited) -> bool:
+    return any(alert.topic == "performance" and alert.kind != "ended" for alert in done.alerts)
+
+
+def degraded(done: Audited) -> bool:
+    """A window that drifted too keeps that verdict."""
+    return done.run.verdict == "degraded" or (drifted(done) and done.drift.degradation is not None)
 
 
 def drifted(done: Audited) -> bool:

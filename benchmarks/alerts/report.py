@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from .histories import FIRST, FURTHER
+from .labels import ANOTHER_WINDOW, SHUFFLED_PARTS, LabelledScore, MislabelledScore
 from .lasting import LastingScore
 from .scores import FaultScore, FlagScore, WindowScore
 
@@ -20,6 +21,8 @@ class Scores:
     faults: list[FaultScore] = field(default_factory=list)
     lasting: list[LastingScore] = field(default_factory=list)
     alerted_twice: list[bool] = field(default_factory=list)
+    labelled: list[LabelledScore] = field(default_factory=list)
+    mislabelled: list[MislabelledScore] = field(default_factory=list)
     window_flags: list[tuple[str, bool]] = field(default_factory=list)
     fault_flags: list[tuple[str, FlagScore]] = field(default_factory=list)
     """Flags come with the name of their check."""
@@ -36,6 +39,10 @@ def tables(by_history: dict[str, Scores]) -> Iterator[str]:
         yield _lasting(everything.lasting, pools)
     if everything.alerted_twice:
         yield f"Partly missing and then stuck: one alert for each in {_part_of(everything.alerted_twice)}."
+    if everything.labelled:
+        yield _labelled(by_history | pools)
+    if everything.mislabelled:
+        yield _mislabelled(by_history | pools)
     if everything.window_flags:
         yield from (_checks(name, scores) for name, scores in pools.items())
 
@@ -112,6 +119,28 @@ def _lasting(scores: list[LastingScore], pools: dict[str, Scores]) -> str:
     header = ["Fault", "Trials", "Drifted in all twelve", "One alert at its start", "One at its end", "Both"]
     rows = [[name, *row(group)] for name, group in groups.items()]
     return _table("Lasting faults", [*header, "Caught again"], rows)
+
+
+def _labelled(groups: dict[str, Scores]) -> str:
+    rows = [
+        [name, len(each.labelled), *pd.DataFrame(each.labelled).apply(_part)] for name, each in groups.items()
+    ]
+    header = ["Histories", "Untouched windows", "Alert on performance", "Degraded", "Alert at all"]
+    return _table("With labels", header, rows)
+
+
+def _mislabelled(groups: dict[str, Scores]) -> str:
+    def row(scores: Scores) -> Row:
+        by_kind = pd.DataFrame(scores.mislabelled).groupby("kind")
+        caught, ratio = by_kind["caught"].mean(), by_kind["loss_ratio"].median()
+        windows = by_kind.get_group(ANOTHER_WINDOW)
+        cells = [f"{caught[kind]:.1%} (x {ratio[kind]:.2f})" for kind in kinds]
+        return [len(windows), *cells, _part(windows["caught_anyway"])]
+
+    kinds = [ANOTHER_WINDOW, *SHUFFLED_PARTS]
+    header = ["Histories", "Windows", *map(str.capitalize, kinds), "Alert with the right labels"]
+    rows = [[name, *row(each)] for name, each in groups.items() if each.mislabelled]
+    return _table("Wrong labels caught, with the median factor on the loss", header, rows)
 
 
 def _checks(pool: str, scores: Scores) -> str:

@@ -34,8 +34,12 @@ class Trial:
 
 def draw(history: History, count: int) -> list[Trial]:
     """The faults that count, in `count` windows."""
-    places = np.random.default_rng(0).permutation(np.arange(CLEAN_START, len(history.windows)))[:count]
-    return [trial for at in sorted(places.tolist()) for trial in _in_window(history, at)]
+    return [trial for at in places(history, count) for trial in _in_window(history, at)]
+
+
+def places(history: History, count: int) -> list[int]:
+    later = np.arange(CLEAN_START, len(history.windows))
+    return sorted(np.random.default_rng(0).permutation(later)[:count].tolist())
 
 
 def leading_sites(history: History, at: int) -> list[Site]:
