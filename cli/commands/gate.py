@@ -16,6 +16,7 @@ from sensiflow.cli.options import (
     Train,
 )
 from sensiflow.cli.output.terminal import say
+from sensiflow.options.gating import MAX_LOSS_INCREASE
 
 
 def gate(
@@ -24,8 +25,14 @@ def gate(
     /,
     *,
     baseline_model: Annotated[
-        str | None, Parameter(help="Where the baseline model is now, if not where it was audited.")
+        str | None, Parameter(help="Where the model in service is now, if not where it was audited.")
     ] = None,
+    max_loss_increase: Annotated[
+        float, Parameter(help="Stop a model whose loss is higher by more than this part, and beyond noise.")
+    ] = MAX_LOSS_INCREASE,
+    promote: Annotated[
+        bool, Parameter(help="Make a model that passes the baseline. Without, it is only judged.")
+    ] = True,
     accept: Annotated[
         bool,
         Parameter(negative=(), show_default=False, help="Make the model the baseline whatever the verdict."),
@@ -44,9 +51,11 @@ def gate(
         report,
         train=train,
         baseline_model=baseline_model,
+        max_loss_increase=max_loss_increase,
+        promote=promote,
         accept=accept,
     )
     finish(done, recorded.db, measured.json, report, accepted=done.accepted)
-    if done.run.verdict == "stopped" and not measured.json:
+    if done.run.verdict == "stopped" and promote and not measured.json:
         say("To take the model all the same, run this again with --accept.")
     return DONE if done.accepted else STOPPED

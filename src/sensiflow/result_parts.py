@@ -6,6 +6,8 @@ from typing import Literal
 SUMMARY_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 LEVELS = (0.01, *(at / 20 for at in range(1, 20)), 0.99)
 PILES = 8
+LEAST_LABELS = 30
+"""A verdict on a loss needs so many rows with labels."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Scores:
     loss_se: float | None = None
     constant_loss: float | None = None
     """The loss of the best constant guess."""
+
+    @property
+    def can_be_judged(self) -> bool:
+        return self.loss is not None and self.labelled_rows >= LEAST_LABELS
 
 
 @dataclass(frozen=True)

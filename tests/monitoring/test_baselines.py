@@ -56,7 +56,7 @@ def test_a_stopped_model_alerts_once_and_is_neither_baseline_nor_ordinary(audit,
     drifted, last = monitor.record(made(stuck=["age"])).run, monitor.record(made()).run
     assert (drifted.verdict, last.baseline_run_id) == ("drifted", first.run_id)
     with history.database.reading() as connection:
-        assert baselines.ordinary_runs(connection, 1) == [first, last]
+        assert baselines.ordinary_audits(connection, 1) == [first, last]
 
 
 def test_a_configuration_that_is_read_again_does_not_undo_the_gate(audit, monitor):

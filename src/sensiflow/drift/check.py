@@ -86,7 +86,10 @@ class Check:
 
     @property
     def message(self) -> str:
-        return "\n".join(self.reasons) or _ALL_WELL.get(self.verdict, "")
+        told = "\n".join(self.reasons) or _ALL_WELL.get(self.verdict, "")
+        if self.passed and not self.promoted:
+            return "The model passed the gate. The baseline stays, as asked."
+        return f"{told}\n{self.decay}" if self.decay else told
 
 
 _ALL_WELL = {

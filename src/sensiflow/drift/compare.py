@@ -1,4 +1,4 @@
-"""The verdict on a run: a fault that its monitor has never seen, a shift in what the model leans on, or neither."""
+"""The verdict on a run: a fault or a loss that its monitor has never seen, a shift in the shares, or none."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ import pandas as pd
 from sensiflow.drift.changes import Changes, points
 from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle, require_comparable
+from sensiflow.drift.degradation import decay, degradation, sentences
 from sensiflow.drift.faults import find_faults
 from sensiflow.drift.model_faults import model_faults
 from sensiflow.drift.past import Past, Seen
@@ -19,6 +20,11 @@ from sensiflow.result import Result
 _SLIDE = 2
 _SLIGHT_FAULTS = 3
 _SMALL_BASELINE = 3
+_HEADINGS = {
+    "drifted": "Drift",
+    "degraded": "A higher loss, and no drift",
+    "shifted": "A shift, and no drift",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -41,7 +47,7 @@ class Drift(Check):
     """Under a rolling baseline, only the first baseline shows the shift. The table is then against that."""
 
     def __repr__(self) -> str:
-        verdict = {"drifted": "Drift", "shifted": "A shift, and no drift"}.get(self.verdict, "No drift")
+        verdict = _HEADINGS.get(self.verdict, "No drift")
         table = self.table.head(10).to_string(float_format="{:.3g}".format)
         return "\n".join([f"{verdict} (NDCG {self.ndcg:.3f}).", *self.reasons, *self.notes, table])
 
@@ -54,7 +60,7 @@ def compare(
     recent: Sequence[Result] = (),
     dated: bool = False,
 ) -> Drift:
-    """Say whether a feature has broken (`drifted`), or the model has come to lean on other things (`shifted`).
+    """Say whether a feature has broken (`drifted`), the loss has risen (`degraded`) or the shares moved (`shifted`).
 
     Args:
         before: The baseline.
@@ -101,7 +107,7 @@ def judge(past: Past, baseline: Result, recent: Sequence[Result] = ()) -> Drift:
     if recent and not drift.reasons:
         drift = _slide(Changes(replace(series, baseline=[baseline]))) or drift
     notes = [f"Too slight to alert: {fault.sentence}" for fault in minor[:_SLIGHT_FAULTS]]
-    return replace(drift, notes=(*notes, *drift.notes))
+    return _with_scores(replace(drift, notes=(*notes, *drift.notes)), past)
 
 
 def with_season(drift: Drift, season: Result) -> Drift:
@@ -111,6 +117,26 @@ def with_season(drift: Drift, season: Result) -> Drift:
     ago = [f" A year ago it was {points(then[name])}." for name in drift.shifted]
     reasons = tuple(reason + more for reason, more in zip_longest(drift.reasons, ago, fillvalue=""))
     return replace(drift, table=table, reasons=reasons)
+
+
+def _with_scores(drift: Drift, past: Past) -> Drift:
+    """A broken feature is the graver news, and the likely cause of a higher loss. A shift is the lesser."""
+    if (found := degradation(past)) is None:
+        return replace(drift, decay=decay(past))
+    told = sentences(found, past.now.result)
+    if drift.drifted:
+        return replace(drift, degradation=found, reasons=(*drift.reasons, told[0]))
+    features = tuple(each.feature for each in found.features)
+    return replace(
+        drift,
+        verdict="degraded",
+        degradation=found,
+        reasons=tuple(told),
+        notes=(*drift.reasons, *drift.notes),
+        features=features,
+        shifted=(),
+        table=drift.table.assign(shifted=False, cause=drift.table.index.isin(features)),
+    )
 
 
 def _with_last_symptoms(past: Past) -> Past:

@@ -17,7 +17,6 @@ FaultKind = Literal[
     "relation",
     "rows",
     "model",
-    "importance",
 ]
 _VALUES_NAMED = 6
 

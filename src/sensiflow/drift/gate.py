@@ -10,29 +10,44 @@ from sensiflow.drift.changes import Changes
 from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle, require_comparable
 from sensiflow.drift.compare import compare, past_of
+from sensiflow.drift.degradation import sentences
 from sensiflow.drift.fault import Fault
 from sensiflow.drift.faults import find_faults
+from sensiflow.drift.gate_scores import Retrain, judge_scores
 from sensiflow.drift.reliance import MAJORITY
-from sensiflow.drift.variation import RunSeries, same_model
+from sensiflow.drift.scores import Comparison, Degradation
+from sensiflow.drift.side_by_side import from_stored
+from sensiflow.drift.variation import RunSeries
 from sensiflow.result import Result
 from sensiflow.result_parts import Finding
 
 _RESTS_ON = 75
+_WORTH_RECOVERING = 0.02
 
 
 def judge(
-    stored: Result, candidate: Result, same_rows: Result | None = None, *, ordinary: Sequence[Result] = ()
+    stored: Result,
+    candidate: Result,
+    same_rows: Result | None = None,
+    *,
+    ordinary: Sequence[Result] = (),
+    comparison: Comparison | None = None,
+    retrains: Sequence[Retrain] = (),
+    degradation: Degradation | None = None,
 ) -> Check:
-    """Stop a candidate whose shares jump or collapse, whose importances collapse, or that newly leaks.
+    """Stop a candidate that scores worse, that newly leaks, or that has lost a feature or leans on others.
 
     Args:
-        stored: The baseline's run from the history.
+        stored: The run from the history that stands for the model in service.
         candidate: The retrained model on today's rows.
-        same_rows: The baseline model on today's rows, or None if it is gone. It is left aside unless its
+        same_rows: That model on today's rows, or None if it is gone. It is left aside unless its
             fingerprint is the stored run's, since retraining often overwrites the old file.
         ordinary: Earlier runs that did not drift, oldest first. They teach how much retrains vary.
+        comparison: The two models side by side. By default, from their results alone.
+        retrains: Those that led to the model in service, the latest first.
+        degradation: How far the candidate's loss is beyond the history's, where it cannot be paired.
 
-    Its table is as in `Drift`, from the baseline's stored run to the candidate. With the baseline model at hand, it
+    Its table is as in `Drift`, from the stored run to the candidate. With the model in service at hand, it
     also has that model's share on these rows (`same_rows`), and `change` split into `data_change` and `model_change`.
 
     Raises:
@@ -40,7 +55,7 @@ def judge(
     """
     candidate = _inert_as_zero(candidate)
     require_comparable(stored, candidate)
-    if same_rows is not None and not same_model(stored, same_rows):
+    if same_rows is not None and same_rows.model_fingerprint != stored.model_fingerprint:
         same_rows = None
     reference = same_rows or stored
     require_comparable(reference, candidate)
@@ -48,23 +63,26 @@ def judge(
     series = RunSeries(ordinary, [reference], candidate, paired=same_rows is not None, on_trial=True)
     changes = Changes(series, [] if same_rows else _faults(stored, candidate, ordinary))
 
+    comparison = comparison or from_stored(reference, candidate)
+    scored = judge_scores(comparison, candidate, retrains)
+
     leaks = _new_leaks(candidate, [stored, reference])
     leaking = changes.features.get_indexer([name for leak in leaks for name in leak.features]).tolist()
-    named = _at_fault(changes, leaking)
-    reasons = [leak.message for leak in leaks] + [changes.sentence(at) for at in named]
+    named, excused = _at_fault(changes, leaking, comparison, is_worse=bool(scored.reasons))
+    beyond = sentences(degradation, candidate) if degradation else scored.reasons
+    reasons = [*(leak.message for leak in leaks), *beyond, *map(changes.sentence, named)]
     if changes.total.after <= 0 < changes.total.before:
         reasons.insert(0, "No feature moves the candidate's predictions on these rows.")
     named = list(dict.fromkeys(leaking + named))
     table = changes.table(named)
     notes = _data_notes(stored, same_rows, ordinary) if same_rows else _fallback_notes(changes, named)
+    notes += scored.notes
+    notes += [f"It leans on other things, at no cost: {changes.sentence(at)}" for at in excused]
     notes += changes.notes(named)
     if changes.total.moved:
         notes.append(changes.total_sentence())
-    if "importance_change" not in table:
-        notes.append(
-            "Importances were not compared, since that needs labels on both sides. Shares alone can miss a "
-            "feature that was spoiled in training."
-        )
+    if "importance" in candidate.table and "importance_change" not in table:
+        notes.append("Neither scores nor importances were compared, since the stored run has no labels.")
     return Check(
         verdict="stopped" if reasons else "accepted",
         features=tuple(changes.features[named]),
@@ -72,6 +90,7 @@ def judge(
         notes=tuple(notes),
         table=_split(table, stored) if same_rows else table,
         ndcg=changes.ndcg(),
+        comparison=comparison,
     )
 
 
@@ -95,12 +114,23 @@ def _inert_as_zero(candidate: Result) -> Result:
     return replace(candidate, table=table, scores=replace(candidate.scores, total_sensitivity=0.0))
 
 
-def _at_fault(changes: Changes, leaking: list[int]) -> list[int]:
+def _at_fault(
+    changes: Changes, leaking: list[int], comparison: Comparison, is_worse: bool
+) -> tuple[list[int], list[int]]:
+    """The features that stop the candidate, and those that would have, but for its score."""
     shares = changes.shares
-    named = shares.causes(changes.moved, changes.judged, changes.broken & changes.moved)
+    moved = shares.causes(changes.moved, changes.judged, changes.broken & changes.moved)
     # Beside a leak nothing else matters, so the others' collapse would only hide the cause.
-    leaks = leaking + [at for at in named[:1] if shares.after[at] > max(MAJORITY, 3 * shares.before[at])]
-    return [at for at in named if at in leaks] if leaks else list(dict.fromkeys(named + changes.collapsed()))
+    leaks = leaking + [at for at in moved[:1] if shares.after[at] > max(MAJORITY, 3 * shares.before[at])]
+    if leaks:
+        return [at for at in moved if at in leaks], []
+    collapsed, change = changes.collapsed(), comparison.loss_change
+    named = list(dict.fromkeys(moved + collapsed))
+    if is_worse or change is None or change.high >= 0:
+        return named, []
+    # A feature that a better one replaced is no loss. One that was spoiled leaves the old model something to add.
+    missed = comparison.error_to_recover is None or comparison.error_to_recover > _WORTH_RECOVERING
+    return (collapsed, []) if collapsed and missed else ([], named)
 
 
 def _new_leaks(candidate: Result, earlier: Sequence[Result]) -> list[Finding]:
@@ -120,12 +150,13 @@ def _leaks(run: Result) -> list[Finding]:
 
 def _data_notes(stored: Result, same_rows: Result, ordinary: Sequence[Result]) -> list[str]:
     drift = compare(stored, same_rows, ordinary=ordinary)
-    return [f"The data has changed, under the baseline model too: {reason}" for reason in drift.reasons]
+    reasons = drift.reasons[:1] if drift.verdict == "degraded" else drift.reasons
+    return [f"The data has changed, under the model in service too: {reason}" for reason in reasons]
 
 
 def _fallback_notes(changes: Changes, named: Sequence[int]) -> list[str]:
     return [
-        "The baseline model is not at hand, so the candidate was compared with its stored run. What the model "
+        "The model in service is not at hand, so the candidate was compared with its stored run. What the model "
         "did cannot be told from what the data did.",
         *(
             f"The data has changed: {changes.sentence(at)}"

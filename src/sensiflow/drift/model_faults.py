@@ -1,15 +1,14 @@
-"""Faults that no column shows: another model that leans on other things, or a feature that stopped predicting."""
+"""Faults that no column shows: another model that leans on other things, or on nothing."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from sensiflow.drift.changes import Changes
-from sensiflow.drift.fault import Fault, FaultKind
+from sensiflow.drift.fault import Fault
 from sensiflow.drift.news import with_news
 from sensiflow.drift.past import Past, Seen
-from sensiflow.drift.reliance import IMPORTANCE_KEPT
-from sensiflow.drift.unusual import RECENT_RUNS, Gauge, angle, unusual
+from sensiflow.drift.unusual import Gauge, angle, unusual
 from sensiflow.drift.variation import same_model
 
 _SHARE = Gauge(prior=0.04, bar=2.5)
@@ -20,24 +19,22 @@ _TOTAL_KEPT = 0.1
 def model_faults(past: Past, changes: Changes, movers: Sequence[int]) -> list[Fault]:
     """`movers` are the features that moved from the baseline. Only what the monitor has never seen is a fault."""
 
-    def fault(feature: str | None, kind: FaultKind, sentence: str) -> Fault:
-        return with_news(Fault(feature, kind, sentence), past.episode(feature))
+    def fault(feature: str | None, sentence: str) -> Fault:
+        return with_news(Fault(feature, "model", sentence), past.episode(feature))
 
-    found = [
-        fault(changes.features[at], kind, changes.sentence(at)) for at, kind in _causes(past, changes, movers)
-    ]
+    found = [fault(changes.features[at], changes.sentence(at)) for at in _causes(past, changes, movers)]
     totals = [run.result.scores.total_sensitivity or 0 for run in past.sound(None)]
     if (
         not (found or changes.faults)
         and changes.total.moved
         and changes.total.after < _TOTAL_KEPT * min(totals, default=0)
     ):
-        found.append(fault(None, "model", changes.total_sentence()))
+        found.append(fault(None, changes.total_sentence()))
     return found
 
 
-def _causes(past: Past, changes: Changes, movers: Sequence[int]) -> Iterator[tuple[int, FaultKind]]:
-    # A broken feature changes how the model uses the others, and what they are worth.
+def _causes(past: Past, changes: Changes, movers: Sequence[int]) -> Iterator[int]:
+    # A broken feature changes how the model uses the others.
     unexplained = all(fault.spares_values for fault in changes.faults if fault.column)
     for at in movers:
         if changes.broken[at]:
@@ -47,9 +44,7 @@ def _causes(past: Past, changes: Changes, movers: Sequence[int]) -> Iterator[tup
         if changes.swapped[at] or (
             unexplained and changes.series.model_changed and _leans_anew(past, runs, feature)
         ):
-            yield at, "model"
-        elif unexplained and changes.importances.collapsed[at] and _lost_its_worth(past, runs, feature):
-            yield at, "importance"
+            yield at
 
 
 def _leans_anew(past: Past, runs: Sequence[Seen], feature: str) -> bool:
@@ -63,14 +58,3 @@ def _leans_anew(past: Past, runs: Sequence[Seen], feature: str) -> bool:
     errors = 1 / np.sqrt([run.result.scores.rows for run in (*runs, past.now)])
     gauge = _SHARE_OF_A_WINDOW if past.dated else _SHARE
     return bool(abs(unusual([*runs, past.now], angle(shares / 100), errors, gauge).item()) >= 1)
-
-
-def _lost_its_worth(past: Past, runs: Sequence[Seen], feature: str) -> bool:
-    """In a restless world, all but a lasting leader's importance comes and goes with the weather."""
-    *before, after = (
-        run.result.table["importance"] for run in (*runs, past.now) if "importance" in run.result.table
-    )
-    if not before or after[feature] >= IMPORTANCE_KEPT * min(each[feature] for each in before):
-        return False
-    leads = len(before) >= RECENT_RUNS and all(each.idxmax() == feature for each in before)
-    return leads or (not past.dated and past.is_calm(feature))

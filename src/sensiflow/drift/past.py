@@ -10,6 +10,7 @@ import numpy as np
 
 from sensiflow.drift.comparable import columns_of, obstacle
 from sensiflow.drift.fault import Fault
+from sensiflow.drift.scores import Degradation
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.periods import Window
 from sensiflow.result import Result
@@ -36,6 +37,7 @@ class Seen:
     at_fault: Collection[str] = ()
     """The features that drifted in it."""
     faults: Sequence[Fault] = ()
+    degradation: Degradation | None = None
     shifted: bool = False
     accepted: bool = False
     """A person has made its faults the new normal."""
@@ -108,7 +110,9 @@ class Past:
 
     def ordinary(self) -> list[Result]:
         """The runs that teach how much shares vary. A shift that still lasts must not widen its own tolerance."""
-        calm = [run for run in self.runs if run.accepted or not (run.at_fault or run.faults)]
+        calm = [
+            run for run in self.runs if run.accepted or not (run.at_fault or run.faults or run.degradation)
+        ]
         while calm and calm[-1].shifted and not calm[-1].accepted:
             calm.pop()
         return [run.result for run in calm]

@@ -16,7 +16,7 @@ _SHARE = Prior(rows=0.1, windows=0.5, retrain=0.45)
 _TOTAL = Prior(rows=0.05, windows=0.25, retrain=0.15)
 _TOTAL_FACTOR = 1.5
 _IMPORTANCE = Prior(rows=0.05, windows=0.2, retrain=0.1)
-IMPORTANCE_KEPT = 0.25
+_IMPORTANCE_KEPT = 0.25
 _IMPORTANCE_PART = 0.05
 _IMPORTANCE_PART_SAME_ROWS = 0.01
 _PROVEN_ERRORS = 4
@@ -114,6 +114,6 @@ def importances(series: RunSeries, features: Sequence[str]) -> Importances:
     return Importances(
         before,
         after,
-        collapsed & (after < IMPORTANCE_KEPT * before),
-        beyond & (before < IMPORTANCE_KEPT * after),
+        collapsed & (after < _IMPORTANCE_KEPT * before),
+        beyond & (before < _IMPORTANCE_KEPT * after),
     )

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sensiflow.drift.fault import Segment
+from sensiflow.drift.wording import figure
+from sensiflow.options.gating import MAX_LOSS_INCREASE
 from sensiflow.result_parts import Performance
 
 Worse = Literal["ranking", "scale", "both"]
@@ -52,7 +54,7 @@ class Comparison:
     candidate: Side
     same_rows: bool
     """False where the model in service is gone, and its figures are those of a stored run on other rows."""
-    max_loss_increase: float
+    max_loss_increase: float = MAX_LOSS_INCREASE
     loss_change: Change | None = None
     """With its paired interval. It needs labels and the same rows."""
     mean_shift: Change | None = None
@@ -87,12 +89,13 @@ class Degradation:
     worst_loss: float
     """Of all the sound runs that it was held to."""
     constant_loss: float | None
+    usual_ranking: float | None = None
     worse: Worse | None = None
     features: tuple[LostImportance, ...] = ()
     segments: tuple[WorseSegment, ...] = ()
     """Empty where the loss rose everywhere alike, or no segment is known."""
     news: bool = True
-    """False where the run with labels before it had degraded too, and about as badly."""
+    """False where its episode has already shown about as high a loss."""
 
 
 @dataclass(frozen=True)
@@ -102,3 +105,9 @@ class Decay:
     first_loss: float
     """The median of the model's first runs."""
     recent_loss: float
+
+    def __str__(self) -> str:
+        return (
+            f"Little by little, the loss has risen from {figure(self.first_loss)} in this model's first runs to "
+            f"{figure(self.recent_loss)} in its latest."
+        )

@@ -11,3 +11,7 @@ def times(factor: float) -> str:
 
 def rounded(number: float) -> str:
     return f"{float(f'{number:.2g}'):,.12g}"
+
+
+def figure(number: float) -> str:
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e9 else f"{number:.3g}"

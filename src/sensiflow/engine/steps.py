@@ -23,6 +23,9 @@ from sensiflow.result_parts import Plan
 
 __all__ = ["calibrate", "explain", "normalize", "refine", "screen", "subsample"]
 
+IMPUTER = "(imputer)"
+"""In stored settings, the key of an imputer's description."""
+
 
 def screen(job: Job, keep: Collection[str], executor: Executor) -> Tally | None:
     """Stage 1, on a few rows. `keep` names features that will be refined whatever it shows.
@@ -90,7 +93,7 @@ def _plain_settings(sample: Sample) -> Settings:
     settings = sample.settings
     fill: Any = settings.fill
     if hasattr(fill, "transform"):
-        fill = {"(imputer)": " ".join(repr(fill).split())}
+        fill = {IMPUTER: " ".join(repr(fill).split())}
     elif isinstance(fill, Mapping):
         fill = {str(name): _plain(value) for name, value in fill.items()}
     elif fill is not None:

@@ -17,12 +17,21 @@ _LOOK: dict[FaultKind, str] = {
     "relation": "Check the key, the codes and the clock of the source of {column}",
     "rows": "Check whether a source is late or a filter has changed, and audit the window again",
     "model": "Check that this model is meant to be in service",
-    "importance": "Check the labels, and how they are joined to the rows",
 }
 
 
 def next_step(fault: Fault | None, run: Run) -> str:
     """Without a fault, the run has shifted."""
-    command = f"sensiflow baseline {shlex.quote(run.monitor)} {run.run_id}"
     look = _LOOK[fault.kind].format(column=f"'{fault.column}'") if fault else "Consider retraining the model"
+    return _or_accept(look, run)
+
+
+def after_degrading(run: Run) -> str:
+    return _or_accept(
+        "Check the labels, and how they are joined to the rows. If they are right, retrain", run
+    )
+
+
+def _or_accept(look: str, run: Run) -> str:
+    command = f"sensiflow baseline {shlex.quote(run.monitor)} {run.run_id}"
     return f"{look}. If the change is meant, make it the new normal: {command}"

@@ -1,6 +1,6 @@
 """When an alert is due, and what it says. It enters the outbox in the transaction of its run."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from itertools import zip_longest
@@ -11,14 +11,16 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 from sqlalchemy import ColumnElement, Connection, insert, select
 
 from sensiflow.drift.check import Check
+from sensiflow.drift.wording import figure
 from sensiflow.errors import listed
-from sensiflow.monitoring.advice import next_step
-from sensiflow.store.order import JUDGED
+from sensiflow.monitoring.advice import after_degrading, next_step
+from sensiflow.store.episodes import EpisodeKind
+from sensiflow.store.order import JUDGED, TROUBLED
 from sensiflow.store.runs import Run, now
 from sensiflow.store.schema import alerts, monitors
 
-Topic = Literal["drift", "feature", "shift", "comparison", "failure", "feed", "gate"]
-AlertKind = Literal["started", "spread", "worsened", "ended", "stopped", "failed"]
+Topic = Literal["drift", "feature", "performance", "shift", "comparison", "failure", "feed", "gate"]
+AlertKind = Literal["started", "spread", "worsened", "degraded", "ended", "stopped", "failed"]
 
 # Chat services refuse long messages.
 MOST_LINES = 8
@@ -161,17 +163,40 @@ def _follow_shift(outbox: Outbox, check: Check) -> None:
     if check.verdict == "shifted" and outbox.policy.shifts and not told:
         title = f"the model leans differently on {listed(check.shifted, 3) or 'its features'}"
         outbox.add("shift", "started", title, features=check.shifted, step=next_step(None, outbox.run))
-    elif told and check.verdict not in ("shifted", "drifted"):
+    elif told and check.verdict not in ("shifted", *TROUBLED):
         outbox.add("shift", "ended", "the shares are the baseline's again", features=told.features)
 
 
-def acknowledged(outbox: Outbox) -> None:
-    """A person has made a run with the drift the baseline."""
-    run = outbox.run
-    if outbox.open("drift"):
+def scored(outbox: Outbox, check: Check, *, again: bool) -> None:
+    """Follow the verdict on the latest window that has labels. `again` says that it had degraded before."""
+    told, found, run = outbox.open("performance"), check.degradation, outbox.run
+    if found is None:
+        if told:
+            body = f"It had been too high since run {told.run_id}."
+            outbox.add("performance", "ended", "the loss is back to normal", body, told.features)
+        return
+    drift = outbox.open("drift")
+    # A drift's alert that this very run raised gives the loss too, and one fault pages once.
+    is_news = found.news and not again and not (drift and drift.run_id == run.run_id)
+    if is_news or (check.verdict == "degraded" and not told):
+        title = f"the model does worse: its loss is {figure(found.loss)}, against the usual {figure(found.usual_loss)}"
+        body = "\n".join(check.reasons if check.verdict == "degraded" else check.reasons[::-1])
+        names = [each.feature for each in found.features]
+        outbox.add(
+            "performance", "worsened" if told else "degraded", title, body, names, after_degrading(run)
+        )
+
+
+def acknowledged(outbox: Outbox, ended: Collection[EpisodeKind]) -> None:
+    """A person has made a run from within these episodes the baseline."""
+    body = f"Run {outbox.run.run_id} is the new baseline, and later runs are compared with it."
+    if "drift" in ended and outbox.open("drift"):
         title = f"the change{_among(outbox.broken())} was accepted as the new normal"
-        body = f"Run {run.run_id} is the new baseline, and later runs are compared with it."
         outbox.add("drift", "ended", title, body, outbox.broken())
+    if ended and (told := outbox.open("performance")):
+        outbox.add(
+            "performance", "ended", "the higher loss was accepted as the new normal", body, told.features
+        )
 
 
 def dried_up(outbox: Outbox) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, select
 
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts, verdicts
+from sensiflow.monitoring import alerts
 from sensiflow.result import Result
 from sensiflow.store import episodes
 from sensiflow.store.order import current, newest_first
@@ -25,7 +25,7 @@ from sensiflow.store.schema import runs
 
 ROLLING_RUNS = 5
 ORDINARY_RUNS = 60
-ORDINARY = ("baseline", "ok", "shifted", "accepted")
+ORDINARY = ("baseline", "ok", "shifted")
 
 
 @dataclass(frozen=True)
@@ -74,19 +74,6 @@ def load(connection: Connection, run_id: int) -> Baseline:
     return Baseline(get_run(connection, run_id), read_results(connection, [run_id])[run_id])
 
 
-def reference(connection: Connection, baseline_id: int | None) -> int | None:
-    """The run that audits are held to: the baseline, unless the gate accepted that on rows with a fault.
-
-    A retrain must not make a stuck feature the new normal, and so silence its alert.
-    """
-    while baseline_id is not None:
-        check = verdicts.read(connection, get_run(connection, baseline_id))
-        if not (check and check.stuck):
-            break
-        baseline_id = check.baseline_run_id
-    return baseline_id
-
-
 def declare(connection: Connection, monitor: Row[Any], given: str | int) -> None:
     """Follow a configuration where it has changed."""
     old, new = _declared(monitor), Choice.parse(given)
@@ -120,12 +107,15 @@ def _pin(connection: Connection, monitor: Row[Any], run: Run) -> None:
     """To pin an audit from within an open episode is to accept its change. Else the next audit must end it."""
     if monitor.baseline_run_id != run.run_id:
         update_monitor(connection, monitor.id, baseline_run_id=run.run_id)
-        if run.kind != "gate" and episodes.accept(connection, monitor.id, run.run_id):
-            alerts.acknowledged(alerts.Outbox(connection, monitor.id, run))
+        if run.kind != "gate":
+            alerts.acknowledged(
+                alerts.Outbox(connection, monitor.id, run),
+                episodes.accept(connection, monitor.id, run.run_id),
+            )
 
 
-def ordinary_runs(connection: Connection, monitor_id: int) -> list[Run]:
-    """The latest runs that were checked and had no fault, oldest first."""
+def ordinary_audits(connection: Connection, monitor_id: int) -> list[Run]:
+    """The latest that were checked and had no fault, oldest first."""
     query = select_runs(current(monitor_id), runs.c.verdict.in_(ORDINARY))
     return all_runs(connection, newest_first(query).limit(ORDINARY_RUNS))[::-1]
 

@@ -140,7 +140,7 @@ def _bygone(connection: Connection, monitor_id: int) -> list[int]:
     lasting: dict[str, list[int]] = {}
     for alert in read(connection, _waiting(monitor_id)):
         lasting.setdefault(alert.topic, []).append(alert.id)
-        if alert.kind not in ("started", "spread", "worsened"):
+        if alert.kind not in ("started", "spread", "worsened", "degraded"):
             bygone += lasting.pop(alert.topic)
     return bygone
 

@@ -1,4 +1,4 @@
-"""Ask the drift statistics for a verdict, with the baseline and the monitor's ordinary past."""
+"""Ask for an audit's verdict, with the baseline and the monitor's ordinary past."""
 
 import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -9,22 +9,20 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
-from sensiflow.drift import gate
 from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle
 from sensiflow.drift.compare import judge, with_season
 from sensiflow.drift.fault import Fault, Impact
 from sensiflow.drift.past import ColumnHistory, Past, Seen
 from sensiflow.drift.wording import percent
-from sensiflow.errors import InputError, listed
+from sensiflow.errors import InputError
 from sensiflow.monitoring import past
-from sensiflow.monitoring.baselines import ORDINARY, ordinary_runs, reference
+from sensiflow.monitoring.baselines import ORDINARY
+from sensiflow.monitoring.serving import ModelId
 from sensiflow.monitoring.verdicts import FIRST
-from sensiflow.periods import Window
 from sensiflow.privacy import describe_error
 from sensiflow.result import Result
-from sensiflow.store.results import read_results
-from sensiflow.store.runs import LEAST_ROWS, Run, can_be_baseline
+from sensiflow.store.runs import LEAST_ROWS, Origin, Run, can_be_baseline
 from sensiflow.store.schema import runs
 
 _FAULTS_WEIGHED = 10
@@ -38,8 +36,9 @@ class Judge:
     So the model is never called while others wait for the lock.
     """
 
-    def __init__(self, result: Result, window: Window | None) -> None:
-        self.result, self._window = result, window
+    def __init__(self, result: Result, origin: Origin) -> None:
+        self.result, self._window = result, origin.window
+        self.model = ModelId(result.model_fingerprint, origin.version)
         self._asked: object = None
         self._check = FIRST
         self._past: Past | None = None
@@ -53,14 +52,14 @@ class Judge:
         baseline_id: int | None,
         replaced: Collection[int],
     ) -> Check:
-        if unfit := _unfit(self.result, baseline_id):
-            return unfit
+        if refusal := unfit(self.result, baseline_id):
+            return refusal
         if baseline_id is None:
             return FIRST
         last_id = connection.scalar(select(func.max(runs.c.id)).where(runs.c.monitor_id == monitor.id))
         if (asked := (last_id, baseline_id, monitor.rolling_runs)) != self._asked:
             time = self._window.start if self._window else turn
-            chosen = past.choose(connection, monitor, turn, time, baseline_id, replaced)
+            chosen = past.choose(connection, monitor, turn, time, baseline_id, self.model, replaced)
             self._check = self._judged(connection, chosen, baseline_id, monitor.rolling_runs, time)
             self._asked = asked
         return _with_impacts(self._check, self._impacts)
@@ -119,41 +118,13 @@ def _with_impacts(check: Check, impacts: Mapping[tuple[str | None, str], Impact 
     return replace(check, faults=faults, reasons=tuple(reasons))
 
 
-def judge_candidate(
-    connection: Connection, monitor: Row[Any] | None, candidate: Result, same_rows: Result | None
-) -> Check:
-    baseline_id = monitor.baseline_run_id if monitor else None
-    if unfit := _unfit(candidate, baseline_id):
-        return unfit
-    if monitor is None or baseline_id is None:
-        return Check("accepted", notes=("There was no baseline to compare this model with.",))
-    calm = ordinary_runs(connection, monitor.id)
-    held_to = reference(connection, baseline_id) or baseline_id
-    results = read_results(connection, {baseline_id, held_to, *(run.run_id for run in calm)})
-    ordinary = [results[run.run_id] for run in calm]
-    try:
-        found = gate.judge(results[baseline_id], candidate, same_rows, ordinary=ordinary)
-        stuck = gate.stuck(
-            results[held_to], candidate, [results[run.run_id] for run in calm if run.kind != "gate"]
-        )
-    except InputError as refusal:
-        return Check("incomparable", (str(refusal),), baseline_run_id=baseline_id)
-    notes = found.notes
-    if stuck and found.passed:
-        notes += (
-            f"In these rows, {listed(stuck)} could not be judged. Audits are held to run {held_to} until the gate "
-            "accepts a model on sound rows, or you pin a later audit.",
-        )
-    return replace(found, notes=notes, baseline_run_id=baseline_id, stuck=stuck)
-
-
 def with_advice(check: Check, run: Run) -> Check:
     command = f"sensiflow baseline {shlex.quote(run.monitor)} {run.run_id}"
     advice = f"If the change from run {check.baseline_run_id} is meant, make this run the baseline: {command}"
     return replace(check, reasons=(*check.reasons, advice))
 
 
-def _unfit(result: Result, baseline_id: int | None) -> Check | None:
+def unfit(result: Result, baseline_id: int | None) -> Check | None:
     if result.scores.rows < LEAST_ROWS:
         why = f"A verdict needs at least {LEAST_ROWS} rows, and this run has {result.scores.rows}."
         return Check("too few rows", (why,))

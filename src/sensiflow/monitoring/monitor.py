@@ -3,17 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from sensiflow.drift.check import Check
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts, baselines, delivery, judging, schedules, verdicts
+from sensiflow.monitoring import alerts, baselines, delivery, gating, schedules, serving, verdicts
 from sensiflow.monitoring.alerts import Alert, Policy
 from sensiflow.monitoring.baselines import Baseline, Choice
 from sensiflow.monitoring.delivery import Delivery
+from sensiflow.monitoring.gating import Trial
 from sensiflow.monitoring.judging import Judge, Weigh
 from sensiflow.monitoring.recording import Recorder
+from sensiflow.monitoring.serving import ModelId
 from sensiflow.privacy import describe_error, scrub
 from sensiflow.result import Result
 from sensiflow.store import schema
@@ -35,6 +38,7 @@ from sensiflow.store.runs import (
 
 _BY_HAND = Origin()
 _DEFAULTS = Policy()
+_PLAIN_TRIAL = Trial()
 
 
 @dataclass(frozen=True)
@@ -59,10 +63,23 @@ class Monitor:
 
     def baseline(self) -> Baseline | None:
         """None until a run has become the baseline."""
+        return self._found(lambda connection, monitor: monitor.baseline_run_id)
+
+    def held_to(self, model: ModelId) -> Baseline | None:
+        """What this model's audits are compared with."""
+        return self._found(lambda connection, monitor: serving.held_to(connection, monitor, model))
+
+    def in_service(self) -> Baseline | None:
+        """The stored run that stands for the model of the latest audit."""
+        return self._found(lambda connection, monitor: _id(serving.in_service(connection, monitor)))
+
+    def run_of(self, model: ModelId) -> Baseline | None:
+        """None unless the model has been audited or accepted."""
+        return self._found(lambda connection, monitor: _id(serving.run_of(connection, monitor, model)))
+
+    def sources(self, model: ModelId) -> list[str]:
         with self._database.reading() as connection:
-            monitor = find_monitor(connection, self.name)
-            run_id = monitor.baseline_run_id if monitor else None
-            return None if run_id is None else baselines.load(connection, run_id)
+            return serving.sources(connection, get_monitor(connection, self.name).id, model)
 
     def recorded(self, key: str) -> Outcome | None:
         """The measured run that has this key, so that a second start need not measure."""
@@ -80,7 +97,7 @@ class Monitor:
         self, result: Result, origin: Origin = _BY_HAND, *, alert: bool = True, weigh: Weigh | None = None
     ) -> Outcome:
         """Keep a run and check it for drift. `weigh` has the model, and estimates what a fault does."""
-        judge = Judge(require_result(result), origin.window)
+        judge = Judge(require_result(result), origin)
         with self._database.reading() as connection:
             if monitor := find_monitor(connection, self.name):
                 Recorder(connection, monitor, origin, alert, self._policy).foresee(judge)
@@ -99,17 +116,15 @@ class Monitor:
         message = scrub(str(error)) if isinstance(error, str | InputError) else describe_error(error)
         return self._once(origin, "failed", alert, lambda recorder: recorder.failure(message))
 
-    def judge(self, candidate: Result, same_rows: Result | None = None) -> Check:
-        """The gate's verdict, not yet recorded. `same_rows` is the baseline model on the candidate's rows."""
+    def judge(self, candidate: Result, same_rows: Result | None = None, trial: Trial = _PLAIN_TRIAL) -> Check:
+        """The gate's verdict, not yet recorded. `same_rows` is the model in service on the candidate's rows."""
         with self._database.reading() as connection:
-            return judging.judge_candidate(
-                connection, find_monitor(connection, self.name), candidate, same_rows
-            )
+            return gating.judge(connection, find_monitor(connection, self.name), candidate, same_rows, trial)
 
     def record_gate(
         self, result: Result, check: Check, origin: Origin = _BY_HAND, *, alert: bool = True
     ) -> Outcome:
-        """Keep a candidate model's run. If its verdict is `accepted`, it becomes the baseline."""
+        """Keep a candidate model's run. If it has passed and is `promoted`, it becomes the baseline."""
         # A key that comes back with another model or other rows must not get the first one's verdict.
         key = origin.key and f"{origin.key} {result.identity or result.model_fingerprint}"
         origin = replace(origin, kind="gate", key=key)
@@ -153,6 +168,12 @@ class Monitor:
             if (monitor.schedule, monitor.zone) != (text, zone):
                 update_monitor(connection, monitor.id, schedule=text, zone=zone, scheduled_since=now())
 
+    def _found(self, find: Callable[[Connection, Row[Any]], int | None]) -> Baseline | None:
+        with self._database.reading() as connection:
+            monitor = find_monitor(connection, self.name)
+            run_id = find(connection, monitor) if monitor else None
+            return None if run_id is None else baselines.load(connection, run_id)
+
     def _once(
         self, origin: Origin, status: RunStatus, alert: bool, record: Callable[[Recorder], tuple[int, bool]]
     ) -> Outcome:
@@ -164,6 +185,10 @@ class Monitor:
                 return _outcome(connection, known.run_id, new=False)
             run_id, new = record(Recorder(connection, monitor, origin, alert, self._policy))
             return _outcome(connection, run_id, new=new)
+
+
+def _id(run: Run | None) -> int | None:
+    return run.run_id if run else None
 
 
 def _outcome(connection: Connection, run_id: int, *, new: bool) -> Outcome:

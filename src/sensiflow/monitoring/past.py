@@ -7,12 +7,23 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, select
 
+from sensiflow.drift.degradation import DECAY_RUNS
 from sensiflow.drift.past import Seen
 from sensiflow.drift.unusual import STEP_RUNS
 from sensiflow.engine.arrays import Floats
 from sensiflow.monitoring import verdicts
+from sensiflow.monitoring.serving import ModelId
 from sensiflow.periods import Window
-from sensiflow.store.order import JUDGED, PLACE, current, newest_first, oldest_first, place_at
+from sensiflow.store.order import (
+    JUDGED,
+    PLACE,
+    SCORED,
+    TROUBLED,
+    current,
+    newest_first,
+    oldest_first,
+    place_at,
+)
 from sensiflow.store.results import read_results
 from sensiflow.store.runs import LAST_ID, Run, all_runs, select_runs
 from sensiflow.store.schema import runs
@@ -23,6 +34,7 @@ _SPREAD_RUNS = 8
 _BESIDE_A_YEAR = 2
 _CALM_RUNS = 20
 _ACCEPTED_RUNS = 5
+_NOTHING = verdicts.Findings()
 _FIGURES = ("share", "share_se", "sensitivity", "importance", "importance_se")
 
 
@@ -32,11 +44,13 @@ def choose(
     turn: datetime,
     time: datetime,
     baseline_id: int,
+    model: ModelId,
     without: Collection[int],
 ) -> list[Run]:
     """Oldest first, with the baseline among them. `turn` and `time` are those of the run to judge."""
     is_earlier = place_at(turn, time, LAST_ID) > PLACE
-    has_verdict = runs.c.verdict.in_([*JUDGED, "accepted"])
+    # Another model that the gate accepted may never have shipped. If it did, it has audits.
+    has_verdict = runs.c.verdict.in_(JUDGED) | ((runs.c.verdict == "accepted") & model.its_runs(monitor.id))
     earlier = newest_first(
         select(runs.c.id).where(current(monitor.id), has_verdict, is_earlier, runs.c.id.not_in(without))
     )
@@ -44,8 +58,12 @@ def choose(
     if len(ids) > STEP_RUNS:
         # Under a long episode, the latest runs alone would leave nothing sound to hold its feature to.
         calm = earlier.where(runs.c.verdict != "drifted").limit(max(_CALM_RUNS, monitor.rolling_runs or 0))
+        scored = earlier.where(SCORED, runs.c.verdict != "degraded")
+        first_scored = oldest_first(scored.where(model.its_runs(monitor.id)).order_by(None))
         ids.update(
             connection.scalars(calm),
+            connection.scalars(scored.limit(_CALM_RUNS)),
+            connection.scalars(first_scored.limit(DECAY_RUNS)),
             connection.scalars(earlier.where(runs.c.ends_episode).limit(_ACCEPTED_RUNS)),
         )
         listed = connection.execute(earlier.add_columns(runs.c.time)).all()
@@ -61,17 +79,19 @@ def choose(
 
 def read(connection: Connection, chosen: Sequence[Run], baseline_id: int) -> list[Seen]:
     results = read_results(connection, [run.run_id for run in chosen], _FIGURES)
-    faults = verdicts.faults_of(connection, [run.run_id for run in chosen if run.verdict == "drifted"])
+    found = verdicts.findings_of(connection, [run.run_id for run in chosen if run.verdict in TROUBLED])
     baseline = [run.run_id for run in chosen].index(baseline_id)
     return [
         Seen(
             results[run.run_id],
             window_of(run),
             at_fault=(run.drifted_features or ()) if run.verdict == "drifted" else (),
-            faults=faults.get(run.run_id, ()),
+            faults=found.get(run.run_id, _NOTHING).faults,
+            degradation=found.get(run.run_id, _NOTHING).degradation,
             shifted=run.verdict == "shifted",
-            # To move the baseline back before an accepted change is to take the acceptance back.
-            accepted=at == baseline or (run.ends_episode and at < baseline),
+            # To move the baseline back before an accepted change is to take the acceptance back. But a
+            # window whose labels come late keeps the baseline of its own day, from before a loss was accepted.
+            accepted=at == baseline or (run.ends_episode and (at < baseline or run.verdict == "degraded")),
             served=run.kind != "gate",
         )
         for at, run in enumerate(chosen)

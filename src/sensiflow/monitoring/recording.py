@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Row, update
@@ -9,9 +10,10 @@ from sqlalchemy import Connection, Row, update
 from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts, baselines, feed, judging, verdicts
+from sensiflow.monitoring import alerts, baselines, feed, judging, serving, verdicts
 from sensiflow.monitoring.alerts import Outbox, Policy
 from sensiflow.monitoring.judging import Judge
+from sensiflow.monitoring.serving import ModelId
 from sensiflow.result import Result
 from sensiflow.store import episodes, order
 from sensiflow.store.order import JUDGED, current
@@ -65,27 +67,23 @@ class Recorder:
             check = judging.with_advice(check, run)
         same_rows = [each.run_id for each in earlier if each.data_fingerprint == result.data_fingerprint]
         corrects = baseline_id in same_rows and check.verdict in JUDGED
+        in_force = {self.monitor.baseline_run_id, self._held_to(result)}
         if baseline_id in replaced and (corrects or check.verdict == "ok"):
             # The baseline's own rows, or its window with nothing moved: this run takes its place and its verdict.
             check = self._inherited(baseline_id)
             succeeds = baseline_id == self.monitor.baseline_run_id
+            in_force.discard(baseline_id)
         else:
             succeeds = check.verdict == "baseline"
         run = verdicts.store(self.connection, run, check)
         if succeeds:
             update_monitor(self.connection, self.monitor.id, baseline_run_id=run.run_id)
         for each in earlier:
-            if succeeds or each.run_id != self.monitor.baseline_run_id:
+            if each.run_id not in in_force:
                 self._replace(each, run)
         episodes.store(self.connection, self.monitor.id, run.run_id)
         if self.alert:
-            alerts.succeeded(self._outbox(run))
-            acknowledged = any(each.ends_episode for each in earlier)
-            if order.is_latest(self.connection, self.monitor.id, run.run_id) and not acknowledged:
-                again = any(each.verdict == "drifted" for each in earlier)
-                alerts.checked(self._outbox(run), check, again=again)
-            if run.verdict == "too few rows":
-                self._tell_if_dry(run)
+            self._tell(run, check, result, earlier)
         return run.run_id, True
 
     def empty(self, rows: int) -> tuple[int, bool]:
@@ -115,13 +113,14 @@ class Recorder:
         if check.verdict == "accepted" and not can_be_baseline(result):
             why = f"The baseline stays, since a baseline needs shares from at least {LEAST_ROWS} rows."
             check = replace(check, verdict="too few rows", reasons=(*check.reasons, why))
-        elif check.verdict == "incomparable" and can_be_baseline(result):
+        elif check.verdict == "incomparable" and can_be_baseline(result) and check.promoted:
             check = judging.with_advice(check, run)
+        check = replace(check, former_baseline_id=self.monitor.baseline_run_id)
         run = verdicts.store(self.connection, run, check)
-        if check.verdict == "accepted":
+        if check.passed and check.promoted:
             # An open episode goes on: only an audit can see that production has mended.
             update_monitor(self.connection, self.monitor.id, baseline_run_id=run.run_id)
-        elif self.alert:
+        elif self.alert and not check.passed:
             tell = alerts.stopped if check.verdict == "stopped" else alerts.failed
             tell(self._outbox(run))
         return run.run_id, True
@@ -146,6 +145,30 @@ class Recorder:
         turn = turn or order.turn_of_new_run(connection, self.monitor.id, origin.kind, origin.window, now())
         baseline_id = self._baseline_for(judge.result, earlier)
         return judge.check(connection, self.monitor, turn, baseline_id, replaced), baseline_id
+
+    def _held_to(self, result: Result) -> int | None:
+        return serving.held_to(
+            self.connection, self.monitor, ModelId(result.model_fingerprint, self.origin.version)
+        )
+
+    def _tell(self, run: Run, check: Check, result: Result, earlier: Sequence[Run]) -> None:
+        """Labels come late, so the latest window that has them may be an old one."""
+        outbox, is_latest = (
+            self._outbox(run),
+            partial(order.is_latest, self.connection, self.monitor.id, run.run_id),
+        )
+        alerts.succeeded(outbox)
+        if not any(each.ends_episode for each in earlier):
+            if is_latest():
+                alerts.checked(outbox, check, again=any(each.verdict == "drifted" for each in earlier))
+            if result.scores.can_be_judged and run.verdict in JUDGED and is_latest(order.SCORED):
+                alerts.scored(outbox, check, again=self._had_degraded(earlier))
+        if run.verdict == "too few rows":
+            self._tell_if_dry(run)
+
+    def _had_degraded(self, earlier: Sequence[Run]) -> bool:
+        found = verdicts.findings_of(self.connection, [run.run_id for run in earlier])
+        return any(each.degradation for each in found.values())
 
     def _outbox(self, run: Run) -> Outbox:
         return Outbox(self.connection, self.monitor.id, run, self.policy)
@@ -185,20 +208,21 @@ class Recorder:
     def _adds_nothing(self, result: Result, run: Run) -> bool:
         if run.status == "empty" or result.identity is None:
             return False
-        if run.verdict == "incomparable" and run.baseline_run_id != self.monitor.baseline_run_id:
+        if run.verdict == "incomparable" and run.baseline_run_id != self._held_to(result):
             return False
         return baselines.load(self.connection, run.run_id).result.identity == result.identity
 
     def _baseline_for(self, result: Result, earlier: Sequence[Run]) -> int | None:
         """A window that is measured again, as when its labels come, meets the baseline of its own day."""
+        held_to = self._held_to(result)
         for run in earlier:
-            was_baseline = run.verdict == "baseline" or run.run_id == self.monitor.baseline_run_id
+            was_baseline = run.verdict == "baseline" or run.run_id == held_to
             own = run.run_id if was_baseline else run.baseline_run_id
             if own is not None and run.verdict in JUDGED:
                 stored = read_results(self.connection, [run.run_id])[run.run_id]
                 if not obstacle(stored, result):
                     return own
-        return baselines.reference(self.connection, self.monitor.baseline_run_id)
+        return held_to
 
     def _replace(self, old: Run, new: Run) -> None:
         """The old run stays in the database, but leaves the monitor's tables and episodes."""

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, func, select
 
-from sensiflow.monitoring import baselines, schedules
+from sensiflow.monitoring import schedules, serving, verdicts
+from sensiflow.monitoring.serving import ModelId
 from sensiflow.store import episodes
 from sensiflow.store.episodes import Episode
 from sensiflow.store.history import History
@@ -43,7 +44,8 @@ class Status:
     """The gate's last run. If it was accepted, until its model serves; else until the baseline moves."""
     baseline_run_id: int | None
     held_to_run_id: int | None
-    """What audits are compared with: the baseline, unless the gate accepted that on rows with a fault."""
+    """What audits are compared with: the baseline, unless that is of a model that has not shipped, or was
+    accepted on rows with a fault."""
     rolling_runs: int | None
     drifting_since: datetime | None
     drifted_features: tuple[str, ...]
@@ -75,7 +77,8 @@ def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
         first_run(connection, own.where(runs.c.kind == kind)) for kind in ("audit", "backfill", "gate")
     )
     recent, in_service = episodes.latest(connection, monitor.id), latest_in_service(connection, monitor.id)
-    held_to = baselines.reference(connection, monitor.baseline_run_id)
+    held_to = serving.held_to(connection, monitor, ModelId.of(in_service)) if in_service else None
+    degradation = recent.open("degradation")
     due = _due(connection, monitor)
     overdue = bool(due and at > due.late_at)
     if due and overdue:
@@ -83,7 +86,7 @@ def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
         message = f"A run was due at {due.at:%Y-%m-%d %H:%M} UTC, and none has been recorded."
     else:
         state, message = _state(
-            connection, monitor, _last(audit, backfill), in_service, recent.lasting, held_to
+            connection, monitor, _last(audit, backfill), in_service, recent.lasting or degradation, held_to
         )
     return Status(
         monitor=monitor.name,
@@ -92,13 +95,15 @@ def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
         runs=connection.execute(select(func.count()).where(current(monitor.id))).scalar_one(),
         last_run=_last(audit, backfill, gate),
         in_service=in_service,
-        candidate=gate if gate and _is_still_news(gate, in_service, monitor.baseline_run_id) else None,
+        candidate=gate
+        if gate and _is_still_news(connection, gate, in_service, monitor.baseline_run_id)
+        else None,
         baseline_run_id=monitor.baseline_run_id,
         held_to_run_id=held_to,
         rolling_runs=monitor.rolling_runs,
         drifting_since=recent.lasting.started if recent.lasting else None,
         drifted_features=recent.still_drifted,
-        degraded_since=None,
+        degraded_since=degradation.started if degradation else None,
         schedule=monitor.schedule,
         zone=monitor.zone,
         due_at=due.at if due else None,
@@ -111,11 +116,13 @@ def _last(*some: Run | None) -> Run | None:
     return max(filter(None, some), key=lambda run: run.run_id, default=None)
 
 
-def _is_still_news(gate: Run, in_service: Run | None, baseline_id: int | None) -> bool:
+def _is_still_news(
+    connection: Connection, gate: Run, in_service: Run | None, baseline_id: int | None
+) -> bool:
     audited_since = in_service is not None and in_service.run_id >= gate.run_id
     if in_service and audited_since and gate.model_fingerprint in (None, in_service.model_fingerprint):
         return False
-    return gate.status == "failed" or baseline_id in (gate.run_id, gate.baseline_run_id)
+    return gate.verdict is None or baseline_id in (gate.run_id, verdicts.baseline_move(connection, gate)[1])
 
 
 def _state(
@@ -131,7 +138,8 @@ def _state(
         if not mended:
             return "failed", last_audit.message or ""
     if episode:
-        return "drifted", get_run(connection, episode.last_run_id).message or ""
+        message = get_run(connection, episode.last_run_id).message or ""
+        return "drifted" if episode.kind == "drift" else "degraded", message
     audits = select_runs(current(monitor.id), runs.c.kind != "gate", runs.c.status != "failed")
     head = first_run(connection, newest_first(audits)) or in_service
     if head is None:
@@ -143,7 +151,7 @@ def _state(
         return "too few rows", head.message or ""
     if head.verdict is None:
         return "unchecked", "The last run was recorded without a check for drift."
-    if outdated:
+    if outdated or head.verdict == "degraded":
         return "ok", f"Run {monitor.baseline_run_id} is the new baseline."
     return "shifted" if head.verdict == "shifted" else "ok", head.message or ""
 

@@ -1,7 +1,7 @@
 """A run's verdict: stored with it, and read again."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, fields
 from functools import cache
 from typing import Any
 
@@ -11,10 +11,22 @@ from sqlalchemy import Connection, insert, select
 
 from sensiflow.drift.check import Check
 from sensiflow.drift.fault import Fault
+from sensiflow.drift.scores import Comparison, Decay, Degradation
 from sensiflow.store.runs import Run, get_run, number, update_run
 from sensiflow.store.schema import verdicts
 
 FIRST = Check("baseline")
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The fields of a check that go into its document as they are."""
+
+    faults: tuple[Fault, ...] = ()
+    degradation: Degradation | None = None
+    decay: Decay | None = None
+    comparison: Comparison | None = None
+    promoted: bool = True
 
 
 def store(connection: Connection, run: Run, check: Check) -> Run:
@@ -34,10 +46,11 @@ def store(connection: Connection, run: Run, check: Check) -> Run:
         "table": table,
         "stuck": check.stuck,
         "pooled": check.pooled_run_ids,
-        "faults": [asdict(fault) for fault in check.faults],
         "shifted": check.shifted,
         "season": check.season_run_id,
+        "former_baseline": check.former_baseline_id,
     }
+    document |= asdict(Findings(**{field.name: getattr(check, field.name) for field in fields(Findings)}))
     connection.execute(insert(verdicts), {"run_id": run.run_id, "document": document})
     return get_run(connection, run.run_id)
 
@@ -45,9 +58,7 @@ def store(connection: Connection, run: Run, check: Check) -> Run:
 def read(connection: Connection, run: Run) -> Check | None:
     if run.verdict is None:
         return None
-    document = connection.execute(
-        select(verdicts.c.document).where(verdicts.c.run_id == run.run_id)
-    ).scalar_one()
+    document = _document(connection, run)
     return Check(
         verdict=run.verdict,
         reasons=tuple(document["reasons"]),
@@ -58,24 +69,36 @@ def read(connection: Connection, run: Run) -> Check | None:
         table=document["table"] and _table(document["table"]),
         stuck=tuple(document.get("stuck", ())),
         pooled_run_ids=tuple(document.get("pooled", ())),
-        faults=_faults(document),
         shifted=tuple(document.get("shifted", ())),
         season_run_id=document.get("season"),
+        former_baseline_id=_former_baseline(document, run),
+        **vars(_findings().validate_python(document)),
     )
 
 
-def faults_of(connection: Connection, run_ids: Sequence[int]) -> dict[int, tuple[Fault, ...]]:
+def findings_of(connection: Connection, run_ids: Sequence[int]) -> dict[int, Findings]:
     found = connection.execute(select(verdicts).where(verdicts.c.run_id.in_(run_ids)))
-    return {row.run_id: _faults(row.document) for row in found}
+    return {row.run_id: _findings().validate_python(row.document) for row in found}
 
 
-def _faults(document: dict[str, Any]) -> tuple[Fault, ...]:
-    return _fault_reader().validate_python(document.get("faults", ()))
+def baseline_move(connection: Connection, run: Run) -> tuple[bool, int | None]:
+    """Of a run at the gate: whether a feature was stuck in its rows, and the baseline before it."""
+    document = _document(connection, run)
+    return bool(document.get("stuck")), _former_baseline(document, run)
+
+
+def _former_baseline(document: dict[str, Any], run: Run) -> int | None:
+    """0.1.0 kept none, as its gate compared with the baseline itself."""
+    return document.get("former_baseline", run.baseline_run_id if run.kind == "gate" else None)
+
+
+def _document(connection: Connection, run: Run) -> dict[str, Any]:
+    return connection.execute(select(verdicts.c.document).where(verdicts.c.run_id == run.run_id)).scalar_one()
 
 
 @cache
-def _fault_reader() -> TypeAdapter[tuple[Fault, ...]]:
-    return TypeAdapter(tuple[Fault, ...])
+def _findings() -> TypeAdapter[Findings]:
+    return TypeAdapter(Findings)
 
 
 def _table_document(table: pd.DataFrame) -> dict[str, Any]:

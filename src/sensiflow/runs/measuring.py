@@ -9,10 +9,12 @@ from sensiflow.engine.chain import Chain
 from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job
 from sensiflow.engine.execution.local import THIS_MACHINE
+from sensiflow.engine.metrics.catalog import metric_choice
 from sensiflow.engine.sampling.strata import Drawn
+from sensiflow.engine.steps import IMPUTER
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.options.references import resolve
-from sensiflow.options.request import RunOptions
+from sensiflow.options.request import RunOptions, RunRequest
 from sensiflow.options.settings import Settings
 from sensiflow.result import Result
 from sensiflow.runs.inputs import Inputs
@@ -24,6 +26,21 @@ def executor_for(options: RunOptions) -> AbstractContextManager[Executor]:
     from sensiflow.engine.execution.dask import Cluster
 
     return closing(Cluster(resolve(options.dask)))
+
+
+def settled_by(baseline: Baseline | None, request: RunRequest) -> RunRequest:
+    """With the baseline's settings in place of those that the caller left open, as far as they can be restored."""
+    if baseline is None:
+        return request
+    stored, untold = baseline.result.settings, set(request.untold)
+    # Each of these belongs to the other, and an imputer or a function of the user's own was only described.
+    if "metric" not in untold or not (metric := metric_choice(str(stored.metric), stored.pos_label)):
+        untold -= {"metric", "pos_label"}
+    is_imputer = isinstance(stored.fill, dict) and IMPUTER in stored.fill
+    if is_imputer or ("perturbation" not in untold and request.settings.perturbation != stored.perturbation):
+        untold -= {"fill"}
+    taken = {name: metric if name == "metric" else getattr(stored, name) for name in untold}
+    return replace(request, settings=replace(request.settings, **taken))
 
 
 def measure_like(

@@ -4,9 +4,11 @@ from functools import partial
 
 from sensiflow.drift.impact import weigh
 from sensiflow.engine.execution.job import Job
+from sensiflow.models.fingerprint import model_fingerprint
 from sensiflow.monitoring.alerts import Policy
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.monitoring.monitor import Monitor, Outcome
+from sensiflow.monitoring.serving import ModelId
 from sensiflow.monitoring.unrecorded import Unrecorded
 from sensiflow.options.references import known_urls, resolve
 from sensiflow.options.request import RunOptions
@@ -31,7 +33,7 @@ def origin_of(kind: RunKind, options: RunOptions, inputs: Inputs) -> Origin:
         kind=kind,
         key=options.key,
         window=inputs.window,
-        version=inputs.version if options.version is None else options.version,
+        version=version_of(options, inputs),
         model_source=inputs.model_source,
         data_source=inputs.data_source,
     )
@@ -49,7 +51,16 @@ def read_baseline(options: RunOptions, inputs: Inputs) -> Baseline | None:
 
 
 def held_to(monitor: Monitor, options: RunOptions, inputs: Inputs) -> Baseline | None:
-    return monitor.baseline()
+    """A fingerprint takes time, and matters only once the gate has moved the baseline."""
+    baseline = monitor.baseline()
+    if baseline is None or baseline.run.kind != "gate":
+        return baseline
+    return monitor.held_to(ModelId(model_fingerprint(inputs.estimator), version_of(options, inputs)))
+
+
+def version_of(options: RunOptions, inputs: Inputs) -> str | None:
+    version = inputs.version if options.version is None else options.version
+    return None if version is None else str(version)
 
 
 def record(options: RunOptions, inputs: Inputs, result: Result | None, job: Job | None) -> Outcome:

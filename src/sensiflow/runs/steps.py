@@ -15,6 +15,7 @@ from sensiflow.engine.execution.job import Job
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.monitoring.delivery import Delivery
 from sensiflow.monitoring.monitor import Outcome
+from sensiflow.options.gating import GateOptions
 from sensiflow.options.request import Request, RunOptions, RunRequest
 from sensiflow.passing import may_pass
 from sensiflow.periods import Period
@@ -52,7 +53,7 @@ class Steps:
     require_baseline: Callable[[RunOptions, bool], Baseline | None] = candidates.require_baseline
     load_baseline_model: Callable[..., tuple[Baseline, Inputs | Gone]] = candidates.load_baseline_model
     judge: Callable[..., Check] = candidates.judge
-    record_verdict: Callable[[RunOptions, Inputs, Result, Check, bool], Outcome] = candidates.record_verdict
+    record_verdict: Callable[[RunOptions, Inputs, Result, Check, GateOptions], Outcome] = candidates.record_verdict
     load_windows: Callable[[Request, Period], Iterator[Inputs]] = windows.load_windows
     audit_window: Callable[[RunRequest, Inputs, Executor, bool], Outcome] = windows.audit_window
     publish_windows: Callable[[Sequence[Outcome]], None] = _nothing

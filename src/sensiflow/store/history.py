@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Connection, Select, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, column, select
 
 from sensiflow.errors import InputError
 from sensiflow.periods import Window
@@ -140,11 +140,13 @@ class History:
         return list(dict.fromkeys([*named[: (top + 1) // 2], *best]))[:top]
 
     def episodes(self, monitor: str, feature: str | None = None) -> pd.DataFrame:
-        """A row for each unbroken stretch of drifted runs, or of one feature's. `ended` is missing while it lasts."""
+        """A row for each unbroken stretch of drifted or degraded runs, or of one feature's drift."""
         with self.database.reading() as connection:
             found = episodes.read(connection, get_monitor(connection, monitor).id)
         listed = found.all if feature is None else found.of(feature)
-        return frame_of(listed, [schema.episodes.c[name] for name in episodes.STORED])
+        return frame_of(
+            listed, [*(schema.episodes.c[name] for name in episodes.STORED), column("kind", Text)]
+        )
 
     def _figures(
         self,

@@ -10,12 +10,16 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, Tuple, func, literal, select, tuple_
 
 from sensiflow.periods import Window
+from sensiflow.result_parts import LEAST_LABELS
 from sensiflow.store.schema import runs
 
 ORDER = (runs.c.turn, runs.c.time, runs.c.id)
 PLACE = tuple_(*ORDER)
 # A failure, an empty window or a candidate at the gate says nothing on whether a fault has passed.
-JUDGED = ("baseline", "ok", "shifted", "drifted")
+JUDGED = ("baseline", "ok", "shifted", "degraded", "drifted")
+TROUBLED = ("degraded", "drifted")
+SCORED = runs.c.score.is_not(None) & (runs.c.labelled_rows >= LEAST_LABELS)
+"""Only a run with labels says whether a model still does worse."""
 
 
 def current(monitor_id: int) -> ColumnElement[bool]:
@@ -45,9 +49,9 @@ def place_at(*values: Any) -> Tuple:
     return tuple_(*(literal(value, column.type) for value, column in zip(values, ORDER, strict=True)))
 
 
-def is_latest(connection: Connection, monitor_id: int, run_id: int) -> bool:
+def is_latest(connection: Connection, monitor_id: int, run_id: int, *among: ColumnElement[bool]) -> bool:
     """Whether the run speaks of the present: no later one has a verdict."""
-    later = select(runs.c.id).where(judged(monitor_id), place(connection, run_id) < PLACE)
+    later = select(runs.c.id).where(judged(monitor_id), place(connection, run_id) < PLACE, *among)
     return connection.scalar(later.limit(1)) is None
 
 

@@ -105,11 +105,11 @@ def first_run(connection: Connection, query: Select[Any]) -> Run | None:
 def latest_in_service(connection: Connection, monitor_id: int) -> Run | None:
     """The latest measurement of the model in service. A candidate at the gate has not served yet.
 
-    Only where nothing was ever audited does the last model that the gate accepted stand for it.
+    Only where nothing was ever audited does the baseline, which the gate accepted, stand for it.
     """
     measured = newest_first(select_runs(current(monitor_id), runs.c.status == "measured"))
     audited = first_run(connection, measured.where(runs.c.kind != "gate"))
-    return audited or first_run(connection, measured.where(runs.c.verdict == "accepted"))
+    return audited or first_run(connection, measured.where(runs.c.id == monitors.c.baseline_run_id))
 
 
 def get_run(connection: Connection, run_id: int) -> Run:

@@ -62,6 +62,16 @@ def metric_task(choice: Any) -> Task | None:
     )
 
 
+def metric_choice(name: str, pos_label: Any) -> str | None:
+    """What to ask for to get the metric of this name again. None for the user's own, and where nothing need be."""
+    name = name.removesuffix(f"(pos_label={pos_label})")
+    if name in _OURS:
+        return None if name == "brier" else name
+    from sklearn.metrics import get_scorer_names  # slow to import, and seldom needed
+
+    return name if name in get_scorer_names() else None
+
+
 def choose_metric(
     choice: Any, model: Model, labels: NDArray[Any] | None, targets: int, pos_label: Any = None
 ) -> Metric:

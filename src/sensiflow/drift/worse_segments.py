@@ -1,0 +1,103 @@
+"""The segments in which a model's error rose by more than it did elsewhere."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtri
+
+from sensiflow.drift.fault import Segment
+from sensiflow.drift.scores import WorseSegment
+from sensiflow.drift.unusual import usual
+from sensiflow.engine.analyses.predictions import Predictions
+from sensiflow.engine.arrays import Flags, Floats
+from sensiflow.engine.columns.disclosure import LEAST_UNITS
+from sensiflow.engine.columns.segments import Split
+from sensiflow.engine.metrics.metric import divide
+from sensiflow.result import Result
+
+_MOST_NAMED = 3
+_BY_CHANCE = 0.02
+_LEAST_RISE = 0.1
+# The rise within a segment, as a multiple of that outside it.
+_STANDS_OUT = 2
+_WEATHER = 0.15
+
+
+def between_models(
+    splits: Sequence[Split], before: Floats, after: Floats, predictions: Predictions
+) -> tuple[WorseSegment, ...]:
+    """From each row's errors. A segment's rows are set aside once it is named, so that its likes are not."""
+    assert predictions.labelled
+    whole, block = predictions.labelled.weight, predictions.block
+    segments = [(split, at) for split in splits for at in range(len(split.values))]
+    left, found = whole, []
+    while segments and len(found) < _MOST_NAMED:
+        scores = np.concatenate([_excess(split, before, after, left, block) for split in splits])
+        if scores.max() < -ndtri(_BY_CHANCE / len(scores)):
+            break
+        split, at = segments[int(scores.argmax())]
+        inside = whole * (split.codes == at)
+        change = float(divide(inside @ after, inside @ before, np.inf)) - 1
+        found.append(WorseSegment(Segment(split.column, (split.values[at],)), float(inside.sum()), change))
+        left = left * (split.codes != at)
+    return tuple(each for each in found if _LEAST_RISE <= each.change < np.inf)
+
+
+def _excess(split: Split, before: Floats, after: Floats, weight: Floats, block: np.ndarray) -> Floats:
+    """By how many standard errors each segment's error is above what the rise outside it would make it."""
+    shape = len(split.values) + 1, int(block.max()) + 1
+    old, new, rows = (
+        np.bincount(split.codes * shape[1] + block, weight * each, shape[0] * shape[1]).reshape(shape)
+        for each in (before, after, 1)
+    )
+    old_outside, new_outside = old.sum(axis=0) - old, new.sum(axis=0) - new
+    ratio, outside = (
+        divide(new.sum(axis=1), old.sum(axis=1)),
+        divide(new_outside.sum(axis=1), old_outside.sum(axis=1)),
+    )
+
+    def variance(new: Floats, old: Floats, ratio: Floats) -> Floats:
+        return divide(np.square(new - ratio[:, np.newaxis] * old).sum(axis=1), old.sum(axis=1) ** 2)
+
+    error = np.sqrt(variance(new, old, ratio) + variance(new_outside, old_outside, outside))
+    shown = (np.count_nonzero(rows, axis=1) >= LEAST_UNITS) & _stands_out(ratio, outside)
+    return (shown * divide(ratio - np.maximum(outside, 1), error))[:-1]
+
+
+def between_runs(earlier: Sequence[Result], now: Result) -> tuple[WorseSegment, ...]:
+    """From the stored errors. They are of the one column whose segments part the rise from the rest best."""
+    performance = now.profile and now.profile.performance
+    if not (now.profile and performance and performance.error and performance.segment_errors):
+        return ()
+    segments, known = now.profile.segments, [_errors(run) for run in (*earlier, now)]
+    errors = np.array([[each.get(segment[:2]) for segment in segments] for each in known], float)
+    before, after, parts = usual(errors), errors[-1], np.array([part for _, _, part in segments])
+    spread = (performance.error_deviation or 0) / performance.error
+    noise = np.hypot(spread / np.sqrt(parts * now.scores.labelled_rows), _WEATHER)
+    columns = np.array([column for column, _, _ in segments])
+    best: tuple[float, tuple[WorseSegment, ...]] = 0, ()
+    for column in dict.fromkeys(columns.tolist()):
+        own = (columns == column) & (before > 0) & (after > 0)
+        ratio = np.where(own, divide(after, before), np.nan)
+        for bar in np.sort(ratio[own])[1:]:
+            worse, rest = ratio >= bar, ratio < bar
+            inside, outside = (divide(parts[at] @ after[at], parts[at] @ before[at]) for at in (worse, rest))
+            if not (rest.any() and _stands_out(bar, outside)):
+                continue
+            error = np.sqrt(1 / (noise[worse] ** -2).sum() + 1 / (noise[rest] ** -2).sum())
+            if (score := float(np.log(inside / max(outside, 1)) / error)) > best[0]:
+                order = np.flatnonzero(worse)[np.argsort(-(parts * (after - before))[worse])]
+                segment = Segment(column, tuple(segments[at][1] for at in order))
+                best = score, (WorseSegment(segment, float(parts[worse].sum()), float(inside) - 1),)
+    return best[1] if best[0] >= -ndtri(_BY_CHANCE / len(segments)) else ()
+
+
+def _errors(run: Result) -> dict[tuple[str, str], float | None]:
+    if not (run.profile and run.profile.performance):
+        return {}
+    names = [segment[:2] for segment in run.profile.segments]
+    return dict(zip(names, run.profile.performance.segment_errors, strict=False))
+
+
+def _stands_out(inside: Floats, outside: Floats) -> Flags:
+    return inside - 1 >= np.maximum(_STANDS_OUT * (outside - 1), _LEAST_RISE)
