@@ -19,8 +19,9 @@ from sensiflow.result_parts import Performance
 
 _LOSS = Gauge(prior=0.15, bar=2)
 _LOSS_TO_A_GUESS = Gauge(prior=0.15, bar=2)
-_RANKING = Gauge(prior=0.08, bar=2)
+_RANKING = Gauge(prior=0.08, bar=2.5)
 _LEAST_RISE = 0.1
+_CHANCE_ERRORS, _SOUND_ERRORS = 2, 4
 _OWN_RUNS = 8
 _WORSE_AGAIN = 1.5
 _IMPORTANCE_KEPT, _IMPORTANCE_PART = 0.5, 0.05
@@ -64,12 +65,25 @@ class _Figures:
         return unusual(self.runs, values, errors, gauge.steady(self.steady)).item()
 
     @property
-    def ranking_lost(self) -> float:
-        # An AUC runs over half the range of a correlation.
-        stretch = 2 if self.runs[-1].result.task == "classification" else 1
-        return -self.beyond(
-            *(stretch * self.performance(name) for name in ("ranking", "ranking_se")), _RANKING
+    def ranking(self) -> tuple[Floats, Floats]:
+        """From 0 for chance to 1, with its standard error."""
+        ranking, errors = self.performance("ranking"), self.performance("ranking_se")
+        return (
+            (2 * ranking - 1, 2 * errors)
+            if self.runs[-1].result.task == "classification"
+            else (ranking, errors)
         )
+
+    @property
+    def ranking_lost(self) -> float:
+        return -self.beyond(*self.ranking, _RANKING)
+
+    @property
+    def has_collapsed(self) -> bool:
+        """To be the worst so far is enough for a run in which a sound model does no better than chance."""
+        ranking, errors = self.ranking
+        is_chance = ranking[-1] < _CHANCE_ERRORS * errors[-1] and usual(ranking) > _SOUND_ERRORS * errors[-1]
+        return bool(is_chance and self.loss[-1] > self.loss[:-1].max())
 
     @property
     def loss_gained(self) -> float:
@@ -85,7 +99,8 @@ def degradation(past: Past) -> Degradation | None:
         return None
     lasting = _episode(past)
     is_high = figures.loss[-1] >= (1 + _LEAST_RISE) * usual(figures.loss)
-    if not is_high or max(figures.loss_gained, figures.ranking_lost) < (STILL if lasting else 1):
+    is_beyond = max(figures.loss_gained, figures.ranking_lost) >= (STILL if lasting else 1)
+    if not (is_high and (is_beyond or figures.has_collapsed)):
         return None
     *earlier, now = (run.result for run in figures.runs)
     losses = figures.score("loss")
@@ -188,7 +203,7 @@ def _what_got_worse(figures: _Figures) -> Worse | None:
     scale = calibration[-1] - usual(calibration) > _MISCALIBRATED * (
         1 - usual(figures.loss) / figures.loss[-1]
     )
-    if figures.ranking_lost < STILL:
+    if figures.ranking_lost < STILL and not figures.has_collapsed:
         return "scale" if scale else None
     return "both" if scale else "ranking"
 
