@@ -21,6 +21,7 @@ def baseline(
 ) -> None:
     from sensiflow.cli.output.documents import print_json
     from sensiflow.monitoring.monitor import Monitor
+    from sensiflow.monitoring.serving import ModelId
     from sensiflow.monitoring.status import status
     from sensiflow.store.history import History
 
@@ -30,7 +31,12 @@ def baseline(
     now = status(past, name)
     if json:
         print_json(
-            {"monitor": name, "baseline_run_id": now.baseline_run_id, "rolling_runs": now.rolling_runs}
+            {
+                "monitor": name,
+                "baseline_run_id": now.baseline_run_id,
+                "held_to_run_id": now.held_to_run_id,
+                "rolling_runs": now.rolling_runs,
+            }
         )
     elif now.baseline_run_id is None:
         say(f"'{name}' has no baseline yet. Its next run will be the baseline.")
@@ -40,5 +46,11 @@ def baseline(
         if now.rolling_runs:
             which = f"its last {now.rolling_runs} ordinary runs. A slow slide is measured from {which}"
         say(f"The baseline of '{name}' is {which}.")
-        if now.held_to_run_id != now.baseline_run_id:
-            say(f"Audits are held to run {now.held_to_run_id}, as a feature was stuck in the gate's rows.")
+        if now.in_service and now.held_to_run_id != now.baseline_run_id:
+            shipped = ModelId.of(pinned).made(now.in_service)
+            why = (
+                "a feature was stuck in the gate's rows"
+                if shipped
+                else "no audit has seen the accepted model yet"
+            )
+            say(f"Audits of the model in service are held to run {now.held_to_run_id}, as {why}.")

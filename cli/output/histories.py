@@ -10,7 +10,7 @@ from sensiflow.monitoring import trend
 from sensiflow.monitoring.export import write_json
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview, status
-from sensiflow.report import headlines, shifts
+from sensiflow.report import headlines, labelled, overruled, shifts
 from sensiflow.report.documents import of_check
 from sensiflow.store import episodes
 from sensiflow.store.history import History
@@ -22,7 +22,9 @@ def monitors(past: History, as_json: bool) -> None:
     if as_json:
         documents.print_json({"monitors": found})
     elif found:
-        trends.show_monitors(found)
+        trends.show_monitors(
+            found, labelled.decaying(past, found), overruled.among(past, (each.candidate for each in found))
+        )
     else:
         say("The history has no monitor yet. `sensiflow audit` starts one.")
 
@@ -31,19 +33,22 @@ def runs(past: History, name: str, last: int) -> None:
     now, table = status(past, name), past.runs(name, last=last)
     with past.database.reading() as connection:
         drifts = episodes.read(connection, get_monitor(connection, name).id)
-    shift = shifts.latest(past, now)
-    trends.show_status(now, drifts, shift)
+    listed = [Run(**row) for row in table.astype(object).where(table.notna(), None).to_dict("records")]
+    shift, by_hand = shifts.latest(past, now), overruled.among(past, [*listed, now.candidate])
+    trends.show_status(now, drifts, shift, labelled.latest(past, now), by_hand)
     if shift:
         say()
         trends.show_shift(shift, now)
     if table.empty:
         return
     say()
-    listed = [Run(**row) for row in table.astype(object).where(table.notna(), None).to_dict("records")]
-    trends.show_runs(listed, shifts.features(past, listed))
+    trends.show_runs(listed, shifts.features(past, listed), overruled=by_hand)
     if now.runs > len(listed):
         say(f"The last {len(listed):,} of {now.runs:,} runs. --last shows more.", "dim")
     if lines := trend.lines(listed, now.baseline_run_id):
+        if scored := trend.scored(lines):
+            say()
+            trends.show_scores(scored[-1], past.load(scored[-1][-1].run_id).scores)
         leaders = past.leaders(name)
         say()
         trends.show_trends(past.shares(name, leaders, last=last), leaders, lines[-1])
@@ -61,7 +66,7 @@ def one_run(past: History, name: str, run_id: int, as_json: bool) -> None:
         about = {"run_id": run_id, "drift": of_check(check), "run": run}
         documents.print_json(documents.of_result(result) | about)
         return
-    trends.show_runs([run], shifts.features(past, [run]))
+    trends.show_runs([run], shifts.features(past, [run]), overruled=overruled.among(past, [run]))
     if run.replaced_by:
         say(headlines.replaced(run), "yellow")
     say()

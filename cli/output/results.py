@@ -1,5 +1,6 @@
 """A result and a verdict, drawn in the terminal."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -9,9 +10,10 @@ from rich.measure import Measurement
 from rich.table import Column, Table
 from rich.text import Text
 
-from sensiflow.cli.output.terminal import STYLES, literal, say, show
+from sensiflow.cli.output.terminal import STYLES, console, literal, say, show
 from sensiflow.drawing import words
-from sensiflow.report import headlines
+from sensiflow.report import headlines, score_sheets
+from sensiflow.report.sheets import Sheet
 from sensiflow.result import Result
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from sensiflow.runs.outcomes import Audited
 
 LEADERS = 10
+_NAME_COLUMNS, _TITLE_COLUMNS = 20, 11
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -48,25 +51,30 @@ def table(*headers: str) -> Table:
 
 
 def show_result(result: Result, check: "Check | None" = None) -> None:
+    """A gate is asked for its verdict, so that comes first."""
+    if check and check.comparison:
+        _show_verdict(result, check)
+        say()
     _show_shares(result)
     say()
-    for finding in result.findings:
-        title, tone = words.FINDINGS[finding.kind]
-        say(f"{title}: {finding.message}", STYLES[tone])
-    say_all([*result.notes, _method(result)], "dim")
-    if check and check.verdict != "baseline":
+    _show_findings(result)
+    if check and check.comparison:
+        if console().is_terminal:  # The tables have scrolled the verdict off the screen.
+            say()
+            _show_headline(result, check)
+    elif check and check.verdict != "baseline":
         say()
-        verdict = headlines.verdict(result, check)
-        say(f"{verdict.headline}.", f"bold {STYLES[verdict.tone]}")
-        say_all(verdict.reasons)
-        say_all(check.notes, "dim")
-        show_impact(check)
-        if (
-            check.reasons
-            or check.season_run_id
-            or (check.table is not None and "model_change" in check.table)
-        ):
-            show_moves(check, headlines.sides(check))
+        _show_verdict(result, check)
+
+
+def show_sheet(sheet: Sheet) -> None:
+    first, *titles = sheet.titles
+    drawn = table("", *(f">{title}" for title in titles), "")
+    drawn.columns[0].header = literal(first)
+    for entry in sheet.entries:
+        drawn.add_row(*map(literal, (entry.name, *entry.cells)), literal(entry.about, "dim"))
+    say()
+    show(drawn)
 
 
 def show_impact(check: "Check") -> None:
@@ -95,7 +103,8 @@ def show_run(done: "Audited") -> None:
         say(run.message, "yellow")
     say()
     kept = "Recorded as" if done.new else "Nothing new: the history has this as"
-    becomes = " It is now the baseline." if done.new and run.verdict in ("baseline", "accepted") else ""
+    promoted = done.new and run.verdict in ("baseline", "accepted") and done.drift and done.drift.promoted
+    becomes = " It is now the baseline." if promoted else ""
     say(f"{kept} run {run.run_id} of '{run.monitor}'.{becomes}")
     say_all(f"Alert: {each.title}" for each in done.alerts)
 
@@ -103,7 +112,11 @@ def show_run(done: "Audited") -> None:
 def show_changes(changes: pd.DataFrame, sides: dict[str, str], most: int = LEADERS) -> None:
     """`sides` has the title of each column of shares."""
     moves = headlines.changes(changes)
-    drawn = table("Feature", *(f">{title}" for title in (sides | moves).values()))
+    titles = list((sides | moves).values())
+    # Columns of figures never give way, so long titles would leave no room for the names.
+    if len("  ".join(titles)) > console().width - _NAME_COLUMNS:
+        titles = [textwrap.fill(title, _TITLE_COLUMNS) for title in titles]
+    drawn = table("Feature", *(f">{title}" for title in titles))
     for name, row in changes.head(most).to_dict("index").items():
         drawn.add_row(
             literal(name),
@@ -117,6 +130,35 @@ def show_changes(changes: pd.DataFrame, sides: dict[str, str], most: int = LEADE
 def say_all(lines: Iterable[str], style: str = "") -> None:
     for line in lines:
         say(line, style)
+
+
+def _show_findings(result: Result) -> None:
+    for finding in result.findings:
+        title, tone = words.FINDINGS[finding.kind]
+        say(f"{title}: {finding.message}", STYLES[tone])
+    say_all([*result.notes, _method(result)], "dim")
+
+
+def _show_headline(result: Result, check: "Check") -> None:
+    verdict = headlines.verdict(result, check)
+    say(f"{verdict.headline}.", f"bold {STYLES[verdict.tone]}")
+    say_all(verdict.reasons)
+
+
+def _show_verdict(result: Result, check: "Check") -> None:
+    _show_headline(result, check)
+    say_all(check.notes, "" if check.comparison and not check.reasons else "dim")
+    if check.verdict == "degraded":  # Its sentences have all of its figures.
+        return
+    show_impact(check)
+    if check.comparison:
+        say()
+        say(score_sheets.whose(check.comparison), "dim")
+    for sheet in score_sheets.of_check(check, result.task):
+        show_sheet(sheet)
+    split = check.table is not None and "model_change" in check.table
+    if check.comparison or split or check.season_run_id or check.reasons:
+        show_moves(check, headlines.sides(check))
 
 
 def _show_shares(result: Result) -> None:

@@ -1,12 +1,12 @@
 """Names and histories that the pages must cope with."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from made_results import USUAL, day, made
 
-from sensiflow import History, audit
+from sensiflow import History, audit, gate, measure
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.result_parts import Curve, Finding, Line
 from sensiflow.store.runs import Origin
@@ -23,6 +23,7 @@ ODD_NAMES = [
     "..",
 ]
 ODD_SEGMENT = "<b>*n*</b> | [red]"
+ODD_VERSION = "<i>2</i> | *b*"
 LEANING = USUAL | {"income": 20.0, "tenure": 40.0}
 CALM_WEEK = "." * 7
 """Runs enough that one shift does not pass for the monitor's ordinary variation."""
@@ -103,3 +104,43 @@ def outage(db, name):
             X.loc[X["shop"] == ODD_SEGMENT, "fee"] = np.nan
         done = audit(leaves, X, name=name, db=str(db), curves=False, repeats=2)
     return done
+
+
+QUICK = {"curves": False, "repeats": 2}
+
+
+def shoppers(seed, fee_effect=1.0):
+    draw = np.random.default_rng(seed)
+    X = pd.DataFrame({"fee": draw.normal(3, 1, 2000), "tenure": draw.normal(size=2000)})
+    X["shop"] = draw.choice([ODD_SEGMENT, "east", "south", "west"], 2000)
+    return X, fee_effect * (X["fee"] - 3) + X["tenure"] + draw.normal(0, 0.7, 2000)
+
+
+@dataclass
+class Spending:
+    """Right but for `slip` in one shop."""
+
+    slip: float = 0.0
+
+    def predict(self, X):
+        return (X["fee"] - 3 + X["tenure"] + self.slip * (X["shop"] == ODD_SEGMENT)).to_numpy(float)
+
+
+def gated(db, slip, labels=True, **options):
+    """Run 1 audits version 1 of `m`, and run 2 is a candidate at the gate."""
+    where = {"name": "m", "db": str(db), **QUICK}
+    X, y = shoppers(0)
+    audit(Spending(), X, y if labels else None, version="1", **where)
+    X, y = shoppers(1)
+    given = {"version": ODD_VERSION, "baseline_model": Spending(), **where, **options}
+    return gate(Spending(slip), X, y if labels else None, **given)
+
+
+def worsening(db, fee_effects):
+    """An audit of `m` a day, in which `fee` has that effect on the labels. None is a day without labels."""
+    history = History(db)
+    for number, effect in enumerate(fee_effects):
+        X, y = shoppers(number, effect or 0)
+        result = measure(Spending(), X, None if effect is None else y, **QUICK)
+        Monitor(history, "m").record(result, Origin(window=day(number)))
+    return history

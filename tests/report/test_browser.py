@@ -6,7 +6,7 @@ import pytest
 import uvicorn
 from made_results import made
 from playwright.sync_api import expect, sync_playwright
-from report.cases import ODD_MONITOR, ODD_NAMES, ODD_SEGMENT, outage, seasons
+from report.cases import ODD_MONITOR, ODD_NAMES, ODD_SEGMENT, gated, outage, seasons
 
 from sensiflow.report.dashboard import serve_dashboard
 from sensiflow.report.page import write_report
@@ -123,6 +123,17 @@ def test_the_impact_of_a_fault_is_on_the_first_screen_with_its_segment_as_typed(
     page = visit(report.as_uri(), viewport={"width": width, "height": 700})
     expect(page.locator(".impact")).to_be_in_viewport(ratio=1)
     expect(page.locator(".impact td").last).to_have_text(f"shop = {ODD_SEGMENT}")
+    assert page.evaluate(CLASHES) == []
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_how_much_worse_why_and_where_are_on_a_stopped_models_first_screen(visit, fresh, tmp_path, width):
+    done = gated(tmp_path / "history.db", slip=1.5)
+    report = write_report(tmp_path / "r.html", history=fresh, run_id=done.run_id)
+    page = visit(report.as_uri(), viewport={"width": width, "height": 700})
+    for answer in ("95% interval", "ranking", f"where shop = {ODD_SEGMENT}"):
+        expect(page.locator("#verdict li", has_text=answer).first).to_be_in_viewport(ratio=1)
+    assert page.locator("[data-chart=calibration] .mark-line path").count() == 3
     assert page.evaluate(CLASHES) == []
 
 

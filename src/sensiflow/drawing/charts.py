@@ -1,6 +1,6 @@
 """The charts of one result: bars and curves."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import altair as alt
 
@@ -118,6 +118,34 @@ def category_curve(palette: Palette) -> alt.LayerChart:
             names(rows.transform_filter("datum.first"), "width", dy=-8, size=11),
         ],
         height=alt.Step(30),
+    )
+
+
+def calibration(palette: Palette) -> alt.LayerChart:
+    """Two models' mean label by their mean prediction. On the diagonal, a model is right on average."""
+    scale = alt.Scale(zero=False, nice=False, padding=8)
+    ticks: dict[str, Any] = {"tickCount": 4, "format": ",.6~g"}
+    rows = source("rows").encode(
+        x=alt.X("predicted:Q", title="Mean prediction", scale=scale).axis(grid=False, **ticks),
+        y=alt.Y("label:Q", title="Mean label", scale=scale).axis(domain=False, ticks=False, **ticks),
+    )
+    models = rows.transform_filter("isValid(datum.side)").encode(
+        color=alt.Color(**chosen("served", {True: palette.muted, False: palette.blue}))
+    )
+    tips = [
+        alt.Tooltip("side:N", title="Model"),
+        alt.Tooltip("predicted:Q", title="Mean prediction", format=",.3~r"),
+        alt.Tooltip("label:Q", title="Mean label", format=",.3~r"),
+    ]
+    return alt.LayerChart(
+        layer=[
+            rows.transform_filter("!isValid(datum.side)").mark_line(color=palette.grey, strokeDash=[4, 3]),
+            models.mark_line(strokeWidth=2),
+            models.mark_point(filled=True, size=45, opacity=1).encode(
+                shape=alt.Shape(**chosen("served", {True: "square", False: "circle"})), tooltip=tips
+            ),
+        ],
+        height=190,
     )
 
 

@@ -14,8 +14,10 @@ SCREENED_NOTE = f"{SCREENED} Screened on a few rows only (stage 1), so the figur
 TONES: dict[str, Tone] = {
     **dict.fromkeys(["ok", "accepted"], "good"),
     "shifted": "plain",
-    **dict.fromkeys(["stopped", "incomparable", "too few rows", "empty"], "warn"),
-    **dict.fromkeys(["drifted", "failed", "overdue"], "bad"),
+    **dict.fromkeys(
+        ["stopped", "accepted by hand", "slow decay", "incomparable", "too few rows", "empty"], "warn"
+    ),
+    **dict.fromkeys(["drifted", "degraded", "lost importance", "failed", "overdue"], "bad"),
 }
 FINDINGS: dict[str, tuple[str, Tone]] = {
     "weak_model": ("Weak model", "warn"),
@@ -51,6 +53,18 @@ def points(value: float | None, sign: str = "") -> str:
 
 def percent(value: float | None) -> str:
     return f"{points(value)}%" if known(value) else MISSING
+
+
+def part(value: float | None) -> str:
+    """From 0 to 1, in percent."""
+    return percent(None if value is None else 100 * value)
+
+
+def change(value: float | None) -> str:
+    """A part of what was before, in percent and with its sign."""
+    if value is None or not known(value):
+        return MISSING
+    return f"{signed(100 * value) if abs(value) >= 1 else points(100 * value, '+')}%"
 
 
 def figure(value: float | None) -> str:

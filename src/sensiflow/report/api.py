@@ -29,6 +29,7 @@ def router(history: History) -> APIRouter:
             **_paged(view.timeline),
             episodes=view.timeline.episodes.all,
             shift=view.shift and _shift(view.shift),
+            labelled=view.labelled and {"run": view.labelled.run, "drift": of_check(view.labelled.check)},
             alerts=view.alerts,
             shares=_series(view.timeline, list(view.trends), "share"),
         )

@@ -20,7 +20,9 @@ def specifications() -> dict[str, dict[str, Any]]:
         "number": charts.curve(ON_PAGE, "number"),
         "time": charts.curve(ON_PAGE, "time"),
         "category": charts.category_curve(ON_PAGE),
+        "calibration": charts.calibration(ON_PAGE),
         "trend": time_charts.trend(ON_PAGE),
+        "score": time_charts.trend(ON_PAGE, from_zero=False),
         "lanes": time_charts.lanes(ON_PAGE),
         "whole": time_charts.whole(ON_PAGE),
     }

@@ -18,7 +18,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from sensiflow.errors import InputError
 from sensiflow.monitoring.status import State, overview
-from sensiflow.report import access, api, assets, prometheus
+from sensiflow.report import access, api, assets, labelled, overruled, prometheus
 from sensiflow.report.rendering import render
 from sensiflow.report.views import FeatureView, MonitorView, PairView, RunView
 from sensiflow.store.database import StoreError
@@ -97,7 +97,12 @@ def _pages(history: History) -> APIRouter:
     @routes.get("/")
     def monitors() -> Response:
         gravest_first = sorted(overview(history), key=lambda each: get_args(State).index(each.state))
-        return _page("monitors.html", monitors=gravest_first)
+        return _page(
+            "monitors.html",
+            monitors=gravest_first,
+            decaying=labelled.decaying(history, gravest_first),
+            overruled=overruled.among(history, (each.candidate for each in gravest_first)),
+        )
 
     @routes.get("/monitor")
     def monitor(name: str, until: int | None = None) -> Response:

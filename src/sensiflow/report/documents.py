@@ -1,5 +1,6 @@
 """JSON for the commands and the dashboard: numbers unrounded, times in ISO 8601, and null for what is missing."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -8,6 +9,9 @@ from pydantic_core import to_json
 if TYPE_CHECKING:
     from sensiflow.drift.check import Check
 
+# What pairs one run with another, and means nothing without the profile.
+_FOR_THE_JUDGE = ("segment_errors", "labels_digest", "loss_blocks")
+
 
 def as_json(document: Any) -> bytes:
     """A table becomes an object for each feature."""
@@ -15,7 +19,19 @@ def as_json(document: Any) -> bytes:
 
 
 def of_check(check: "Check | None") -> dict[str, Any] | None:
-    return {"drifted": check.drifted, **vars(check), "impact": check.impact} if check else None
+    if check is None:
+        return None
+    return {
+        "drifted": check.drifted,
+        "degraded": check.degraded,
+        **vars(check),
+        "impact": check.impact,
+        "comparison": check.comparison and asdict(check.comparison, dict_factory=_for_readers),
+    }
+
+
+def _for_readers(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if name not in _FOR_THE_JUDGE}
 
 
 def _plain(value: Any) -> Any:

@@ -1,20 +1,25 @@
 """A run's verdict or a monitor's state in a headline, the same on every page and in the terminal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sensiflow.drawing.words import FINDINGS, MISSING, TONES, Tone, counted, percent, signed
+from sensiflow.drawing.words import FINDINGS, MISSING, TONES, Tone, counted, part, signed
 from sensiflow.drift.check import Check
 from sensiflow.errors import listed
+from sensiflow.report.score_sheets import CANDIDATE, IN_SERVICE
 from sensiflow.result import Result
 
 if TYPE_CHECKING:
     from sensiflow.monitoring.status import Status
     from sensiflow.report.shifts import Shift
     from sensiflow.store.runs import Run
+
+BY_HAND = "accepted by hand"
+DECAYING = "No drift, but the model is slowly getting worse"
+EPISODE_STATES = {"drift": "drifted", "degradation": "degraded"}
 
 _HEADLINES = {
     "overdue": "This monitor has stopped running",
@@ -23,7 +28,9 @@ _HEADLINES = {
     "unchecked": "The last run was not checked for drift",
     "ok": "No drift from the baseline",
     "accepted": "The gate accepted the new model",
+    BY_HAND: "The new model failed the gate, and was accepted by hand",
     "stopped": "The gate stopped the new model",
+    "degraded": "The model does worse on the labels than it used to",
     "incomparable": "Drift could not be checked",
     "too few rows": "Too few rows for a verdict",
 }
@@ -34,9 +41,9 @@ _CHANGES = {
     "model_change": "By the model",
 }
 _IMPACT: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "rows": ("Rows affected", lambda part: percent(100 * part)),
+    "rows": ("Rows affected", part),
     "prediction_shift": ("Mean prediction", signed),
-    "flipped": ("Decisions flipped", lambda part: percent(100 * part)),
+    "flipped": ("Decisions flipped", part),
     "segment": ("Where", str),
 }
 
@@ -51,15 +58,35 @@ class Headline:
 def verdict(result: Result, check: Check | None = None) -> Headline:
     if check is None or check.verdict == "baseline":
         return _leaning(result)
+    tone, headline = TONES[word(check)], state_headline(word(check), named(check))
     reasons = check.reasons
-    if TONES[check.verdict] == "good":
+    if check.passed and not check.promoted:
+        reasons = (*reasons, check.message)
+    if check.decay:
+        reasons = (*reasons, str(check.decay))
+    if tone == "good":
         leaning = _leaning(result)
-        reasons = (*reasons, f"{leaning.headline}.", *leaning.reasons)
-    return Headline(TONES[check.verdict], state_headline(check.verdict, named(check)), reasons)
+        # At the gate, the comparison says more than what the model leans on.
+        if not check.comparison or leaning.tone == "warn":
+            reasons = (*reasons, f"{leaning.headline}.", *leaning.reasons)
+        if check.decay:
+            tone, headline = "warn", DECAYING
+    return Headline(tone, headline, reasons)
+
+
+def word(check: Check) -> str:
+    """The verdict as a badge gives it."""
+    return BY_HAND if check.verdict == "accepted" and check.reasons else check.verdict
+
+
+def badges(check: Check) -> dict[str, str]:
+    """What the verdict says of each feature that it names."""
+    said = {"degraded": "lost importance", "accepted": "at fault"}.get(check.verdict, check.verdict)
+    return dict.fromkeys(named(check), said)
 
 
 def named(check: Check) -> tuple[str, ...]:
-    """The features that a verdict is about: those at fault, or those that shifted."""
+    """The features that a verdict is about: those at fault, or that lost their importance, or shifted."""
     return check.features or check.shifted
 
 
@@ -72,7 +99,9 @@ def state_headline(state: str, features: tuple[str, ...]) -> str:
     return _HEADLINES[state]
 
 
-def status_headline(status: "Status", shift: "Shift | None") -> str:
+def status_headline(status: "Status", shift: "Shift | None", decaying: bool) -> str:
+    if status.state == "ok" and decaying:
+        return DECAYING
     shifted = shift.check.shifted if shift and status.state == "shifted" else ()
     return state_headline(status.state, status.drifted_features or shifted)
 
@@ -108,8 +137,12 @@ def compared_with(check: Check) -> str:
 def sides(check: Check, last: str = "This run") -> dict[str, str]:
     """The title of each column of shares in a check's table."""
     before = compared_with(check).capitalize()
-    if check.table is not None and "same_rows" in check.table:
-        return {"before": f"{before}, its rows", "same_rows": "Its model, these rows", "after": "Candidate"}
+    split = check.table is not None and "same_rows" in check.table
+    if check.comparison:
+        these = {"same_rows": f"{IN_SERVICE}, these rows"} if split else {}
+        return {"before": f"{IN_SERVICE}, {compared_with(check)}", **these, "after": CANDIDATE}
+    if split:  # Version 0.1.0 compared with the baseline's model, whether or not it served.
+        return {"before": f"{before}, its rows", "same_rows": "Its model, these rows", "after": CANDIDATE}
     if check.verdict == "shifted":
         before = "Rolling baseline" if check.pooled_run_ids else f"Baseline ({compared_with(check)})"
     season = {"same_season": "A year before"} if check.season_run_id else {}
@@ -132,18 +165,23 @@ def impact(check: Check) -> pd.DataFrame:
     return pd.DataFrame(cells, index=known.index)
 
 
-def candidate(run: "Run") -> str:
+def candidate(run: "Run", overruled: Collection[int]) -> str:
     """What the gate made of a model that is not known to serve."""
     which = f"version {run.version}" if run.version else "a new model"
     if run.verdict == "accepted":
-        return f"The gate accepted {which} in run {run.run_id}. No audit has seen it in service yet."
-    did = "stopped" if run.verdict == "stopped" else "could not judge"
-    return f"The gate {did} {which} in run {run.run_id}."
+        who = "A person overruled the gate and" if run.run_id in overruled else "The gate"
+        return f"{who} accepted {which} in run {run.run_id}. No audit has seen it in service yet."
+    if run.verdict != "stopped":
+        return f"The gate could not judge {which} in run {run.run_id}."
+    why = (run.message or "").partition("\n")[0]
+    return f"The gate stopped {which} in run {run.run_id}. {why}".rstrip()
 
 
 def replaced(run: "Run") -> str:
     return f"This run no longer counts: its window was measured again in run {run.replaced_by}."
 
 
-def outcome(run: "Run") -> str:
+def outcome(run: "Run", overruled: Collection[int] = ()) -> str:
+    if run.run_id in overruled:
+        return BY_HAND
     return run.verdict or ("unchecked" if run.status == "measured" else run.status)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from sensiflow.drawing import words
 from sensiflow.drawing.figures import LEADERS
-from sensiflow.report import headlines
+from sensiflow.report import headlines, score_sheets
+from sensiflow.report.sheets import Sheet
 from sensiflow.result import Result
 
 if TYPE_CHECKING:
@@ -19,13 +20,13 @@ _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def summary(result: Result, run: "Run | None" = None, check: "Check | None" = None) -> str:
-    """The verdict with its impact or its shift, the findings and the ten leaders."""
+    """The verdict with its impact, its shift or its scores, the findings and the ten leaders."""
     verdict = headlines.verdict(result, check)
     findings = [f"**{words.FINDINGS[each.kind][0]}.** {escape(each.message)}" for each in result.findings]
     blocks = [
         f"## {escape(verdict.headline)}",
         *map(escape, verdict.reasons),
-        *((_impact(check), _shift(check)) if check else ()),
+        *((_impact(check), *_scores(check, result.task), _shares(check)) if check else ()),
         "\n".join(f"- {finding}" for finding in findings),
         *_leaders(result),
         *map(escape, (*(check.notes if check else ()), *result.notes)),
@@ -62,9 +63,9 @@ def _load() -> None:
     )
 
 
-def _table(titles: list[str], rows: list[list[str]]) -> str:
-    """A row for each feature. Its cells are Markdown already."""
-    lines = [["Feature", *titles], [":--", *["--:"] * len(titles)], *rows]
+def _table(titles: list[str], rows: list[list[str]], first: str = "Feature") -> str:
+    """Its cells are Markdown already."""
+    lines = [[first, *titles], [":--", *["--:"] * len(titles)], *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else ""
 
 
@@ -73,15 +74,28 @@ def _impact(check: "Check") -> str:
     return _table(list(impact), [list(map(escape, row)) for row in impact.itertuples()])
 
 
-def _shift(check: "Check") -> str:
+def _scores(check: "Check", task: str) -> list[str]:
+    whose = escape(score_sheets.whose(check.comparison)) if check.comparison else ""
+    return [whose, *map(_sheet, score_sheets.of_check(check, task))]
+
+
+def _sheet(sheet: Sheet) -> str:
+    first, *titles = map(escape, sheet.titles)
+    rows = [[escape(text) for text in (each.label, *each.cells)] for each in sheet.entries]
+    return _table(titles, rows, first)
+
+
+def _shares(check: "Check") -> str:
+    """Of the features that shifted, or at the gate of those that moved most."""
     if check.table is None:
         return ""
     sides = headlines.sides(check)
-    shares = check.table.loc[list(check.shifted[:LEADERS]), list(sides)]
+    names = check.table.index if check.comparison else check.shifted
+    shares = check.table.loc[list(names[:LEADERS]), list(sides)]
     rows = [
         [escape(name), *(escape(words.percent(each)) for each in row)] for name, *row in shares.itertuples()
     ]
-    return _table(list(sides.values()), rows)
+    return _table(list(sides.values()), rows, "Share" if check.comparison else "Feature")
 
 
 def _leaders(result: Result) -> list[str]:

@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from sqlalchemy import Connection, select
 
 from sensiflow.monitoring.status import State, Status, overview
-from sensiflow.report import shifts
+from sensiflow.report import labelled, shifts
 from sensiflow.store.history import History
 from sensiflow.store.schema import features
 
@@ -17,6 +17,8 @@ _Samples = dict[tuple[str, ...], float | None]
 _GAUGES = {
     "monitor_state": ("1 for the monitor's gravest state, and 0 for the others.", "state"),
     "monitor_drifted": ("1 while a drift episode lasts.",),
+    "monitor_degraded": ("1 while a degradation lasts, even if a drift is the graver state.",),
+    "monitor_decaying": ("1 while the latest audit with labels shows a slow decay.",),
     "monitor_shifted": ("1 while a shift lasts.",),
     "monitor_overdue": ("1 when a run was due and none has come.",),
     "monitor_candidate_refused": ("1 when the gate stopped the last candidate, or could not judge it.",),
@@ -27,6 +29,8 @@ _GAUGES = {
     "run_score": ("The model's score in the latest audit, with labels.",),
     "run_total_sensitivity": ("The sum of the sensitivities in the latest audit.",),
     "run_ndcg": ("The latest audit's NDCG against its baseline.",),
+    "labelled_run_score": ("The model's score in the latest audit that has labels.", "metric"),
+    "labelled_run_timestamp_seconds": ("When that audit's window starts, or else when it was recorded.",),
     "feature_share_percent": ("A leading, drifted or shifted feature's share.", "feature"),
     "feature_stage": ("1 if the share is rough, from screening only; 2 if it was refined.", "feature"),
     "feature_drifted": ("1 until the feature is mended.", "feature"),
@@ -52,7 +56,23 @@ def _samples(history: History, status: Status) -> _Samples:
     lasting = shift if shift and shift.lasting else None
     with history.database.reading() as connection:
         of_run = _of_run(connection, status, lasting.check.shifted if lasting else ())
-    return {**_of_monitor(status), ("monitor_shifted",): lasting is not None, **of_run}
+    return {
+        **_of_monitor(status),
+        ("monitor_shifted",): lasting is not None,
+        **of_run,
+        **_of_labels(history, status),
+    }
+
+
+def _of_labels(history: History, status: Status) -> _Samples:
+    latest = labelled.latest(history, status)
+    if latest is None:
+        return {("monitor_decaying",): False}
+    return {
+        ("monitor_decaying",): latest.decay is not None,
+        ("labelled_run_score", latest.run.metric or ""): latest.run.score,
+        ("labelled_run_timestamp_seconds",): latest.run.time.timestamp(),
+    }
 
 
 def _of_monitor(status: Status) -> _Samples:
@@ -60,6 +80,7 @@ def _of_monitor(status: Status) -> _Samples:
     return {
         **{("monitor_state", state): state == status.state for state in get_args(State)},
         ("monitor_drifted",): status.drifting_since is not None,
+        ("monitor_degraded",): status.degraded_since is not None,
         ("monitor_overdue",): status.overdue,
         ("monitor_candidate_refused",): bool(status.candidate and status.candidate.verdict != "accepted"),
         ("monitor_runs",): status.runs,

@@ -6,11 +6,17 @@ from urllib.parse import quote, urlencode
 
 from sensiflow.drawing import figures
 from sensiflow.drawing.jinja import environment
-from sensiflow.report import headlines
+from sensiflow.report import headlines, score_sheets
 
 
 def render(template: str, **values: Any) -> str:
-    known = {"figures": figures, "headlines": headlines, "link": link, "now": lambda: datetime.now(UTC)}
+    known = {
+        "figures": figures,
+        "headlines": headlines,
+        "score_sheets": score_sheets,
+        "link": link,
+        "now": lambda: datetime.now(UTC),
+    }
     return environment("sensiflow.report").get_template(template).render(known | values)
 
 

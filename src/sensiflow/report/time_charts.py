@@ -13,8 +13,10 @@ LANES = (
     "baseline",
     "ok",
     "shifted",
+    "degraded",
     "drifted",
     "accepted",
+    "accepted by hand",
     "stopped",
     "incomparable",
     "too few rows",
@@ -27,7 +29,7 @@ _COUNT = "length(data('runs'))"
 # A shift may last for hundreds of runs, whose marks must not bury the line.
 _MARK_SIZE = (
     f"datum.mark == 'shifted' ? clamp(5 * width / {_COUNT}, 9, 45) "
-    ": indexof(['drifted', 'accepted', 'stopped'], datum.mark) < 0 ? 24 : 80"
+    ": indexof(['drifted', 'degraded', 'accepted', 'stopped'], datum.mark) < 0 ? 24 : 80"
 )
 _RUN_TIPS = [
     alt.Tooltip("run:O", title="Run"),
@@ -43,21 +45,23 @@ _LINK: dict[str, Any] = {
 _OF_RUN = alt.LookupData(alt.NamedData("runs"), "at", ["run", "when", "version", "outcome", "href"])
 
 
-def trend(palette: Palette) -> alt.LayerChart:
-    """One feature's figure by run, in its noise band, against its baseline."""
+def trend(palette: Palette, *, from_zero: bool = True) -> alt.LayerChart:
+    """A figure by run: in its noise band and against its baseline, where the rows have those."""
     points = source("rows").transform_filter("isValid(datum.at)")
     rows = points.encode(x="at:Q")
     joined = rows.transform_filter("isValid(datum.line)").encode(detail="line:N")
-    y = alt.Y("value:Q", title=None).axis(
+    scale = alt.Scale() if from_zero else alt.Scale(zero=False, padding=8)
+    y = alt.Y("value:Q", title=None, scale=scale).axis(
         tickCount=3, domain=False, ticks=False, minExtent=40, format=",.6~g"
     )
     shapes = {"plain": "circle", "screened": "circle", "shifted": "square", "drifted": "triangle-up"}
-    shapes |= dict.fromkeys(["accepted", "stopped"], "diamond")
+    shapes |= {"degraded": "triangle-down", "accepted": "diamond", "stopped": "diamond"}
     fills = {
         "plain": palette.blue,
         "screened": palette.paper,
         "shifted": palette.purple,
         "drifted": palette.red,
+        "degraded": palette.red,
         "accepted": palette.grey,
         "stopped": palette.amber,
     }
@@ -80,7 +84,7 @@ def trend(palette: Palette) -> alt.LayerChart:
             ).encode(y=y, shape=alt.Shape(**chosen("mark", shapes)), fill=alt.Fill(**chosen("mark", fills))),
             _columns(hover).encode(tooltip=[alt.Tooltip("label:N", title="Value"), *_RUN_TIPS]),
         ],
-        height=96,
+        height=96 if from_zero else 130,
     )
 
 
@@ -88,7 +92,7 @@ def lanes(palette: Palette) -> alt.LayerChart:
     """What became of each run, a lane for each outcome, under the model's versions."""
     colours = dict.fromkeys(LANES, palette.amber) | {
         **dict.fromkeys(["baseline", "ok", "accepted"], palette.blue),
-        **dict.fromkeys(["drifted", "failed"], palette.red),
+        **dict.fromkeys(["drifted", "degraded", "failed"], palette.red),
         "shifted": palette.purple,
         "unchecked": palette.grey,
     }

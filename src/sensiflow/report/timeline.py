@@ -14,7 +14,7 @@ from sensiflow.drawing import words
 from sensiflow.drawing.figures import Figure, Row, plain
 from sensiflow.errors import InputError
 from sensiflow.monitoring import trend
-from sensiflow.report import headlines, shifts
+from sensiflow.report import headlines, overruled, shifts
 from sensiflow.report.rendering import link
 from sensiflow.store import episodes, schema
 from sensiflow.store.episodes import Episode, Episodes
@@ -23,7 +23,7 @@ from sensiflow.store.order import PLACE, current, newest_first, oldest_first, pl
 from sensiflow.store.runs import Run, all_runs, get_monitor, select_runs
 
 PAGE_RUNS = 500
-_DOTTED_RUNS = 40
+DOTTED_RUNS = 40
 _LISTED_EPISODES = 250
 
 
@@ -81,6 +81,21 @@ class Timeline:
     def shifted(self) -> dict[int, tuple[str, ...]]:
         return shifts.features(self.history, self.runs)
 
+    @cached_property
+    def overruled(self) -> set[int]:
+        return overruled.among(self.history, self.runs)
+
+    def overruled_among(self, *listed: Run | None) -> set[int]:
+        """For runs that may lie on another page."""
+        return overruled.among(self.history, listed)
+
+    def outcome(self, run: Run) -> str:
+        return headlines.outcome(run, self.overruled)
+
+    def gate_mark(self, run: Run) -> str:
+        """A model that was accepted by hand is marked as the gate judged it."""
+        return "accepted" if self.outcome(run) == "accepted" else "stopped"
+
     def in_view(self, listed: Sequence[Episode]) -> list[Episode]:
         return [each for each in listed if not self.positions.keys().isdisjoint(each.run_ids)]
 
@@ -109,12 +124,12 @@ class Timeline:
                 "when": words.moment(run.time),
                 "tick": f"{run.time:{tick}}" if tick else f"run {run.run_id}",
                 "version": words.visible(run.version or words.MISSING),
-                "outcome": headlines.outcome(run),
+                "outcome": self.outcome(run),
                 "href": link("run", id=run.run_id) if linked else None,
             }
             for at, run in enumerate(self.runs)
         ]
-        return {"runs": runs, "episodes": self._bands(self.episodes.all), "versions": self._versions()}
+        return {"runs": runs, "episodes": self.bands(self.episodes.all), "versions": self._versions()}
 
     def whole(self, linked: bool) -> Figure:
         rows = [
@@ -123,13 +138,13 @@ class Timeline:
             *(
                 _stretch("episode", each.started, each.ended or self.extent[1])
                 | {
-                    "name": words.visible(f"{words.moment(each.started)}: {_drift_in(each)}"),
+                    "name": words.visible(f"{words.moment(each.started)}: {_headline(each)}"),
                     "href": link("run", id=each.first_run_id) if linked else None,
                 }
                 for each in self.episodes.all
             ),
         ]
-        return Figure("whole", "Every drift episode of the monitor", rows)
+        return Figure("whole", "Every episode of the monitor", rows)
 
     def figures(self, features: Sequence[str], column: str = "share") -> dict[str, dict[int, Any]]:
         """By feature and run, the baselines among them: the value, its interval and its stage."""
@@ -153,16 +168,14 @@ class Timeline:
             name: self._trend(name, by_run, column) for name, by_run in self.figures(features, column).items()
         }
         return {
-            name: Figure(
-                "trend", f"The {column} of {name} by run", rows + self._bands(self.episodes.of(name))
-            )
+            name: Figure("trend", f"The {column} of {name} by run", rows + self.bands(self.episodes.of(name)))
             for name, rows in drawn.items()
             if rows
         }
 
     def _trend(self, name: str, by_run: dict[int, Any], column: str) -> list[Row]:
         shown = words.percent if column == "share" else words.figure
-        dotted = len(by_run) <= _DOTTED_RUNS
+        dotted = len(by_run) <= DOTTED_RUNS
         line_of = {run.run_id: number for number, line in enumerate(self.lines) for run in line}
         rows = []
         for at, run in enumerate(self.runs):
@@ -176,9 +189,9 @@ class Timeline:
             base = by_run.get(run.run_id if own_baseline else run.baseline_run_id or 0)
             row["base"] = base and plain(base[0])
             if line is None:
+                row["mark"] = self.gate_mark(run)
+            elif run.verdict in ("drifted", "degraded") and name in (run.drifted_features or ()):
                 row["mark"] = run.verdict
-            elif run.verdict == "drifted" and name in (run.drifted_features or ()):
-                row["mark"] = "drifted"
             elif name in self.shifted.get(run.run_id, ()):
                 row["mark"] = "shifted"
             elif stage == 1 or dotted:
@@ -186,7 +199,7 @@ class Timeline:
             rows.append(row)
         return rows
 
-    def _bands(self, listed: Sequence[Episode]) -> list[Row]:
+    def bands(self, listed: Sequence[Episode]) -> list[Row]:
         inside = (
             [self.positions[run_id] for run_id in each.run_ids if run_id in self.positions]
             for each in self.in_view(listed)
@@ -214,8 +227,8 @@ class Timeline:
         return "%Y-%m-%d" if length > timedelta(days=8) or times.dt.date.is_unique else "%b %d %H:%M"
 
 
-def _drift_in(episode: Episode) -> str:
-    return headlines.state_headline("drifted", tuple(episode.features))
+def _headline(episode: Episode) -> str:
+    return headlines.state_headline(headlines.EPISODE_STATES[episode.kind], tuple(episode.features))
 
 
 def _version(run: Run, number: int) -> str:

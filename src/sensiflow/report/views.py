@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
@@ -13,7 +14,9 @@ from sensiflow.errors import InputError, closest
 from sensiflow.monitoring.alerts import Alert
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import Status, status
-from sensiflow.report import headlines, shifts
+from sensiflow.report import headlines, labelled, score_figures, shifts
+from sensiflow.report.labelled import Labelled
+from sensiflow.report.score_figures import ScoreTrend
 from sensiflow.report.shifts import Shift
 from sensiflow.report.timeline import Timeline
 from sensiflow.result import Result
@@ -26,7 +29,9 @@ _RUNS_AHEAD = 25
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Shares:
+    """Two runs' shares, side by side."""
+
     check: Check
     table: pd.DataFrame
     """The features that the verdict names, then the rest by how far they moved."""
@@ -35,7 +40,7 @@ class Comparison:
     after: Result
 
     @classmethod
-    def of(cls, check: Check, before: Result, after: Result, titles: tuple[str, str]) -> "Comparison | None":
+    def of(cls, check: Check, before: Result, after: Result, titles: tuple[str, str]) -> "Shares | None":
         if check.table is None:
             return None
         table = check.table.astype(dict.fromkeys(["before", "after"], float))
@@ -58,6 +63,7 @@ class MonitorView:
     """Newest first."""
     shift: Shift | None
     """The latest."""
+    labelled: Labelled | None
 
     @classmethod
     def read(
@@ -72,7 +78,20 @@ class MonitorView:
         named = _distinct(first, state.drifted_features, shifted, causes)[: LEADERS // 2]
         watched = _distinct(named, history.leaders(name))[:LEADERS]
         alerts = Monitor(history, name).alerts(last=ALERTS)[::-1]
-        return cls(state, timeline, timeline.trends(watched), alerts, shift)
+        return cls(state, timeline, timeline.trends(watched), alerts, shift, labelled.latest(history, state))
+
+    @cached_property
+    def score(self) -> ScoreTrend | None:
+        return score_figures.over_time(self.timeline)
+
+    @property
+    def decay(self) -> str | None:
+        return self.labelled.decay if self.labelled else None
+
+    @property
+    def score_is_news(self) -> bool:
+        """Whether the score's chart belongs with the monitor's state."""
+        return bool(self.status.degraded_since or self.decay) and not self.timeline.newer
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +99,7 @@ class RunView:
     result: Result | None
     run: Run | None = None
     check: Check | None = None
-    comparison: Comparison | None = None
+    shares: Shares | None = None
     monitor: MonitorView | None = None
 
     @classmethod
@@ -88,17 +107,25 @@ class RunView:
         run = history.run(run_id)
         result = history.load(run_id) if run.status == "measured" else None
         check = Monitor(history, run.monitor).check(run_id)
-        comparison = None
+        shares = None
         if result and check and check.baseline_run_id:
-            comparison = Comparison.of(
-                check,
-                history.load(check.baseline_run_id),
-                result,
-                ("rolling baseline" if check.pooled_run_ids else headlines.compared_with(check), "this run"),
-            )
+            shares = Shares.of(check, history.load(check.baseline_run_id), result, _bar_titles(check))
         named = headlines.named(check) if check else ()
         monitor = MonitorView.read(history, run.monitor, run_id, _RUNS_AHEAD, named)
-        return cls(result, run, check, comparison, monitor)
+        return cls(result, run, check, shares, monitor)
+
+    @property
+    def calibration(self) -> Figure | None:
+        comparison = self.check.comparison if self.check else None
+        return score_figures.calibration(comparison) if comparison else None
+
+    @property
+    def state_comes_first(self) -> bool:
+        """Whether the latest audit still waits for its labels, and so would hide what the labels have shown."""
+        if self.monitor is None or self.run is None or self.run != self.monitor.status.in_service:
+            return False
+        worse = self.monitor.status.degraded_since or self.monitor.decay
+        return bool(worse) and self.run.score is None and self.run.verdict != "drifted"
 
     @property
     def state_is_news(self) -> bool:
@@ -108,7 +135,10 @@ class RunView:
         status = self.monitor.status
         if self.run is None or status.undelivered_alerts or status.candidate not in (None, self.run):
             return True
-        if status.state == "drifted" and self.run != status.in_service:
+        if status.state in ("drifted", "degraded") and self.run != status.in_service:
+            return True
+        scored = self.monitor.labelled
+        if scored and scored.run != self.run and (status.degraded_since or scored.decay):
             return True
         return words.TONES.get(status.state) in ("bad", "warn") and status.state != headlines.outcome(
             self.run
@@ -189,7 +219,7 @@ class PairView:
     before: Run
     after: Run
     check: Check
-    comparison: Comparison | None
+    shares: Shares | None
     """None where the runs cannot be compared; the check says why."""
 
     @classmethod
@@ -202,7 +232,13 @@ class PairView:
         except InputError as refusal:
             check = Check("incomparable", (str(refusal),))
         titles = (f"run {before}", f"run {after} again" if before == after else f"run {after}")
-        return cls(*runs, check, Comparison.of(check, one, other, titles))
+        return cls(*runs, check, Shares.of(check, one, other, titles))
+
+
+def _bar_titles(check: Check) -> tuple[str, str]:
+    if check.comparison:
+        return "in service", "candidate"
+    return "rolling baseline" if check.pooled_run_ids else headlines.compared_with(check), "this run"
 
 
 def _distinct(*names: Iterable[str]) -> list[str]:

@@ -1,0 +1,38 @@
+"""A monitor's latest audit with labels. Where labels come late, it is not the latest audit."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sensiflow.drift.check import Check
+from sensiflow.monitoring import verdicts
+from sensiflow.monitoring.serving import ModelId
+from sensiflow.monitoring.status import Status
+from sensiflow.store.history import History
+from sensiflow.store.order import judged, newest_first
+from sensiflow.store.runs import Run, first_run, get_monitor, select_runs
+from sensiflow.store.schema import runs
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    run: Run
+    check: Check
+    decay: str | None
+    """In a sentence, unless another model has since taken over."""
+
+
+def latest(history: History, status: Status) -> Labelled | None:
+    with history.database.reading() as connection:
+        scored = select_runs(judged(get_monitor(connection, status.monitor).id), runs.c.score.is_not(None))
+        run = first_run(connection, newest_first(scored))
+        check = verdicts.read(connection, run) if run else None
+    if run is None or check is None:
+        return None
+    serves = status.in_service is not None and ModelId.of(run).made(status.in_service)
+    return Labelled(run, check, str(check.decay) if check.decay and serves else None)
+
+
+def decaying(history: History, monitors: Iterable[Status]) -> dict[str, Labelled]:
+    """By the name of each monitor whose loss has risen slowly."""
+    found = {each.monitor: latest(history, each) for each in monitors}
+    return {name: each for name, each in found.items() if each and each.decay}
