@@ -113,10 +113,10 @@ def test_importance_shows_a_feature_that_no_longer_predicts_the_label():
     model, (X, y) = trained(*labelled(0)), labelled(2)
     before = run(*labelled(1), model)
     drift = compare(before, run(X, y - 0.8 * (X["age"] - 40), model))
-    assert drift.features == ("age",)
-    assert "but its importance fell" in drift.reasons[0]
+    assert (drift.verdict, drift.features) == ("degraded", ("age",))
+    assert drift.reasons[1].startswith("Importance fell: 'age' from")
     assert drift.table.at["age", "importance_change"] < 0
-    assert not compare(before, run(X, y, model)).drifted
+    assert compare(before, run(X, y, model)).verdict == "ok"
     assert "importance_change" not in compare(before, run(X, None, model)).table
 
 

@@ -37,7 +37,7 @@ def test_a_feature_scrambled_in_training_is_stopped_and_named(stored, y):
     X, target = TRAIN
     verdict = gate(stored, trained(X.assign(age=X["age"].to_numpy()[::-1]), target), y=y)
     assert not verdict.passed and verdict.features == ("age",)
-    assert any("Importances were not compared" in note for note in verdict.notes) == (y is None)
+    assert any("There were no labels" in note for note in verdict.notes) == (y is None)
 
 
 @pytest.mark.parametrize("y", [TODAY[1], None], ids=["labels", "none"])

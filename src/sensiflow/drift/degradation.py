@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensiflow.drift.past import Past, Seen
-from sensiflow.drift.score_wording import more, where, why
+from sensiflow.drift.score_wording import loss_name, more, where, why
 from sensiflow.drift.scores import Decay, Degradation, LostImportance, Worse
 from sensiflow.drift.side_by_side import NEGLIGIBLE_LOSS
 from sensiflow.drift.unusual import RECENT_RUNS, STILL, Gauge, unusual, usual
@@ -139,9 +139,10 @@ def decay(past: Past) -> Decay | None:
 
 def sentences(found: Degradation, now: Result) -> list[str]:
     """How much worse, why, and where."""
+    name = loss_name(found.metric, now.scores.score, found.loss)
     size = f", {more(found.loss / found.usual_loss - 1)} than" if found.usual_loss > 0 else " against"
     told = [
-        f"The loss is {figure(found.loss)}{size} the usual {figure(found.usual_loss)} by {found.metric}.",
+        f"The loss is {figure(found.loss)}{size} the usual {figure(found.usual_loss)} by {name}.",
     ]
     if found.worst_loss > found.usual_loss:
         told[0] += f" The worst before was {figure(found.worst_loss)}."

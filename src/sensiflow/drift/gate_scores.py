@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from sensiflow.drift.score_wording import interval, more, where, why
+from sensiflow.drift.score_wording import interval, loss_name, more, where, why
 from sensiflow.drift.scores import Comparison
 from sensiflow.drift.side_by_side import LEVEL, can_be_paired, loss_change, mean_shift
 from sensiflow.drift.wording import figure, percent, rounded
@@ -55,7 +55,7 @@ def _by_loss(comparison: Comparison, candidate: Result, steps: Sequence[Comparis
     change, limit = comparison.loss_change, comparison.max_loss_increase
     old, new = comparison.in_service, comparison.candidate
     assert change and old.loss is not None and new.loss is not None
-    losses = f"{figure(new.loss)} against {figure(old.loss)} by {comparison.metric}"
+    losses = f"{figure(new.loss)} against {figure(old.loss)} by {loss_name(comparison.metric, new.score, new.loss)}"
     told = [
         f"The loss is {more(change.value)} than that of the model in service: {losses} "
         f"({LEVEL:.0%} interval {interval(change)})."

@@ -1,6 +1,7 @@
 """How much worse a model is, why and where, in sentences."""
 
 from collections.abc import Sequence
+from math import isclose
 
 from sensiflow.drift.scores import Change, Worse, WorseSegment
 from sensiflow.drift.wording import figure, percent, rounded
@@ -8,6 +9,12 @@ from sensiflow.result import Task
 from sensiflow.result_parts import Performance
 
 _AS_A_FACTOR = 2
+
+
+def loss_name(metric: str, score: float | None, loss: float | None) -> str:
+    """Such as `1 - r2`, so that nobody takes the loss for the score."""
+    is_the_rest = score is not None and loss is not None and isclose(score + loss, 1) and metric != "brier"
+    return f"1 - {metric}" if is_the_rest else metric.removeprefix("neg_")
 
 
 def more(change: float, up: str = "higher", down: str = "lower") -> str:

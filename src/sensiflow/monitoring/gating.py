@@ -31,8 +31,6 @@ class Trial:
 
     comparison: Comparison | None = None
     """With the model that it would replace, row by row."""
-    against: Run | None = None
-    """The stored run that stands for the other model. By default, for the one in service."""
     version: str | None = None
     max_loss_increase: float = MAX_LOSS_INCREASE
 
@@ -44,7 +42,7 @@ def judge(
     same_rows: Result | None,
     trial: Trial,
 ) -> Check:
-    against = trial.against or (serving.in_service(connection, monitor) if monitor else None)
+    against = _to_compare_with(connection, monitor, same_rows) if monitor else None
     against_id = against.run_id if against else None
     if check := unfit(candidate, against_id):
         return check
@@ -56,6 +54,14 @@ def judge(
         )
     except InputError as refusal:
         return Check("incomparable", (str(refusal),), baseline_run_id=against_id)
+
+
+def _to_compare_with(connection: Connection, monitor: Row[Any], same_rows: Result | None) -> Run | None:
+    """The run that stands for the model in service, or for another of the monitor's that was measured instead."""
+    run = serving.in_service(connection, monitor)
+    if run is None or same_rows is None or same_rows.model_fingerprint == run.model_fingerprint:
+        return run
+    return serving.run_of(connection, monitor, ModelId(same_rows.model_fingerprint)) or run
 
 
 def _judged(

@@ -16,8 +16,10 @@ from sensiflow.passing import may_pass
 from sensiflow.result import Result
 from sensiflow.runs.inputs import Inputs, read_inputs
 from sensiflow.runs.records import open_monitor, origin_of
+from sensiflow.store.runs import Run
 
 OVERRULED = "Accepted by hand, against the gate's verdict."
+_HAND_IT_OVER = "To measure it again, pass it as baseline_model."
 
 
 @dataclass(frozen=True)
@@ -39,54 +41,41 @@ def require_baseline(options: RunOptions, accept: bool) -> Baseline | None:
     return baseline
 
 
-def load_baseline_model(
-    request: RunRequest, baseline: Baseline, given: Any
-) -> tuple[Baseline, Inputs | Gone]:
-    """The model to compare with, and the run that stands for it. Only its fingerprint says which model a file holds."""
+def load_baseline_model(request: RunRequest, baseline: Baseline, given: Any) -> Inputs | Gone:
+    """Retraining often overwrites the old file, so only the fingerprint says which model this is."""
     monitor, run = open_monitor(request.options), baseline.run
     if given is not None:
         inputs = read_inputs(replace(request, model=given, train=None))
-        fingerprint = model_fingerprint(inputs.estimator)
-        known = baseline if fingerprint == run.model_fingerprint else monitor.run_of(ModelId(fingerprint))
-        if known is None:
+        if monitor.run_of(ModelId(model_fingerprint(inputs.estimator))) is None:
             raise InputError(
                 f"The baseline model that was given is not the one of run {run.run_id}, which is in service, nor "
                 "any other that this monitor has audited or accepted."
             )
-        return known, inputs
+        return inputs
     if run.model_fingerprint is None:
-        return baseline, Gone(
-            "The model in service has no fingerprint. To measure it again, pass it as baseline_model."
-        )
-    reasons = []
+        return Gone(f"The model in service has no fingerprint. {_HAND_IT_OVER}")
+    gone = []
     for source in monitor.sources(ModelId.of(run)):
-        known, found = _at(source, request, monitor, baseline)
-        if isinstance(found, Inputs):
-            return known, found
-        reasons.append(found)
-    in_memory = Gone(
-        "The model in service was audited in memory. To measure it again, pass it as baseline_model."
-    )
-    return baseline, next(iter(reasons), in_memory)
+        if isinstance(found := _at(source, request, monitor, run), Inputs):
+            return found
+        gone.append(found)
+    return gone[0] if gone else Gone(f"The model in service was audited in memory. {_HAND_IT_OVER}")
 
 
-def _at(
-    source: str, request: RunRequest, monitor: Monitor, baseline: Baseline
-) -> tuple[Baseline, Inputs | Gone]:
+def _at(source: str, request: RunRequest, monitor: Monitor, run: Run) -> Inputs | Gone:
     try:
         inputs = read_inputs(replace(request, model=source, train=None))
     except InputError as error:
         if may_pass(error):
             raise
-        return baseline, Gone(f"The model in service could not be measured again. {error}")
-    run, fingerprint = baseline.run, model_fingerprint(inputs.estimator)
-    if fingerprint == run.model_fingerprint:
-        return baseline, inputs
+        return Gone(f"The model in service could not be measured again. {error}")
+    if (fingerprint := model_fingerprint(inputs.estimator)) == run.model_fingerprint:
+        return inputs
     # An accepted model in the place of the audited one has shipped, though no audit has seen it yet.
     successor = monitor.run_of(ModelId(fingerprint)) if fingerprint else None
     if successor and successor.run.kind == "gate" and successor.run.run_id > run.run_id:
-        return successor, inputs
-    return baseline, Gone(
+        return inputs
+    return Gone(
         f"{source} no longer gives the model in service, that of run {run.run_id}. "
         "It has been overwritten, or its library has changed."
     )

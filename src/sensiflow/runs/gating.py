@@ -40,7 +40,9 @@ def gate(
         new, drawn, splits = Answers.of(candidate, job), job.sample.drawn, segments_of(job.sample, candidate)
         del job  # Its route may fill the memory budget, which the other model needs next.
 
-        def on_the_same_rows(old: Inputs) -> Answers | Gone:
+        def on_the_same_rows(old: Inputs | Gone) -> Answers | Gone:
+            if isinstance(old, Gone):
+                return old
             settings = replace(request.settings, curves=False)
             try:
                 return Answers.of(*measure_like(baseline, old, settings, chain, executor, drawn))
@@ -49,16 +51,9 @@ def gate(
                     raise
                 return Gone(f"The model in service could not be measured on these rows. {error}")
 
-        against, found = (
-            steps.load_baseline_model(request, baseline, baseline_model) if baseline else (None, None)
-        )
-        old = on_the_same_rows(found) if isinstance(found, Inputs) else found
-    trial = Trial(
-        comparison=row_by_row(old, new, splits) if isinstance(old, Answers) else None,
-        against=against.run if against else None,
-        version=version_of(options, inputs),
-        max_loss_increase=float(max_loss_increase),
-    )
+        old = baseline and on_the_same_rows(steps.load_baseline_model(request, baseline, baseline_model))
+    comparison = row_by_row(old, new, splits) if isinstance(old, Answers) else None
+    trial = Trial(comparison, version_of(options, inputs), float(max_loss_increase))
     check = steps.judge(options, candidate, old.result if isinstance(old, Answers) else old, trial, asked)
     outcome = steps.record_verdict(options, inputs, candidate, check, asked)
     return Gated.after_alerting(options, steps, outcome, candidate)
