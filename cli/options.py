@@ -103,7 +103,7 @@ class Measuring(Settings):
 @_flattened("Reading the table", 5)
 @dataclass(frozen=True, kw_only=True)
 class Reading(ReadOptions):
-    pass
+    labels: str | None = None
 
 
 @_flattened("The window", 3)

@@ -20,6 +20,8 @@ _SPELLINGS: dict[str, Any] = {
     "rows": CountOrAll,
     "top": CountOrAll,
     "target": str | int,
+    "labels": str,
+    "labels_key": _Words,
     "classes": _Words,
     "missing": _Words,
 }
@@ -53,7 +55,7 @@ MONITOR = _keys(
     dask=str,
     trigger=_Table,
 )
-TRIGGER = _keys({"models": list[str]}, ReadOptions, data=str, last=Period)
+TRIGGER = _keys({"models": list[str]}, ReadOptions, data=str, last=Period, max_loss_increase=float)
 
 
 def checked(keys: type[BaseModel], table: _Table, *, partial: bool = False) -> _Table:

@@ -1,5 +1,6 @@
 """The span of time that a run's rows cover, and the calendar that cuts time into such spans."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Literal, get_args
@@ -9,6 +10,7 @@ from sensiflow.errors import InputError, listed
 
 Period = Literal["hour", "day", "week", "month"]
 _HOUR = timedelta(hours=1)
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +93,12 @@ def time_zone(zone: str | tzinfo) -> tzinfo:
         return ZoneInfo(zone)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InputError(f"There is no time zone '{zone}'. Give a name such as 'Europe/Paris'.") from None
+
+
+def duration(text: object) -> timedelta | None:
+    """None unless it is one such as 90s, 30m, 6h or 2d."""
+    match = re.fullmatch(r"(\d{1,6}) ?([smhd])", str(text).strip())
+    return timedelta(**{_UNITS[match[2]]: int(match[1])}) if match else None
 
 
 def _days(day: date, every: Period) -> tuple[date, date]:

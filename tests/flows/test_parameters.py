@@ -37,7 +37,9 @@ def test_a_flows_form_has_every_option_with_its_default(each):
 
 
 @given(
-    st.text(max_size=8), st.text(max_size=8), st.sampled_from(["db", "data", "model", "alert", "dashboard"])
+    st.text(max_size=8),
+    st.text(max_size=8),
+    st.sampled_from(["db", "data", "labels", "model", "alert", "dashboard"]),
 )
 def test_no_spelling_of_a_password_is_stored(before, after, name):
     assert PASSWORD not in fit_to_store(name, f"postgresql://ann:{before}{PASSWORD}{after}@host/db")

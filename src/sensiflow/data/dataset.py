@@ -11,6 +11,9 @@ from scipy import sparse
 
 from sensiflow.models.fingerprint import Digest
 
+KEY = "key"
+"""The role of the rows' keys, which lie beside them until their labels are joined."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:

@@ -35,10 +35,9 @@ class InMemory(Reader):
         self._model, self._signature = with_signature(model)
         arrow = to_arrow(table) if is_arrow_like(table) else None
         frame = pd.DataFrame(table) if arrow is None else arrow.to_pandas(split_blocks=True)
-        in_index = (
-            options.time in frame.index.names and options.time is not None and options.time not in frame
-        )
-        self._frame = (frame.reset_index(options.time) if in_index else frame).reset_index(drop=True)
+        named = filter(None, dict.fromkeys((options.time, *(options.labels_key or ()))))
+        in_index = [name for name in named if name in frame.index.names and name not in frame]
+        self._frame = (frame.reset_index(in_index) if in_index else frame).reset_index(drop=True)
         header = Header([str(name) for name in self._frame.columns], "The table")
         self.roles = assign_roles(
             header, self._signature, options, named=not isinstance(frame.columns, pd.RangeIndex)
@@ -47,7 +46,18 @@ class InMemory(Reader):
         self._check_count(self._labels, len(frame))
         self._X = self._frame.iloc[:, list(self.roles.features.positions)]
         self._others = worth_keeping(self._frame, self.roles.spare) if others else {}
+        self._key_columns = [(header.names[at], self._frame.iloc[:, at]) for at in self.roles.keys]
         if arrow is not None:
+            # pandas makes floats of whole numbers with a gap, and long ids would lose digits.
+            self._key_columns = [
+                (
+                    name,
+                    arrow[name].to_pandas(integer_object_nulls=True)
+                    if name in arrow.schema.names
+                    else column,
+                )
+                for name, column in self._key_columns
+            ]
             self._model = fit_to_library(self._model, self._X, package_of(table), arrow.schema)
 
     def read(self, consume: Callable[[Iterator[pd.DataFrame]], T]) -> T:
@@ -71,11 +81,12 @@ class InMemory(Reader):
         y = None if labels is None else label_array(labels.iloc[rows])
         if y is not None and self._options.classes and (classes := classes_of(self._model)) is not None:
             y = respell(y, classes, self._options.classes)
+        keys = self._keys([(name, column.iloc[rows]) for name, column in self._key_columns])
         estimator, dataset = admit(
             self._model,
             self._X.iloc[rows],
             y,
-            beside=self._beside(lambda at: self._frame.iloc[rows, at]),
+            beside=self._beside(lambda at: self._frame.iloc[rows, at]) | keys,
             others={name: column[rows] for name, column in self._others.items()},
             settings=self._settings,
             signature=self._signature,

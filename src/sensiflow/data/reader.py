@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sensiflow.data.checks import weights
-from sensiflow.data.dataset import Dataset
+from sensiflow.data.dataset import KEY, Dataset
+from sensiflow.data.keys import spelled_keys
 from sensiflow.data.label_spelling import label_array
 from sensiflow.data.parsing.times import TimeReader
 from sensiflow.data.roles import Roles
@@ -41,6 +42,9 @@ class Reader:
     def _beside(self, column: Callable[[int], pd.Series]) -> dict[str, NDArray[Any]]:
         found = {role: label_array(column(at)) for role, at in self.roles.beside.items()}
         return found | {"weight": weights(found["weight"])} if "weight" in found else found
+
+    def _keys(self, columns: list[tuple[str, pd.Series]]) -> dict[str, NDArray[Any]]:
+        return {KEY: spelled_keys(columns, self.name).to_numpy(object, na_value=None)} if columns else {}
 
     def _check_count(self, labels: pd.Series | None, rows: int) -> None:
         if labels is not None and len(labels) != rows:

@@ -1,4 +1,4 @@
-"""Which of a table's columns are the model's, and which hold labels, weights, units and times."""
+"""Which of a table's columns are the model's, and which hold labels, keys, weights, units and times."""
 
 import re
 from dataclasses import dataclass, replace
@@ -19,6 +19,8 @@ class Roles:
     """The other roles that were given."""
     spare: dict[int, str]
     """The names of the columns that have no job and were not dropped."""
+    keys: list[int]
+    """The columns on which labels are to be joined. None are read while the labels have a delay."""
 
     @property
     def positions(self) -> list[int]:
@@ -30,11 +32,16 @@ def assign_roles(header: Header, signature: Signature, options: ReadOptions, nam
     """`named` is False for a table with no header, whose columns must be the model's in order."""
     limits.refuse_past(limits.COLUMNS, len(header.names), "columns")
     given = {role: getattr(options, role) for role in ROLES}
+    if options.labels_key:
+        given["target"] = None
     places = {
         role: None if name is None else _place(header, str(name), role, named) for role, name in given.items()
     }
     aside = {at for at in places.values() if at is not None}
     aside |= {header.require(name, "--drop") for name in options.drop or ()}
+    keys = [] if options.labels_delay else options.labels_key or []
+    key_places = [_place(header, name, "labels-key", named) for name in keys]
+    aside |= {*key_places, *_of_the_labels(header, options)}
     by_name = named and signature.names
     features = header.match(signature, aside) if by_name else _by_position(header, signature, aside, places)
     if places["target"] in features.positions:
@@ -43,7 +50,13 @@ def assign_roles(header: Header, signature: Signature, options: ReadOptions, nam
         raise InputError(f"{header.table} has no columns left for the model.")
     target, time = places.pop("target"), places.pop("time")
     beside = {role: at for role, at in places.items() if at is not None}
-    return Roles(features, target, time, beside, header.spare(features, aside))
+    return Roles(features, target, time, beside, header.spare(features, aside), key_places)
+
+
+def _of_the_labels(header: Header, options: ReadOptions) -> set[int]:
+    """The keys, and a column of the label's name, which a table may hold empty until the labels come."""
+    names = (*options.labels_key, options.target) if options.labels_key else ()
+    return {at for name in names if name is not None and (at := header.find(str(name))) is not None}
 
 
 def _place(header: Header, name: str, role: str, named: bool) -> int:

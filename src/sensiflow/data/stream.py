@@ -122,14 +122,18 @@ class Stream(Reader):
         with self.table.first_rows(list(self.roles.spare)) as first_values:
             return worth_reading(self.roles.spare, first_values)
 
+    @property
+    def _selection(self) -> Selection:
+        return Selection(self.roles.positions, self._texts, list(self._others), self.roles.keys)
+
     def _chunks(self) -> Iterator[pd.DataFrame]:
         self._types = WholeTypes()
-        count = 0
-        for chunk in self.table.chunks(Selection(self.roles.positions, self._texts, list(self._others))):
+        count, keys = 0, list(self._selection.key_labels)
+        for chunk in self.table.chunks(self._selection):
             chunk = self._encoded(chunk) if self._others else chunk
             chunk.index = pd.RangeIndex(count, count + len(chunk))
             count += len(chunk)
-            self._types.add(chunk)
+            self._types.add(chunk.drop(columns=keys) if keys else chunk)
             if not self.table.typed and (mixed := self._types.mixed() - self._numbers - set(self._texts)):
                 self._texts |= {at: [] for at in mixed}
                 raise _NotNumbersAfterAll
@@ -184,6 +188,9 @@ class Stream(Reader):
         )
         y = None if self._target is None else label_array(frame[self._target].infer_objects())
         beside = self._beside(lambda at: frame[at].infer_objects())
+        beside |= self._keys(
+            [(self.table.columns[at], frame[label]) for label, at in self._selection.key_labels.items()]
+        )
         X = X.reset_index(drop=True)
         if self._signature.names is None and self._signature.width is not None:
             X = as_trained(X, self._signature)

@@ -10,16 +10,20 @@ import pandas as pd
 from sensiflow.data.checks import admit
 from sensiflow.data.dataset import Dataset
 from sensiflow.data.in_memory import InMemory
+from sensiflow.data.joining import join_labels, without_keys
+from sensiflow.data.label_table import LabelTable
 from sensiflow.data.pairing import order_by_index
 from sensiflow.data.read import read_dataset, read_windows
+from sensiflow.data.windowing import WindowRows
 from sensiflow.errors import InputError
 from sensiflow.locations import absolute
 from sensiflow.models.loading import LoadedModel, load_model
-from sensiflow.options.reading import ReadOptions
+from sensiflow.options.reading import LABEL_OPTIONS, ReadOptions
 from sensiflow.options.references import is_reference, resolve
 from sensiflow.options.request import Request, RunRequest
 from sensiflow.periods import EmptyWindow, Period, Window
 from sensiflow.privacy import scrub
+from sensiflow.runs.labelling import is_due, label_each, note_on_delay
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +54,32 @@ class Inputs:
 
 
 def read_inputs(request: Request) -> Inputs:
+    """With a delay, labels are joined only if the window's are due."""
+    if not is_due(request.span.window(), request.reading):
+        return read_unlabelled(request)
+    return with_labels(read_rows(undelayed(request)), request.reading)
+
+
+def read_unlabelled(request: Request) -> Inputs:
+    """For a request whose labels have a delay."""
+    note = note_on_delay(request.span.window(), request.reading)
+    inputs = read_rows(request)
+    return replace(inputs, dataset=inputs.dataset and without_keys(inputs.dataset, note))
+
+
+def undelayed(request: Request) -> Request:
+    return replace(request, reading=replace(request.reading, labels_delay=None))
+
+
+def with_labels(inputs: Inputs, reading: ReadOptions) -> Inputs:
+    if inputs.dataset is None or not reading.labels_key:
+        return inputs
+    chunks = LabelTable(reading, inputs.estimator).chunks(inputs.window)
+    return replace(inputs, dataset=join_labels(inputs.dataset, chunks, inputs.estimator, reading))
+
+
+def read_rows(request: Request) -> Inputs:
+    """Labels that are joined on a key are left to `with_labels`."""
     window = request.span.window()
     inputs, notes = _with_model(request)
     model, dataset = inputs.estimator, None
@@ -67,20 +97,31 @@ def read_by_window(request: Request, every: Period) -> Iterator[Inputs]:
         raise InputError("A backfill measures no training set. Leave out train, or give it to an audit.")
     start, end = request.span.bounds
     inputs, notes = _with_model(request)
-    table, reading = _as_one_table(inputs.estimator, request)
+    table, reading = _as_one_table(inputs.estimator, undelayed(request))
     settings, clock, others = request.settings, request.span.clock, _needs_others(request)
-    for each in read_windows(table, inputs.estimator, reading, settings, every, clock, others=others):
-        first, after = each.window.utc
-        if (start is None or start <= first) and (end is None or after <= end):
-            dataset = each.dataset and _completed(each.dataset, notes, request)
-            yield replace(inputs, estimator=each.estimator, dataset=dataset, window=each.window)
+    windows: Iterator[WindowRows] = (
+        each
+        for each in read_windows(table, inputs.estimator, reading, settings, every, clock, others=others)
+        if (start is None or start <= each.window.utc[0]) and (end is None or each.window.utc[1] <= end)
+    )
+    for each in label_each(windows, request.reading) if reading.labels_key else windows:
+        dataset = each.dataset and _completed(each.dataset, notes, request)
+        yield replace(inputs, estimator=each.estimator, dataset=dataset, window=each.window)
+
+
+def source_of(data: Any) -> str | None:
+    """What the history keeps of where rows lie."""
+    return (data if is_reference(data) else scrub(absolute(data))) if _is_location(data) else None
+
+
+def loaded_model(model: Any) -> Any:
+    """A `LoadedModel`, unless the model was given in memory."""
+    return _loaded(model) if _is_location(model) else model
 
 
 def _with_model(request: Request) -> tuple[Inputs, tuple[str, ...]]:
-    data = request.data
-    source = (data if is_reference(data) else scrub(absolute(data))) if _is_location(data) else None
-    inputs = Inputs(request.model, None, data_source=source)
-    loaded = _loaded(request.model) if _is_location(request.model) else request.model
+    inputs = Inputs(request.model, None, data_source=source_of(request.data))
+    loaded = loaded_model(request.model)
     if not isinstance(loaded, LoadedModel):
         return inputs, ()
     inputs = replace(inputs, estimator=loaded.model, version=loaded.version, model_source=loaded.source)
@@ -99,7 +140,7 @@ def _loaded(reference: Any) -> LoadedModel:
 
 
 def _rows(model: Any, request: Request, window: Window | None) -> tuple[Any, Dataset]:
-    if not _is_location(request.data) and request.reading == ReadOptions():
+    if not _is_location(request.data) and request.reading.are_defaults:
         return admit(
             model,
             request.data,
@@ -121,6 +162,8 @@ def _needs_others(request: Request) -> bool:
 def _as_one_table(model: Any, request: Request) -> tuple[Any, ReadOptions]:
     """Values that were given beside a frame become its columns, so that they follow their rows into a window."""
     table, reading = resolve(request.data), request.reading
+    if request.y is not None and reading.labels is not None:
+        raise InputError("Both y and labels are given. Take the labels from one of them.")
     for role, name in {"target": "y", "weight": "sample_weight", "unit": "unit"}.items():
         values = getattr(request, name)
         if values is None:
@@ -151,7 +194,8 @@ def _training_rows(model: Any, request: Request) -> Dataset | None:
         return None
     if isinstance(train, tuple | list) and len(train) == 2:
         return admit(model, *train, settings=request.settings)[1]
-    reading = replace(request.reading, query=None, labels=None)
+    unset: dict[str, Any] = dict.fromkeys(("query", *LABEL_OPTIONS))
+    reading = replace(request.reading, **unset)
     return read_dataset(resolve(train), model, reading, request.settings)[1]
 
 

@@ -30,7 +30,11 @@ class Layout:
 
 
 def expected_names(signature: Signature, options: ReadOptions) -> set[str]:
-    named = (*(signature.names or ()), *(getattr(options, role) for role in ROLES))
+    named = (
+        *(signature.names or ()),
+        *(getattr(options, role) for role in ROLES),
+        *(options.labels_key or ()),
+    )
     return {plain_name(name) for name in named if name and not re.fullmatch(r"-?\d+", name)}
 
 

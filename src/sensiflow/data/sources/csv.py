@@ -67,28 +67,33 @@ class TextFile(Untyped):
         types = dict.fromkeys(unread, _UNREAD) | dict.fromkeys(request.texts, str)
         # Not as categories, where pandas may take 007 for 7, and is slow to sort any free text.
         types |= dict.fromkeys(request.others, "object")
+        keys = self._parsed(
+            spare,
+            dtype=dict.fromkeys(range(spare), _UNREAD) | dict.fromkeys(request.keys, str),
+            na_filter=False,
+        )
+        for chunk in self._parsed(spare, dtype=types, na_values=self._gaps(request), keep_default_na=False):
+            for at in range(width, spare):
+                if not (blank := is_blank(chunk[at])).all():
+                    raise self._too_long(chunk.index[blank.argmin()] + 1)
+            yield self._with_keys(chunk, next(keys), request) if request.keys else chunk
+
+    def _parsed(self, fields: int, **how: Any) -> Iterator[pd.DataFrame]:
         with self._open() as file:
             for _ in range(self._skipped_lines):
                 file.readline()
-            reader = pd.read_csv(
+            yield from pd.read_csv(
                 file,
                 sep=r"\s+" if self._separator == " " else self._separator,
                 skipinitialspace=self._skip_spaces,
                 decimal=self.decimal or ".",
                 header=None,
-                names=range(spare),
+                names=range(fields),
                 index_col=False,
-                dtype=types,
-                na_values=self._gaps(request),
-                keep_default_na=False,
                 low_memory=False,
-                chunksize=max(1, min(chunk_rows(width), _CHUNK_CHARACTERS // self._line_length)),
+                chunksize=max(1, min(chunk_rows(len(self.columns)), _CHUNK_CHARACTERS // self._line_length)),
+                **how,
             )
-            for chunk in reader:
-                for at in range(width, spare):
-                    if not (blank := is_blank(chunk[at])).all():
-                        raise self._too_long(chunk.index[blank.argmin()] + 1)
-                yield chunk
 
     def _gaps(self, request: Selection) -> set[str] | dict[int, set[str]]:
         """Other columns keep their words for a gap, since a row that holds only such a word is not empty."""

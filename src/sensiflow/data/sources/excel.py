@@ -41,19 +41,23 @@ class Workbook(Untyped):
         self.decimal = options.decimal
 
     def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
-        frame = pd.read_excel(
-            self._book,
-            self._sheet,
-            header=None,
-            skiprows=self._layout.start,
+        frame = self._body(
             dtype=dict.fromkeys(request.texts, str) | dict.fromkeys(request.others, object),
             na_values=self._missing_words(request),
             keep_default_na=False,
         )
-        return self._tidy([frame.reindex(columns=range(len(self.columns)))], request)
+        if request.keys:
+            frame = self._with_keys(frame, self._body(dtype=str, na_filter=False), request)
+        return self._tidy([frame], request)
 
     def close(self) -> None:
         self._book.close()
+
+    def _body(self, **how: Any) -> pd.DataFrame:
+        frame: pd.DataFrame = pd.read_excel(
+            self._book, self._sheet, header=None, skiprows=self._layout.start, **how
+        )
+        return frame.reindex(columns=range(len(self.columns)))
 
     def _head(self, sheet: str) -> Rows:
         cells = pd.read_excel(self._book, sheet, header=None, nrows=HEAD_ROWS, dtype=object, na_filter=False)

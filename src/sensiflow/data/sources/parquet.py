@@ -44,16 +44,22 @@ class Parquet(Source):
 
     def chunks(self, request: Selection) -> Iterator[pd.DataFrame]:
         names, positions = [self.columns[at] for at in request.positions], pd.Index(request.positions)
+        exact = {label: self.columns[at] for label, at in request.key_labels.items()}
+        read = list(dict.fromkeys([*names, *exact.values()]))
         with self._reading():
             for fragment in self._fragments():
                 keys = ds.get_partition_keys(fragment.partition_expression)
                 with self._others(fragment, request.others) as others:
-                    for frame in self._batches(fragment, [name for name in names if name not in keys]):
-                        for name in set(names) - set(frame.columns):
+                    for batch in self._batches(fragment, [name for name in read if name not in keys]):
+                        frame = _as_frame(batch, read)
+                        for name in set(read) - set(frame.columns):
                             frame[name] = self._partition_column(name, keys, len(frame), fragment.path)
+                        more: dict[Any, Any] = {
+                            label: _with_all_digits(batch, frame, name) for label, name in exact.items()
+                        }
                         frame = frame if frame.columns.tolist() == names else frame[names]
                         frame.columns = positions
-                        more = {at: others.take(self.columns[at], len(frame)) for at in request.others}
+                        more |= {at: others.take(self.columns[at], len(frame)) for at in request.others}
                         yield pd.concat([frame, pd.DataFrame(more, frame.index)], axis=1) if more else frame
         pa.default_memory_pool().release_unused()
 
@@ -79,7 +85,7 @@ class Parquet(Source):
         with self._dataset.filesystem.open_input_file(fragment.path) as opened:
             yield OtherColumns(opened, keys, [self.columns[at] for at in positions])
 
-    def _batches(self, fragment: Any, names: list[str]) -> Iterator[pd.DataFrame]:
+    def _batches(self, fragment: Any, names: list[str]) -> Iterator[pa.RecordBatch]:
         # Without a buffer size, Arrow loads a whole row group, which may be the whole table.
         buffer = min(_BUFFER_BYTES, _BUFFERS_BYTES // max(len(names), 1))
         with self._dataset.filesystem.open_input_file(fragment.path) as opened:
@@ -89,12 +95,9 @@ class Parquet(Source):
             physical = (file.schema.column(at) for at in range(len(file.schema)))
             self.instants = {each.path for each in physical if each.physical_type == "INT96"}
             present = set(file.schema_arrow.names)
-            for batch in file.iter_batches(
+            yield from file.iter_batches(
                 chunk_rows(len(names)), columns=[name for name in names if name in present]
-            ):
-                frame = batch.to_pandas(split_blocks=True)
-                index = [name for name in frame.index.names if name in names and name not in frame.columns]
-                yield frame.reset_index(index) if index else frame
+            )
 
     def _partition_column(self, name: str, keys: dict[str, Any], rows: int, path: str) -> Any:
         partitioning = self._dataset.partitioning
@@ -116,6 +119,18 @@ class Parquet(Source):
                 f"{self.name} cannot be read as Parquet. It is cut short or damaged, or holds something else "
                 f"({describe_error(error)}). Copy or write it again."
             ) from None
+
+
+def _as_frame(batch: pa.RecordBatch, names: list[str]) -> pd.DataFrame:
+    frame: pd.DataFrame = batch.to_pandas(split_blocks=True)
+    index = [name for name in frame.index.names if name in names and name not in frame.columns]
+    return frame.reset_index(index) if index else frame
+
+
+def _with_all_digits(batch: pa.RecordBatch, frame: pd.DataFrame, name: str) -> Any:
+    """pandas makes floats of whole numbers with a gap."""
+    in_file = name in batch.schema.names
+    return (batch[name].to_pandas(integer_object_nulls=True) if in_file else frame[name]).array
 
 
 def _refuse_versioned(system: Any, path: str, files: list[str], name: str) -> None:

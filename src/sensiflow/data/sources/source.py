@@ -19,6 +19,18 @@ class Selection:
     """Columns that stay text whatever they look like, each with words, such as None, that are no gap in it."""
     others: Sequence[int] = ()
     """More columns to give, which must change nothing in the rest and never make the read fail."""
+    keys: Sequence[int] = ()
+    """Columns to give apart, with every digit and leading zero. A model may need the same one as numbers."""
+
+    @property
+    def key_labels(self) -> dict[str, int]:
+        """What a chunk calls each of the keys, and its position."""
+        return {f"key {at}": at for at in self.keys}
+
+    @property
+    def labels(self) -> list[int | str]:
+        """A chunk's columns."""
+        return [*self.positions, *self.others, *self.key_labels]
 
 
 class Source:

@@ -21,6 +21,7 @@ from sensiflow.passing import Unreachable, is_outage
 from sensiflow.periods import Window
 from sensiflow.privacy import describe_error, quote_error, scrub
 
+_Rows = list[tuple[Any, ...]]
 _CONNECT_SECONDS = 10
 _BOUNDS = {"start", "end"}
 # Syntax, rights, an unknown or ambiguous column, table or function, grouping, and a write.
@@ -43,7 +44,7 @@ class Query(Source):
         if wanted and window is None:
             raise InputError("The query uses :start or :end, but the run has no window to give them values.")
         self._connection = _connect(url)
-        self._fetched: list[pd.DataFrame] = []
+        self._fetched: list[_Rows] = []
         bounds = {"start": window.start, "end": window.end} if window else {}
         self._bounds = {name: self._bound(bounds[name], window) for name in wanted}
         try:
@@ -60,24 +61,28 @@ class Query(Source):
             result, self._result = self._result or self._execute(), None
             fetched, self._fetched = self._fetched, []
             with result:
-                for frame in chain(fetched, self._frames(result)):
-                    yield frame[[*request.positions, *request.others]]
+                for rows in chain(fetched, self._batches(result)):
+                    frame = _as_frame(rows)
+                    # As floats, which decimals and whole numbers with a gap become, long ids would lose digits.
+                    for label, at in request.key_labels.items():
+                        frame[label] = pd.Series([row[at] for row in rows], dtype=object)
+                    yield frame[request.labels]
 
     @contextmanager
     def first_rows(self, positions: list[int]) -> Iterator[Callable[[int], Any]]:
         """The first chunk is kept for `chunks`, so that the query runs only once."""
         with self._asking():
-            self._fetched = list(islice(self._frames(self._result), 1))
-        first = self._fetched[0] if self._fetched else pd.DataFrame(columns=positions)
+            self._fetched = list(islice(self._batches(self._result), 1))
+        first = _as_frame(self._fetched[0]) if self._fetched else pd.DataFrame(columns=positions)
         yield lambda at: first[at].array[:FIRST_ROWS]
 
     def close(self) -> None:
         self._connection.close()
         self._connection.engine.dispose()
 
-    def _frames(self, result: Any) -> Iterator[pd.DataFrame]:
+    def _batches(self, result: Any) -> Iterator[_Rows]:
         while rows := result.fetchmany(chunk_rows(10 * len(self.columns))):
-            yield pd.DataFrame.from_records(list(map(tuple, rows)), coerce_float=True)
+            yield list(map(tuple, rows))
 
     def _execute(self) -> Any:
         return self._connection.execute(
@@ -110,6 +115,10 @@ class Query(Source):
             if getattr(error, "connection_invalidated", False) or is_outage(error):
                 raise Unreachable(f"The database was busy or went away ({_reason(error)}).") from None
             raise InputError(f"The database refused the query ({_reason(error)}).") from None
+
+
+def _as_frame(rows: _Rows) -> pd.DataFrame:
+    return pd.DataFrame.from_records(rows, coerce_float=True)
 
 
 def _reason(error: SQLAlchemyError) -> str:

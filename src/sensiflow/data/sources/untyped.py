@@ -53,6 +53,12 @@ class Untyped(Source):
             return usual
         return dict.fromkeys(range(len(self.columns)), usual) | own
 
+    def _with_keys(self, chunk: pd.DataFrame, cells: pd.DataFrame, request: Selection) -> pd.DataFrame:
+        """`cells` are the same rows, read once more as text, so that the keys change nothing in the rest."""
+        keys = pd.DataFrame({label: cells[at] for label, at in request.key_labels.items()})
+        gaps = keys.isin(PANDAS_GAPS | set(self._options.missing or ()))
+        return pd.concat([chunk, keys.mask(gaps).reindex(chunk.index)], axis=1)
+
     def _tidy(self, chunks: Iterable[pd.DataFrame], request: Selection) -> Iterator[pd.DataFrame]:
         """Without the empty rows and a row of totals at the end."""
         filled = (
@@ -65,7 +71,7 @@ class Untyped(Source):
             if following is None and self._ends_in_footer(chunk):
                 self.notes["The last row was left out, as it holds totals or a closing line."] = None
                 chunk = self._without(chunk, np.arange(len(chunk)) == len(chunk) - 1, request)
-            yield chunk[[*request.positions, *request.others]]
+            yield chunk[request.labels]
 
     def _ends_in_footer(self, chunk: pd.DataFrame) -> bool:
         first = chunk.iloc[:, 0]
@@ -95,7 +101,9 @@ class Untyped(Source):
 
     def _empty_rows(self, chunk: pd.DataFrame, request: Selection) -> Any:
         empty = np.ones(len(chunk), bool)
-        for _, column in chunk.items():
+        for label, column in chunk.items():
+            if label in request.key_labels:
+                continue
             empty[empty] = self._is_blank(column[empty], request)
             if not empty.any():
                 break
