@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sensiflow.cli.options import Measured, Recorded
-from sensiflow.cli.output.terminal import note, working
+from sensiflow.cli.output.terminal import note, say, working
 from sensiflow.locations import locate
 
 if TYPE_CHECKING:
@@ -66,6 +66,8 @@ def finish(done: "Audited", db: str | None, json: bool, report: Path | None, **m
         documents.print_json(documents.of_run(done) | more)
     else:
         results.show_run(done)
+        for each in done.revisited:
+            say(str(each), "yellow" if each.run is None else "")
     for problem in done.problems:
         note(problem, "yellow")
     if report and done.result:

@@ -46,6 +46,7 @@ ANNOUNCED = ("model", "version", "key", "content")
 AWAITING_HISTORY = "AwaitingHistory"
 HISTORY_WAIT = timedelta(seconds=30)
 OUTAGE_WAITS = (timedelta(minutes=2), timedelta(minutes=15), timedelta(hours=1), timedelta(hours=6))
+_WINDOWS_TOLD = 5
 
 
 def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
@@ -76,9 +77,11 @@ def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
                 raise
             return later
         verdict = done.run.verdict or done.run.status
-        return Completed(
-            name=verdict.capitalize(), message=f"Run {done.run_id}: {done.run.message or verdict}"
-        )
+        lines = [
+            f"Run {done.run_id}: {done.run.message or verdict}",
+            *map(str, done.revisited[-_WINDOWS_TOLD:]),
+        ]
+        return Completed(name=verdict.capitalize(), message="\n".join(lines))
 
     return monitor
 
@@ -164,9 +167,8 @@ def _gate(config: MonitorConfig, run: FlowRun, model: LoadedModel, key: str) -> 
     assert config.trigger
     rows = config.trigger.rows
     window = _window(config, rows, due_time(run))
-    return this_attempt().run(
-        gate, _request(config, model, rows, window, key=key, version=_version(run.parameters))
-    )
+    request = _request(config, model, rows, window, key=key, version=_version(run.parameters))
+    return this_attempt().run(gate, request, max_loss_increase=config.trigger.max_loss_increase)
 
 
 def _request(

@@ -3,7 +3,7 @@
 from prefect.context import FlowRunContext
 from prefect.runtime import deployment
 
-from sensiflow.runs import alerting, candidates, inputs, records, windows
+from sensiflow.runs import alerting, candidates, inputs, records, revisiting, windows
 from sensiflow.runs.attempt import Attempt
 from sensiflow.runs.steps import Steps
 from sensiflow.tasks.chain import CHAIN
@@ -20,6 +20,10 @@ TASKS = Steps(
     record=step(records.record),
     alert=alert,
     publish=publish,
+    load_unlabelled=step(inputs.read_unlabelled, "load"),
+    recall_labelled=step(revisiting.recall_labelled),
+    find_waiting=step(revisiting.find_waiting),
+    load_again=step(revisiting.load_again),
     require_baseline=step(candidates.require_baseline),
     load_baseline_model=step(candidates.load_baseline_model),
     judge=step(candidates.judge),

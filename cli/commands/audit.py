@@ -1,5 +1,6 @@
 """`sensiflow audit`."""
 
+from sensiflow.cli.app import DONE, FAILED
 from sensiflow.cli.launch import finish, run
 from sensiflow.cli.options import UNSET, Data, Measured, Model, Recorded, Report, Train
 
@@ -13,6 +14,17 @@ def audit(
     report: Report = None,
     recorded: Recorded,
     measured: Measured = UNSET,
-) -> None:
+) -> int:
     done = run("audit", model, data, measured, recorded, report, train=train)
-    finish(done, recorded.db, measured.json, report)
+    revisited = [
+        {
+            "start": each.window.start,
+            "end": each.window.end,
+            "state": each.state,
+            "message": each.message,
+            "run": each.run,
+        }
+        for each in done.revisited
+    ]
+    finish(done, recorded.db, measured.json, report, revisited=revisited)
+    return FAILED if any(each.is_trouble for each in done.revisited) else DONE

@@ -17,18 +17,19 @@ from sensiflow.locations import absolute, locate
 from sensiflow.models.loading import pin
 from sensiflow.monitoring.baselines import Choice
 from sensiflow.monitoring.schedules import as_text
+from sensiflow.options.gating import MAX_LOSS_INCREASE, GateOptions
 from sensiflow.options.keywords import chosen
-from sensiflow.options.reading import ReadOptions
+from sensiflow.options.reading import LABEL_OPTIONS, ReadOptions, uses_bounds
 from sensiflow.options.references import is_reference
 from sensiflow.options.request import RunOptions
 from sensiflow.options.settings import Settings
-from sensiflow.periods import Period, time_zone
+from sensiflow.periods import Period, duration, time_zone
 from sensiflow.privacy import scrub
 from sensiflow.store.location import database_url
 from sensiflow.store.runs import check_name
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
-_OF_ONE_TABLE = {"time": None, "query": None, "labels": None}
+_NO_LABELS = dict.fromkeys(LABEL_OPTIONS)
+_OF_ONE_TABLE = {"time": None, "query": None, **_NO_LABELS}
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class RowsConfig:
 class Trigger:
     places: Places
     rows: RowsConfig
+    max_loss_increase: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,7 @@ class MonitorConfig:
         alerts = "sends alerts, of shifts too" if self.options.alert_on_shift else "sends alerts"
         parts = [
             f"audits {rows} {when} ({self.zone})" if self.schedule else "has no schedule",
+            *([f"joins labels after {delay}"] if (delay := self.rows.reading.labels_delay) else []),
             "gates retrained models" if self.trigger else "has no trigger",
             alerts if self.options.alert else "sends no alerts",
         ]
@@ -135,8 +138,13 @@ def _rows(keys: Mapping[str, Any]) -> RowsConfig:
     if isinstance(keys.get("target"), int):
         given["target"] = str(keys["target"])
     reading, last = chosen(ReadOptions, given), keys.get("last")
-    if last is None and re.search(r"(?<![:\w]):(start|end)\b", reading.query or ""):
-        raise InputError('The query uses :start or :end, so say which window a run takes: last = "day".')
+    needs_window = {
+        "The query uses :start or :end": uses_bounds(reading.query),
+        "labels_query uses :start or :end": uses_bounds(reading.labels_query),
+        "labels_delay counts from a window's end": reading.labels_delay is not None,
+    }
+    if last is None and (why := next((why for why, holds in needs_window.items() if holds), None)):
+        raise InputError(f'{why}, so say which window a run takes: last = "day".')
     return RowsConfig(_location("data", keys["data"]), reading, last)
 
 
@@ -144,18 +152,32 @@ def _trigger(monitor: Mapping[str, Any]) -> Trigger:
     with _within("trigger"):
         keys = checked(TRIGGER, monitor["trigger"])
         places = Places.of([_address("models", place) for place in keys["models"]], Path.cwd())
-        inherited = {each.name: monitor[each.name] for each in fields(ReadOptions) if each.name in monitor}
-        if "data" in keys:
-            inherited |= _OF_ONE_TABLE
-        else:
-            inherited |= {"data": monitor["data"], "last": monitor.get("last")}
-        return Trigger(places, _rows(inherited | keys))
+        if "labels_delay" in keys:
+            raise InputError(
+                "The gate cannot wait for labels. Leave out labels_delay, and give rows that have theirs."
+            )
+        asked = GateOptions(max_loss_increase=keys.get("max_loss_increase", MAX_LOSS_INCREASE))
+        return Trigger(places, _rows(_inherited(monitor, keys) | keys), asked.max_loss_increase)
+
+
+def _inherited(monitor: Mapping[str, Any], trigger: Mapping[str, Any]) -> dict[str, Any]:
+    reading = {each.name: monitor[each.name] for each in fields(ReadOptions) if each.name in monitor}
+    if "data" in trigger:
+        return reading | _OF_ONE_TABLE
+    rows = reading | {"data": monitor["data"], "last": monitor.get("last")}
+    if "labels" in trigger:
+        return rows | _NO_LABELS
+    if "labels_delay" in monitor:
+        # The latest window has no labels yet. Its key is still no input.
+        own = _rows(monitor).reading
+        return rows | _NO_LABELS | {"target": None, "drop": [*(own.drop or ()), *(own.labels_key or ())]}
+    return rows
 
 
 def _schedule(text: str, zone: str) -> str | timedelta:
     from sensiflow.flows.config.timetable import prefect_times
 
-    if interval := _duration(text):
+    if interval := duration(text):
         return interval
     try:
         if len(text.split()) == 5 and prefect_times(as_text(text, zone), zone, datetime.now(UTC), 1):
@@ -169,14 +191,9 @@ def _schedule(text: str, zone: str) -> str | timedelta:
 
 
 def _timeout(text: str) -> timedelta:
-    if duration := _duration(text):
-        return duration
+    if limit := duration(text):
+        return limit
     raise InputError(f"timeout is {text!r}, but must be a duration such as '90s', '30m', '6h' or '2d'.")
-
-
-def _duration(text: str) -> timedelta | None:
-    match = re.fullmatch(r"(\d{1,6}) ?([smhd])", text.strip())
-    return timedelta(**{_UNITS[match[2]]: int(match[1])}) if match else None
 
 
 def _alerts(given: str | list[str]) -> list[str]:

@@ -26,7 +26,7 @@ Done = TypeVar("Done", bound="Audited")
 _OPTIONS = {"train"} | {
     each.name for kind in (RunOptions, Span, Settings, ReadOptions) for each in fields(kind)
 }
-_LOCATIONS = ("model", "data", "train", "baseline_model", "db", "dask")
+_LOCATIONS = ("model", "data", "labels", "train", "baseline_model", "db", "dask")
 _FEATURES_IN_XCOM = 20
 
 
@@ -73,6 +73,8 @@ class _RunOperator(BaseOperator):
                 raise AirflowFailException(str(error)) from None
             raise
         self.log.info("Run %s of %s: %s", done.run_id, done.run.monitor, done.run.message)
+        for each in done.revisited:
+            (self.log.warning if each.is_trouble else self.log.info)("%s", each)
         for problem in done.problems:
             self.log.warning("%s", problem)
         return done
@@ -90,7 +92,7 @@ class AuditOperator(_RunOperator):
 class GateOperator(_RunOperator):
     """`sensiflow.gate`. A model that is not accepted fails the task at once, so later tasks do not run."""
 
-    own_options = ("baseline_model", "accept")
+    own_options = ("baseline_model", "accept", "max_loss_increase", "promote")
 
     def execute(self, context: Any) -> dict[str, Any]:
         from sensiflow.runs.gating import gate

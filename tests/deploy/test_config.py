@@ -18,6 +18,7 @@ from sensiflow.options.reading import ReadOptions
 pytestmark = pytest.mark.quick
 
 LEAST = '[monitors.churn]\nmodel = "m.joblib"\ndata = "rows.csv"\n'
+LATE = 'labels = "y.csv"\nlabels_key = "id"\nlabels_delay = "30d"\n'
 
 
 @pytest.fixture
@@ -69,6 +70,14 @@ def test_a_holdout_is_read_whole_and_the_monitors_own_rows_by_window(read):
     assert (holdout.last, holdout.reading) == (None, ReadOptions(target="y", separator=";"))
 
 
+def test_the_gate_waits_for_no_labels_but_may_join_its_own(read):
+    late = f'{LEAST}{LATE}last = "day"\ntarget = "y"\n[monitors.churn.trigger]\nmodels = ["new"]\n'
+    assert read(late).trigger.rows.reading == ReadOptions(drop=["id"])
+    trigger = read(late + 'labels = "env:NOW"\nlabels_key = ["a", "b"]\nmax_loss_increase = 0').trigger
+    assert trigger.rows.reading == ReadOptions(target="y", labels="env:NOW", labels_key=["a", "b"])
+    assert trigger.max_loss_increase == 0
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -92,6 +101,10 @@ def test_a_holdout_is_read_whole_and_the_monitors_own_rows_by_window(read):
         (LEAST + 'schedule = "0m"', "schedule is '0m'"),
         (LEAST + 'timeout = "soon"', "timeout is 'soon'"),
         (LEAST + 'query = "SELECT * FROM t WHERE at >= :start"', "say which window"),
+        (LEAST + LATE, "labels_delay counts from a window's end, so say which window"),
+        (LEAST + LATE.replace("30d", "a month"), "labels_delay is 'a month'"),
+        (LEAST + 'trigger = {models = ["new"], labels_delay = "1d"}', "The gate cannot wait"),
+        (LEAST + 'trigger = {models = ["new"], max_loss_increase = 2}', "a part from 0 to 1"),
         (LEAST + "trigger = {modles = []}", "trigger: There is no key 'modles'. Closest: 'models'"),
         (LEAST + "trigger = {models = []}", "must name a place"),
         (LEAST + 'trigger = {models = ["https://"]}', "with its host or bucket"),

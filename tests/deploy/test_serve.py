@@ -29,7 +29,7 @@ from prefect.settings import temporary_settings
 from prefect.states import Completed, Running, Scheduled
 from store.backends import postgres  # noqa: F401
 
-from sensiflow import History, InputError
+from sensiflow import History, InputError, backfill
 from sensiflow.cli import main
 from sensiflow.flows.config.monitors import read_config
 from sensiflow.flows.runtime.local_server import local_server
@@ -46,15 +46,42 @@ SERVED = """
 [monitors.spend]
 trigger = {models = ["models", "slow.py:load"]}
 [monitors.untriggered]
+[monitors.late]
+data = "days.parquet"
+time = "at"
+last = "day"
+labels = "labels.csv"
+labels_key = "id"
+labels_delay = "2d"
 """
 TRIGGER = 'trigger = {models = ["models"]}'
 HOURS = 'data = "hours.parquet"\ntime = "at"\nlast = "hour"\nzone = "Europe/Paris"'
+
+
+def five_days():
+    """On the fourth a feature is stuck, which does no harm. On the fifth the labels no longer follow the rows."""
+    table = rows(pd.date_range("2025-03-01", periods=2000, freq="216s", tz="UTC")).assign(id=range(2000))
+    stuck, collapsed = table["at"].dt.day == 4, table["at"].dt.day == 5
+    table.loc[stuck, "spend"] -= table["visits"]
+    table.loc[stuck, "visits"] = 0
+    table.loc[collapsed, "spend"] = table["spend"][collapsed].to_numpy()[::-1]
+    return table
+
+
+def await_labels(site):
+    """Three days are in the history already, as each run under `serve` takes seconds."""
+    model, data = site.folder / "models/production.joblib", site.folder / "days.parquet"
+    five_days().drop(columns="spend").to_parquet(data)
+    (site.folder / "labels.csv").write_text("id,spend\n")
+    db = str(site.folder / "home/history.db")
+    backfill(model, data, name="late", db=db, time="at", every="day", end="2025-03-04", curves=False)
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, eventually):
     with listening() as hook:
         site = Site(tmp_path_factory.mktemp("site").resolve(), hook)
+        await_labels(site)
         with site.served(SERVED, eventually):
             yield site
             # These send to the first server that they saw, for as long as the process lives.
@@ -115,6 +142,35 @@ def test_a_bad_model_is_stopped_and_its_alert_reaches_the_webhook(site, eventual
     assert main(["retrained", "spend", str(model), "--version", "2", "--wait", "--json"]) == 3
     assert json.loads(capsys.readouterr().out)["verdict"] == "stopped"
     assert eventually(lambda: site.alerts("spend").count("the gate stopped version 2")) == 1
+
+
+def test_late_labels_bring_one_alert_for_the_window_that_collapsed_and_none_on_drift(
+    site, client, eventually
+):
+    deployment = client.read_deployment_by_name(f"{FLOW}/late").id
+
+    def served(*times):
+        for time_due in times:
+            run = client.create_flow_run_from_deployment(
+                deployment, state=Scheduled(scheduled_time=utc(time_due))
+            )
+        eventually(lambda: client.read_flow_run(run.id).state.is_final())
+        runs = [(run["verdict"], run["labelled_rows"]) for run in site.runs("late")]
+        return runs, [
+            each.event.removeprefix("sensiflow.") for each in Monitor(site.history, "late").alerts()
+        ]
+
+    verdicts, drift = ["baseline", "ok", "ok", "drifted"], ["drift.started", "drift.ended"]
+    assert served("2025-03-05 06:00", "2025-03-06 06:00") == (
+        [(each, 0) for each in (*verdicts, "ok")],
+        drift,
+    )
+
+    five_days()[["id", "spend"]].to_csv(site.folder / "labels.csv", index=False)
+    labelled = [(each, 400) for each in (*verdicts, "degraded")]
+    assert served("2025-03-06 18:00") == (labelled, [*drift, "performance.degraded"])
+    assert Monitor(site.history, "late").alerts()[-1].run_id == site.runs("late")[-1]["run_id"]
+    eventually(lambda: len(site.alerts("late")) == 3)
 
 
 def test_a_scheduled_run_alerts_on_a_shift_with_a_link_if_the_file_asks(site, unserved):

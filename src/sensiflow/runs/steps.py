@@ -14,6 +14,7 @@ from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.monitoring.delivery import Delivery
+from sensiflow.monitoring.gating import Trial
 from sensiflow.monitoring.monitor import Outcome
 from sensiflow.options.gating import GateOptions
 from sensiflow.options.request import Request, RunOptions, RunRequest
@@ -22,9 +23,11 @@ from sensiflow.periods import Period
 from sensiflow.privacy import fit_to_log
 from sensiflow.progress import tell
 from sensiflow.result import Result
-from sensiflow.runs import alerting, candidates, inputs, records, windows
+from sensiflow.runs import alerting, candidates, inputs, records, revisiting, windows
 from sensiflow.runs.candidates import Gone
 from sensiflow.runs.inputs import Inputs
+from sensiflow.runs.revisiting import Lost, NotYet
+from sensiflow.store.runs import Run
 
 R = TypeVar("R")
 
@@ -50,10 +53,16 @@ class Steps:
     record: Callable[[RunOptions, Inputs, Result | None, Job | None], Outcome] = records.record
     alert: Callable[[RunOptions], Delivery] = alerting.alert
     publish: Callable[[Outcome, Result | None], None] = _nothing
+    load_unlabelled: Callable[[Request], Inputs] = inputs.read_unlabelled
+    recall_labelled: Callable[[RunRequest, Inputs], Result | None] = revisiting.recall_labelled
+    find_waiting: Callable[[RunRequest], list[Run]] = revisiting.find_waiting
+    load_again: Callable[[RunRequest, Run, bool], Inputs | Lost | NotYet] = revisiting.load_again
     require_baseline: Callable[[RunOptions, bool], Baseline | None] = candidates.require_baseline
-    load_baseline_model: Callable[..., tuple[Baseline, Inputs | Gone]] = candidates.load_baseline_model
-    judge: Callable[..., Check] = candidates.judge
-    record_verdict: Callable[[RunOptions, Inputs, Result, Check, GateOptions], Outcome] = candidates.record_verdict
+    load_baseline_model: Callable[[RunRequest, Baseline, Any], Inputs | Gone] = candidates.load_baseline_model
+    judge: Callable[[RunOptions, Result, Result | Gone | None, Trial, GateOptions], Check] = candidates.judge
+    record_verdict: Callable[[RunOptions, Inputs, Result, Check, GateOptions], Outcome] = (
+        candidates.record_verdict
+    )
     load_windows: Callable[[Request, Period], Iterator[Inputs]] = windows.load_windows
     audit_window: Callable[[RunRequest, Inputs, Executor, bool], Outcome] = windows.audit_window
     publish_windows: Callable[[Sequence[Outcome]], None] = _nothing
