@@ -18,6 +18,8 @@ from sensiflow.models.signature import Signature
 # With more categories than this, a column may hold names or ids, which new rows rightly do not share.
 _A_VOCABULARY = 100
 _ROWS_TO_PROBE = 300
+_ROWS_TO_CLEAR = 16
+_COLUMNS_A_PROBE = 16
 _ROWS_TO_TRANSFORM = 2000
 
 
@@ -135,14 +137,29 @@ def _probe_hashed(X: pd.DataFrame, names: Sequence[str], signature: Signature, e
     if not signature.hashed or not hasattr(model, "get_feature_importance"):
         return []
     rows = X.iloc[:: max(1, len(X) // _ROWS_TO_PROBE)]
-    before = try_predicting(estimator, rows)
-    notes = []
-    for at in sorted(signature.hashed) if before is not None else ():
-        garbled = rows.copy(deep=False)
-        garbled.isetitem(at, np.full(len(rows), "\N{REPLACEMENT CHARACTER}", dtype=object))
-        if np.array_equal(before, try_predicting(estimator, garbled)) and _uses(model, at):  # type: ignore[arg-type]
-            notes.append(f"'{names[at]}' acts as if the model had never seen any of its categories.")
-    return notes
+    # A few rows clear most columns.
+    suspects = _indifferent(estimator, rows.iloc[:_ROWS_TO_CLEAR], sorted(signature.hashed))
+    return [
+        f"'{names[at]}' acts as if the model had never seen any of its categories."
+        for at in _indifferent(estimator, rows, suspects)
+        if _uses(model, at)
+    ]
+
+
+def _indifferent(estimator: Any, rows: pd.DataFrame, columns: list[int]) -> list[int]:
+    """Those of the columns in which nonsense changes no prediction."""
+    found = []
+    for start in range(0, len(columns), _COLUMNS_A_PROBE):
+        some = columns[start : start + _COLUMNS_A_PROBE]
+        stacked = rows.take(np.tile(np.arange(len(rows)), 1 + len(some)))
+        for copy, at in enumerate(some, 1):
+            garbled = stacked.iloc[:, at].to_numpy(object, copy=True)
+            garbled[copy * len(rows) : (copy + 1) * len(rows)] = "\N{REPLACEMENT CHARACTER}"
+            stacked.isetitem(at, pd.Series(garbled, stacked.index, object))
+        if (given := try_predicting(estimator, stacked)) is not None:
+            before, *after = np.split(given, 1 + len(some))
+            found += [at for at, each in zip(some, after, strict=True) if np.array_equal(before, each)]
+    return found
 
 
 def _uses(model: Any, at: int) -> bool:

@@ -38,6 +38,7 @@ FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
     "exponential": np.exp,
     "softplus": lambda margins: np.logaddexp(margins, 0),
     "signed_square": lambda margins: margins * np.abs(margins),
+    "isolation": lambda depths: -np.exp2(-depths),
     "sigmoid": _sigmoid,
     "two_classes": _two_classes,
     "one_against_rest": lambda margins: _normalized(_sigmoid(margins)),
@@ -47,12 +48,13 @@ FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """`function((sums / divisor + offset) * scale)`. Equal sums give equal outputs, bit for bit."""
+    """`function((sums / divisor + offset) * scale) + shift`. Equal sums give equal outputs, bit for bit."""
 
     function: str
     offset: Floats
     divisor: float = 1
     scale: float = 1
+    shift: float = 0
 
     def __call__(self, sums: Floats) -> Floats:
         """Overwrites `sums`, which is shaped (changes, outputs, draws, rows)."""
@@ -66,6 +68,8 @@ class Link:
             outputs = FUNCTIONS[self.function](sums)
         if self.function in ("exponential", "one_against_rest") and not np.isfinite(outputs).all():
             raise Unsupported("the model's link function overflows")
+        if self.shift:
+            outputs += self.shift
         return outputs
 
     def of_table(self, sums: Floats) -> Floats:

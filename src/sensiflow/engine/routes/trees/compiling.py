@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from importlib import import_module
 
 from sensiflow.engine.routes.route import Budget, Unsupported
 
@@ -15,10 +16,10 @@ _forgone = 0.0
 """What this process has left to the black box, so that many middling jobs do not all go the slow way."""
 
 
-def afford_kernels(budget: Budget, black_box_seconds: float) -> Budget:
-    """The budget that is left. Raises `Unsupported` where the black box would be done sooner."""
+def afford_kernels(budget: Budget, black_box_seconds: float, kernels: str) -> Budget:
+    """The budget that is left for a module of `kernels`. Raises `Unsupported` if the black box would be sooner."""
     global _forgone
-    loaded = f"{__package__}.forest" in sys.modules
+    loaded = any(f"{__package__}.{caller}" in sys.modules for caller in ("forest", "symmetric"))
     if not loaded:
         budget = replace(budget, room=budget.room - _NUMBA_BYTES)
         if budget.room <= 0:
@@ -30,8 +31,8 @@ def afford_kernels(budget: Budget, black_box_seconds: float) -> Budget:
     _forgone += black_box_seconds
     if not loaded and _forgone < _WORTH_LOADING:
         raise Unsupported("the job is too small to wait for the tree route's compiled code")
-    from sensiflow.engine.routes.trees import jit, kernels
+    from sensiflow.engine.routes.trees import jit
 
-    if _forgone < _WORTH_COMPILING and not jit.is_ready(kernels.perturb):
+    if _forgone < _WORTH_COMPILING and not jit.is_ready(import_module(f"{__package__}.{kernels}").perturb):
         raise Unsupported("the job is too small to wait for the tree route to compile")
     return budget

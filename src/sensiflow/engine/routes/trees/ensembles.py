@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import Coding
 from sensiflow.engine.routes.links import Link
 from sensiflow.engine.routes.route import Unsupported
 from sensiflow.engine.routes.trees.importing import Ensemble, Trees, from_treelite
-from sensiflow.engine.routes.trees.symmetric import read_catboost
 from sensiflow.models.adapters import Adapter
 from sensiflow.models.wrappers import is_one_of
 
@@ -32,17 +32,22 @@ class Unread:
     row_seconds: float
     """Roughly what the model itself takes to predict a row."""
     read: Callable[[Model, Table], Ensemble]
+    value_methods: tuple[str, ...] = ("predict",)
+    """The methods whose numbers it gives, where it has no classes."""
 
 
 _DEEP_TREE_SECONDS = 80e-9
 _BOOSTED_TREE_SECONDS = 30e-9
-_SYMMETRIC_TREE_SECONDS = 3e-9
+_ISOLATING_TREE_SECONDS = 50e-9
 
 
 def find_ensemble(estimator: Any) -> Unread | None:
     if is_one_of(estimator, _both("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees")):
         members = getattr(estimator, "estimators_", [estimator])
         return Unread(len(members) * _DEEP_TREE_SECONDS, partial(_forest, members))
+    if is_one_of(estimator, {"IsolationForest"}) and "score_samples" not in vars(estimator):
+        seconds = len(estimator.estimators_) * _ISOLATING_TREE_SECONDS
+        return Unread(seconds, _isolation_forest, ("score_samples", "decision_function"))
     if is_one_of(estimator, _both("GradientBoosting")):
         trees, read = estimator.estimators_.size, _gradient_boosting
     elif is_one_of(estimator, _both("HistGradientBoosting")):
@@ -55,8 +60,6 @@ def find_ensemble(estimator: Any) -> Unread | None:
         trees, read = estimator.wrapped.num_trees(), _lightgbm
     elif _adapts(estimator, "xgboost"):
         trees, read = estimator.wrapped.num_boosted_rounds(), _xgboost
-    elif is_one_of(estimator, _both("CatBoost"), "catboost"):
-        return Unread(estimator.tree_count_ * _SYMMETRIC_TREE_SECONDS, read_catboost)
     else:
         return None
     return Unread(trees * _BOOSTED_TREE_SECONDS, read)
@@ -66,24 +69,48 @@ def _adapts(estimator: Any, library: str) -> bool:
     return isinstance(estimator, Adapter) and is_one_of(estimator.wrapped, {"Booster"}, library)
 
 
+def _in_place(tree: Any, column: Positions, value: Floats) -> Trees:
+    """Treelite refuses a lone tree of scikit-learn's, and would copy a forest's many nodes twice."""
+    return Trees(
+        np.array([tree.node_count]),
+        np.zeros(1, np.int64),
+        tree.children_left,
+        tree.children_right,
+        column,
+        tree.threshold,
+        tree.missing_go_to_left,
+        value.reshape(tree.node_count, -1),
+    )
+
+
+def _forest_coding(forest: Any, table: Table) -> Coding:
+    return Coding(takes_nan=forest.__sklearn_tags__().input_tags.allow_nan and not table.is_sparse)
+
+
 def _forest(members: list[Any], model: Model, table: Table) -> Ensemble:
-    """Read in place: Treelite refuses a lone tree, and would copy a forest's many nodes twice."""
-    parts = [
-        Trees(
-            np.array([tree.node_count]),
-            np.zeros(1, np.int64),
-            tree.children_left,
-            tree.children_right,
-            tree.feature,
-            tree.threshold,
-            tree.missing_go_to_left,
-            tree.value.reshape(tree.node_count, -1),
-        )
-        for tree in (member.tree_ for member in members)
-    ]
+    parts = [_in_place(tree, tree.feature, tree.value) for tree in (member.tree_ for member in members)]
     link = Link("identity", np.zeros(parts[0].value.shape[1]), divisor=len(parts))
-    takes_nan = model.estimator.__sklearn_tags__().input_tags.allow_nan and not table.is_sparse
-    return Ensemble(parts, link, Coding(takes_nan=takes_nan))
+    return Ensemble(parts, link, _forest_coding(model.estimator, table))
+
+
+def _isolation_forest(model: Model, table: Table) -> Ensemble:
+    """A leaf holds the length of its path, with what its rows would have added had the tree grown on."""
+    from sklearn.ensemble._iforest import _average_path_length
+
+    forest, parts = model.estimator, []
+    lengths = zip(forest._decision_path_lengths, forest._average_path_length_per_tree, strict=True)
+    for member, own, (depth, rest) in zip(
+        forest.estimators_, forest.estimators_features_, lengths, strict=True
+    ):
+        column = member.tree_.feature
+        if len(own) < forest.n_features_in_:
+            column = own.take(column, mode="clip").astype(np.int64)
+        parts.append(_in_place(member.tree_, column, depth + rest - 1.0))
+    usual = len(parts) * float(_average_path_length([forest.max_samples_])[0])
+    if not usual:
+        raise Unsupported("the isolation forest's trees were fitted to one row each")
+    shift = -forest.offset_ if model.method == "decision_function" else 0
+    return Ensemble(parts, Link("isolation", np.zeros(1), usual, shift=shift), _forest_coding(forest, table))
 
 
 def _gradient_boosting(model: Model, table: Table) -> Ensemble:

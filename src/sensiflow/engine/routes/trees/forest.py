@@ -1,7 +1,6 @@
 """Packed trees, and the index of which rows reach which split. The one module that calls the kernels."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -15,6 +14,7 @@ from sensiflow.engine.routes.route import Unsupported
 from sensiflow.engine.routes.trees import kernels, packing
 from sensiflow.engine.routes.trees.importing import Ensemble
 from sensiflow.engine.routes.trees.lanes import LANES
+from sensiflow.engine.routes.trees.threads import each_in_threads
 
 _BLOCK_BYTES = 4_000_000
 _LEAST_BLOCK_ROWS = 256
@@ -49,7 +49,7 @@ class Forest:
                 np.empty((self.deepest, 2), np.int64),
             )
 
-        _each(lay_out, range(len(parts)), workers if len(self.nodes) > _NODES_WORTH_THREADS else 1)
+        each_in_threads(lay_out, range(len(parts)), workers if len(self.nodes) > _NODES_WORTH_THREADS else 1)
         if used[-1]:
             raise Unsupported("the trees split on columns that the table lacks")
         # On this grid every sum of leaves is exact. So cells that reach the same leaves tie, as in the model.
@@ -102,7 +102,7 @@ class Index:
             held.append(block.nbytes)
             return block if sum(held) <= room // 2 else None
 
-        self.blocks = _each(kept, self.spans, threads)
+        self.blocks = each_in_threads(kept, self.spans, threads)
 
     def _locate(self, low: int, high: int, sums: Floats) -> _Block:
         forest, rows = self.forest, high - low
@@ -156,10 +156,3 @@ def _aligned(size: int, dtype: Any) -> NDArray[Any]:
     padded = np.zeros(size + 16, dtype)
     start = -padded.ctypes.data % 64 // padded.itemsize
     return padded[start : start + size]
-
-
-def _each(function: Callable[[Any], Any], items: Iterable[Any], threads: int) -> list[Any]:
-    if threads == 1:
-        return list(map(function, items))
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))

@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
+from inspect import ismethod
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -15,10 +17,13 @@ from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsuppo
 from sensiflow.engine.routes.trees.compiling import afford_kernels
 from sensiflow.engine.routes.trees.ensembles import find_ensemble
 from sensiflow.engine.routes.trees.importing import Ensemble
+from sensiflow.models.wrappers import is_one_of
 
 if TYPE_CHECKING:
     from sensiflow.engine.routes.trees.forest import Index
 
+_CLASS_METHODS = {"probability": "predict_proba", "decision": "decision_function"}
+_SYMMETRIC_TREE_SECONDS, _HASH_SECONDS = 3e-9, 200e-9
 _CALL_OUTPUTS = 250_000
 _LEAST_CALL_FEATURES = 8
 # A table that is stored by row is turned in tiles that stay in the cache.
@@ -26,13 +31,48 @@ _CODED_COLUMNS, _CODED_ROWS = 32, 2048
 
 
 def open_trees(model: Model, table: Table, budget: Budget) -> Route | None:
+    model = _unbound(model)
+    if is_one_of(model.estimator, {"CatBoostClassifier", "CatBoostRegressor", "CatBoostRanker"}, "catboost"):
+        return _open_symmetric(model, table, budget)
     source = find_ensemble(model.estimator)
     if source is None:
         return None
+    _require_method(model, source.value_methods)
+    budget = afford_kernels(budget, budget.cells * source.row_seconds, "kernels")
+    return TreeRoute(model, table, budget, source.read(model, table))
+
+
+def _open_symmetric(model: Model, table: Table, budget: Budget) -> Route:
+    booster = model.estimator
+    _require_method(model, ("predict",))
+    row_seconds = (
+        booster.tree_count_ * _SYMMETRIC_TREE_SECONDS + len(booster.get_cat_feature_indices()) * _HASH_SECONDS
+    )
+    budget = afford_kernels(budget, budget.cells * row_seconds, "symmetric_kernels")
+    from sensiflow.engine.routes.trees.symmetric import SymmetricRoute
+
+    return SymmetricRoute(model, table, budget)
+
+
+def _unbound(model: Model) -> Model:
+    """A model's own method, given as a function, as that model and the method's name."""
+    function = model.estimator
+    if model.method is None and ismethod(function):
+        owner, name = function.__self__, function.__name__
+        if getattr(owner, name, None) == function:
+            return replace(model, estimator=owner, method=name)
+    return model
+
+
+def _require_method(model: Model, value_methods: Sequence[str]) -> None:
     if model.response == "label":
         raise Unsupported("the trees' outputs are read as classes")
-    budget = afford_kernels(budget, budget.cells * source.row_seconds)
-    return TreeRoute(model, table, budget, source.read(model, table))
+    if len(getattr(model.estimator, "classes_", ())):
+        served = model.classes is not None and model.method == _CLASS_METHODS.get(model.response)
+    else:
+        served = model.response == "value" and model.method in value_methods
+    if not served:
+        raise Unsupported(f"the tree route does not compute {model.method} as a {model.response}")
 
 
 class TreeRoute(Route):
