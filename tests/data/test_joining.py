@@ -60,6 +60,7 @@ def test_long_ids_keep_their_digits_beside_a_gap_and_a_missing_key_matches_none(
     "alike",
     [
         [7, 7.0, "7", " 7 ", "7.0", "7,0", Decimal("7.00"), np.float32(7)],
+        ["Köln", "Ko\N{COMBINING DIAERESIS}ln\N{NO-BREAK SPACE}"],
         [date(2025, 1, 31), "2025-01-31", pd.Timestamp("2025-01-31"), "2025-01-31T01:00+01:00"],
         ["2025-01-31T06:00:10.50Z", pd.Timestamp("2025-01-31 07:00:10.5", tz="Europe/Paris")],
     ],

@@ -1,7 +1,8 @@
 """Spells the keys that join labels to rows, alike from whichever source they came."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ _BETWEEN_COLUMNS = "\x1f"
 # Three zeros after a mark may be thousands.
 _WHOLE = r"^(-?\d+)[.,](?:00?|0{4,})$"
 _ROUNDED = r"-?\d(?:[.,]\d+)?[eE]\+\d+"
+_COMPOSED = partial(normalize, "NFC")
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*"
 
 
@@ -42,6 +44,8 @@ def _spelled(column: pd.Series, name: str, table: str) -> pd.Series:
     if words.str.fullmatch(_ROUNDED).any():
         raise _digits_lost(name, table)
     words = words.str.replace(_WHOLE, r"\1", regex=True)
+    if (accented := words.str.contains(r"[^ -~]").fillna(False).to_numpy(bool)).any():
+        words = words.mask(accented, words.where(accented).map(_COMPOSED, na_action="ignore"))
     if (timed := words.str.fullmatch(_TIME).fillna(False).to_numpy(bool)).any():
         words = words.mask(timed, _as_times(words.where(timed)))
     return words.mask(words.fillna("") == "")

@@ -73,6 +73,7 @@ class LabelTable:
         options = ReadOptions(
             target=given.target,
             query=given.labels_query,
+            header=True,
             encoding=given.encoding,
             decimal=given.decimal,
             missing=given.missing,

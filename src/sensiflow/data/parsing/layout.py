@@ -49,7 +49,7 @@ def fit(rows: Rows, expected: set[str]) -> tuple[int, float]:
 def find_layout(rows: Rows, signature: Signature, options: ReadOptions, table: str) -> Layout:
     width, _ = _usual_width(rows)
     if not width:
-        raise InputError(f"{table} is empty. It must hold a table with the model's columns.")
+        raise InputError(f"{table} is empty. It must hold a table: export it again.")
     limits.refuse_past(limits.COLUMNS, width, "columns")
     if options.header is False or (options.columns and not options.header):
         return _headless(rows, width, options, table)
