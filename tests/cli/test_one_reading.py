@@ -178,7 +178,7 @@ def test_a_gates_table_says_whose_rows_and_model_each_figure_is_of(story):
     story.gate("income")
 
     for text in (story.terminal("--run 2"), words(story.report("--run 2")), words(story.page("run?id=2"))):
-        assert "Run 1, its rows Its model, these rows Candidate" in text
+        assert "In service, run 1 In service, these rows Candidate" in text
         assert "40.0% 41.2% 0%" in text
 
 

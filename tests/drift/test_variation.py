@@ -58,7 +58,7 @@ def test_a_rolling_baseline_follows_a_moderate_trend_and_says_when_it_has_gone_f
     assert "X" in shifts(runs)
     assert "X" not in shifts(runs, rolling=5)
     first = next(drift for drift in replay(series(20 * np.exp(0.06 * np.arange(40))), 5) if drift.shifted)
-    assert first.reasons[0].startswith("Little by little, 'tenure' rose from 20 to")
+    assert first.reasons[0].startswith("Little by little, 'tenure' rose from a share of 20 to")
 
 
 def test_a_rolling_baseline_is_the_mean_of_its_runs():

@@ -17,9 +17,9 @@ def lender(tmp_path):
     return lender
 
 
-def misjoined(day, region=None):
+def misjoined(day, *regions):
     table = loans(day)
-    rows = table.index if region is None else table.index[table["region"] == region]
+    rows = table.index[table["region"].isin(regions)] if regions else table.index
     table.loc[rows, "defaulted"] = np.roll(table.loc[rows, "defaulted"], 1)
     return table
 
@@ -111,3 +111,17 @@ def test_a_worse_model_that_ships_unjudged_degrades_and_one_that_was_accepted_do
     assert lender.audit(3, worse).drift.degradation.worse == "scale"
     lender.gate(worse, accept=True)
     assert told(lender.audit(4, worse)) == ["performance.ended"]
+
+
+def test_the_worst_of_many_small_segments_are_not_blamed_for_a_fault_in_another_column(tmp_path):
+    lender = Lender(tmp_path / "h.db")
+
+    def with_branches(table):
+        return table.assign(branch=np.random.default_rng(len(table)).integers(0, 70, len(table)).astype(str))
+
+    for day in range(4):
+        lender.audit(day, table=with_branches(loans(day)))
+    partly, wholly = (with_branches(each) for each in (misjoined(4, "east", "north"), misjoined(5)))
+    [found] = lender.audit(4, table=partly).drift.degradation.segments
+    assert (found.segment.column, set(found.segment.values)) == ("region", {"east", "north"})
+    assert lender.audit(5, table=wholly).drift.degradation.segments == ()

@@ -42,9 +42,12 @@ class Changes:
         if self.vanished[at]:
             return f"'{name}' is gone; its share was {points(before)}."
         steady = not self.moved[at] and before / 2 <= after <= 2 * before
-        moved = f"{_way(before, after)} from {points(before)} to {points(after)}"
+        way, span = _way(before, after), f"{points(before)} to {points(after)}"
+        moved = f"{way} from a share of {span}"
         if causes := [fault.sentence for fault in self.faults if fault.feature == name and fault.column]:
-            return " ".join([*causes, f"Its share is {points(after)}." if steady else f"Its share {moved}."])
+            return " ".join(
+                [*causes, f"Its share is {points(after)}." if steady else f"Its share {way} from {span}."]
+            )
         if self.importances.collapsed[at] or self.importances.jumped[at]:
             old, new = self.importances.before[at], self.importances.after[at]
             why = f"its importance {_way(old, new)} from {old:.2g} to {new:.2g}"

@@ -15,14 +15,17 @@ from sensiflow.drift.fault import Fault
 from sensiflow.drift.faults import find_faults
 from sensiflow.drift.gate_scores import Retrain, judge_scores
 from sensiflow.drift.reliance import MAJORITY
+from sensiflow.drift.score_wording import more
 from sensiflow.drift.scores import Comparison, Degradation
 from sensiflow.drift.side_by_side import from_stored
 from sensiflow.drift.variation import RunSeries
+from sensiflow.engine.analyses.findings import skill
 from sensiflow.result import Result
 from sensiflow.result_parts import Finding
 
 _RESTS_ON = 75
 _WORTH_RECOVERING = 0.02
+_LEAK_SKILL, _LEAK_SHARE, _LEAK_GAIN = 0.75, 85, 0.35
 
 
 def judge(
@@ -71,6 +74,11 @@ def judge(
     named, excused = _at_fault(changes, leaking, comparison, is_worse=bool(scored.reasons))
     beyond = sentences(degradation, candidate) if degradation else scored.reasons
     reasons = [*(leak.message for leak in leaks), *beyond, *map(changes.sentence, named)]
+    if named and not leaks and comparison.loss_change and _takes_over(changes, named[0], comparison):
+        reasons.append(
+            f"With it the loss is {more(comparison.loss_change.value)}, so it may leak the target. "
+            "Check that it is known at the time of prediction."
+        )
     if changes.total.after <= 0 < changes.total.before:
         reasons.insert(0, "No feature moves the candidate's predictions on these rows.")
     named = list(dict.fromkeys(leaking + named))
@@ -118,19 +126,30 @@ def _at_fault(
     changes: Changes, leaking: list[int], comparison: Comparison, is_worse: bool
 ) -> tuple[list[int], list[int]]:
     """The features that stop the candidate, and those that would have, but for its score."""
-    shares = changes.shares
+    shares, change = changes.shares, comparison.loss_change
     moved = shares.causes(changes.moved, changes.judged, changes.broken & changes.moved)
     # Beside a leak nothing else matters, so the others' collapse would only hide the cause.
-    leaks = leaking + [at for at in moved[:1] if shares.after[at] > max(MAJORITY, 3 * shares.before[at])]
-    if leaks:
+    if leaks := leaking + [at for at in moved[:1] if _takes_over(changes, at, comparison)]:
         return [at for at in moved if at in leaks], []
-    collapsed, change = changes.collapsed(), comparison.loss_change
+    collapsed = changes.collapsed()
     named = list(dict.fromkeys(moved + collapsed))
-    if is_worse or change is None or change.high >= 0:
+    if is_worse or change is None or change.value > 0:
         return named, []
     # A feature that a better one replaced is no loss. One that was spoiled leaves the old model something to add.
-    missed = comparison.error_to_recover is None or comparison.error_to_recover > _WORTH_RECOVERING
-    return (collapsed, []) if collapsed and missed else ([], named)
+    recoverable = comparison.error_to_recover
+    replaced = change.high < 0 and recoverable is not None and recoverable <= _WORTH_RECOVERING
+    return (collapsed, []) if collapsed and not replaced else ([], named)
+
+
+def _takes_over(changes: Changes, at: int, comparison: Comparison) -> bool:
+    """As a leak does. With labels, the score must be too good as well, or this is only a better model."""
+    before, after, change = changes.shares.before[at], changes.shares.after[at], comparison.loss_change
+    if after <= max(MAJORITY, 3 * before):
+        return False
+    if change is None:
+        return True
+    is_a_leap = after >= _LEAK_SHARE and change.value <= -_LEAK_GAIN
+    return change.value < 0 and (is_a_leap or skill(changes.series.after.scores) >= _LEAK_SKILL)
 
 
 def _new_leaks(candidate: Result, earlier: Sequence[Result]) -> list[Finding]:

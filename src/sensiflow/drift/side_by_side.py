@@ -81,7 +81,7 @@ def loss_change(old: Side, new: Side, old_blocks: Floats, new_blocks: Floats) ->
     """The interval is found for the logarithm of the ratio, which a few huge errors cannot drown in noise."""
     if old.loss is None or new.loss is None or len(new_blocks) < 2:
         return None
-    negligible = NEGLIGIBLE_LOSS * abs(old.constant_loss or 0) or np.finfo(np.float32).tiny
+    negligible = NEGLIGIBLE_LOSS * abs(old.constant_loss or 0) or float(np.finfo(np.float32).tiny)
     before = abs(old.loss) + negligible
     after = max(before + new.loss - old.loss, negligible)
     error = float(np.linalg.norm(new_blocks / after - old_blocks / before))

@@ -1,6 +1,7 @@
 """The segments in which a model's error rose by more than it did elsewhere."""
 
 from collections.abc import Sequence
+from math import comb
 
 import numpy as np
 from scipy.special import ndtri
@@ -20,7 +21,8 @@ _BY_CHANCE = 0.02
 _LEAST_RISE = 0.1
 # The rise within a segment, as a multiple of that outside it.
 _STANDS_OUT = 2
-_WEATHER = 0.15
+_LEAST_WEATHER = 0.05
+_RUNS = 12
 
 
 def between_models(
@@ -69,27 +71,42 @@ def between_runs(earlier: Sequence[Result], now: Result) -> tuple[WorseSegment, 
     performance = now.profile and now.profile.performance
     if not (now.profile and performance and performance.error and performance.segment_errors):
         return ()
-    segments, known = now.profile.segments, [_errors(run) for run in (*earlier, now)]
+    segments, known = now.profile.segments, [_errors(run) for run in (*earlier[-_RUNS:], now)]
     errors = np.array([[each.get(segment[:2]) for segment in segments] for each in known], float)
-    before, after, parts = usual(errors), errors[-1], np.array([part for _, _, part in segments])
-    spread = (performance.error_deviation or 0) / performance.error
-    noise = np.hypot(spread / np.sqrt(parts * now.scores.labelled_rows), _WEATHER)
-    columns = np.array([column for column, _, _ in segments])
-    best: tuple[float, tuple[WorseSegment, ...]] = 0, ()
-    for column in dict.fromkeys(columns.tolist()):
-        own = (columns == column) & (before > 0) & (after > 0)
-        ratio = np.where(own, divide(after, before), np.nan)
-        for bar in np.sort(ratio[own])[1:]:
-            worse, rest = ratio >= bar, ratio < bar
-            inside, outside = (divide(parts[at] @ after[at], parts[at] @ before[at]) for at in (worse, rest))
-            if not (rest.any() and _stands_out(bar, outside)):
-                continue
-            error = np.sqrt(1 / (noise[worse] ** -2).sum() + 1 / (noise[rest] ** -2).sum())
-            if (score := float(np.log(inside / max(outside, 1)) / error)) > best[0]:
-                order = np.flatnonzero(worse)[np.argsort(-(parts * (after - before))[worse])]
-                segment = Segment(column, tuple(segments[at][1] for at in order))
-                best = score, (WorseSegment(segment, float(parts[worse].sum()), float(inside) - 1),)
-    return best[1] if best[0] >= -ndtri(_BY_CHANCE / len(segments)) else ()
+    columns, values, parts = (np.array(each) for each in zip(*segments, strict=True))
+    sampling = (
+        (performance.error_deviation or 0) / performance.error / np.sqrt(parts * now.scores.labelled_rows)
+    )
+    before, after = usual(errors), errors[-1]
+    names = list(dict.fromkeys(columns.tolist()))
+    best = np.log(len(names) / _BY_CHANCE)
+    found: tuple[WorseSegment, ...] = ()
+    for column in names:
+        own = np.flatnonzero((columns == column) & (before > 0) & (after > 0))
+        own = own[np.argsort(before[own] / after[own])]
+        noise = np.maximum(np.hypot(sampling[own], _LEAST_WEATHER), _weather(errors[:-1, own]))
+        for count in range(1, len(own)):
+            worse, rest = own[:count], own[count:]
+            inside, outside = (parts[at] @ after[at] / (parts[at] @ before[at]) for at in (worse, rest))
+            variance = sum(1 / (each**-2).sum() for each in np.split(noise, [count]))
+            # Among many segments some are always the worst, so each way to choose them counts against it.
+            evidence = np.log(inside / max(outside, 1)) ** 2 / variance / 2 - np.log(
+                float(comb(len(own), count))
+            )
+            if evidence > best and _stands_out(after[worse[-1]] / before[worse[-1]], outside):
+                segment = Segment(column, tuple(values[worse].tolist()))
+                best, found = evidence, (WorseSegment(segment, float(parts[worse].sum()), float(inside) - 1),)
+    return found
+
+
+def _weather(errors: Floats) -> float:
+    """How much the logarithm of a segment's error varies from run to run, beyond what all share."""
+    logs = np.log(errors[(errors > 0).all(axis=1)])
+    if min(logs.shape) < 2:
+        return 0.0
+    logs -= logs.mean(axis=0)
+    logs -= logs.mean(axis=1, keepdims=True)
+    return float(np.sqrt(np.square(logs).sum() / (len(logs) - 1) / (logs.shape[1] - 1)))
 
 
 def _errors(run: Result) -> dict[tuple[str, str], float | None]:

@@ -11,6 +11,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 from sqlalchemy import ColumnElement, Connection, insert, select
 
 from sensiflow.drift.check import Check
+from sensiflow.drift.score_wording import more
 from sensiflow.drift.wording import figure
 from sensiflow.errors import listed
 from sensiflow.monitoring.advice import after_degrading, next_step
@@ -152,8 +153,8 @@ def _follow_drift(outbox: Outbox, check: Check, again: bool) -> None:
         body = "\n".join(
             sorted(reasons, key=lambda reason: reasons[reason] not in (faults[0].feature, *named))
         )
-        more = f", and {listed(named[1:], 2)} drifted too" if len(named) > 1 else ""
-        title = faults[0].sentence.removesuffix(".") + more
+        others = f", and {listed(named[1:], 2)} drifted too" if len(named) > 1 else ""
+        title = faults[0].sentence.removesuffix(".") + others
         outbox.add("drift", kind, title, body, check.features, next_step(faults[0], outbox.run))
 
 
@@ -218,9 +219,10 @@ def succeeded(outbox: Outbox) -> None:
         outbox.add("failure", "ended", "runs succeed again", f"They had failed since run {told.run_id}.")
 
 
-def stopped(outbox: Outbox) -> None:
-    run = outbox.run
-    title = f"the gate stopped {_candidate(run)}"
+def stopped(outbox: Outbox, check: Check) -> None:
+    run, change = outbox.run, check.comparison and check.comparison.loss_change
+    harm = f", whose loss is {more(change.value)}" if change and change.low > 0 else ""
+    title = f"the gate stopped {_candidate(run)}{harm}"
     outbox.add("gate", "stopped", title, features=run.drifted_features or [])
 
 

@@ -120,9 +120,10 @@ class Recorder:
         if check.passed and check.promoted:
             # An open episode goes on: only an audit can see that production has mended.
             update_monitor(self.connection, self.monitor.id, baseline_run_id=run.run_id)
+        elif self.alert and check.verdict == "stopped":
+            alerts.stopped(self._outbox(run), check)
         elif self.alert and not check.passed:
-            tell = alerts.stopped if check.verdict == "stopped" else alerts.failed
-            tell(self._outbox(run))
+            alerts.failed(self._outbox(run))
         return run.run_id, True
 
     def _earlier(self, result: Result) -> list[Run]:

@@ -51,7 +51,9 @@ def gate(
                     raise
                 return Gone(f"The model in service could not be measured on these rows. {error}")
 
-        old = baseline and on_the_same_rows(steps.load_baseline_model(request, baseline, baseline_model))
+        old = None
+        if baseline:
+            old = on_the_same_rows(steps.load_baseline_model(request, baseline, baseline_model))
     comparison = row_by_row(old, new, splits) if isinstance(old, Answers) else None
     trial = Trial(comparison, version_of(options, inputs), float(max_loss_increase))
     check = steps.judge(options, candidate, old.result if isinstance(old, Answers) else old, trial, asked)

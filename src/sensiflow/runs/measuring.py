@@ -39,7 +39,7 @@ def settled_by(baseline: Baseline | None, request: RunRequest) -> RunRequest:
     is_imputer = isinstance(stored.fill, dict) and IMPUTER in stored.fill
     if is_imputer or ("perturbation" not in untold and request.settings.perturbation != stored.perturbation):
         untold -= {"fill"}
-    taken = {name: metric if name == "metric" else getattr(stored, name) for name in untold}
+    taken: dict[str, Any] = {name: metric if name == "metric" else getattr(stored, name) for name in untold}
     return replace(request, settings=replace(request.settings, **taken))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Connection, Select, Text, column, select
+from sqlalchemy import Column, ColumnElement, Connection, Select, Text, select
 
 from sensiflow.errors import InputError
 from sensiflow.periods import Window
@@ -145,7 +145,7 @@ class History:
             found = episodes.read(connection, get_monitor(connection, monitor).id)
         listed = found.all if feature is None else found.of(feature)
         return frame_of(
-            listed, [*(schema.episodes.c[name] for name in episodes.STORED), column("kind", Text)]
+            listed, [*(schema.episodes.c[name] for name in episodes.STORED), Column("kind", Text)]
         )
 
     def _figures(
