@@ -32,7 +32,8 @@ def between_models(
     assert predictions.labelled
     whole, block = predictions.labelled.weight, predictions.block
     segments = [(split, at) for split in splits for at in range(len(split.values))]
-    left, found = whole, []
+    left = whole
+    found: list[WorseSegment] = []
     while segments and len(found) < _MOST_NAMED:
         scores = np.concatenate([_excess(split, before, after, left, block) for split in splits])
         if scores.max() < -ndtri(_BY_CHANCE / len(scores)):
