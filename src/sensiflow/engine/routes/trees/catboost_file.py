@@ -154,7 +154,8 @@ def _lookups(
         readers.setdefault(base, []).append(at)
     numbers, slots = list(borders), [0] * len(statistics)
     parts: list[Question] = []
-    entries, unseen, ranks, ends = [], [], [], [(0, 0, columns)]
+    ranks: list[Positions] = []
+    entries, unseen, ends = [], [], [(0, 0, columns)]
     for base, members in readers.items():
         parts += [(categories[at], 1, 0) for (at,) in iter_unpack("<i", base.categories)]
         for at, border in iter_unpack("<if", base.borders):

@@ -106,7 +106,7 @@ def perturb(
             bit, kept, tree = np.int32(bit_of[split]), np.int32(asked), tree_of[split]
             for cell in range(count):
                 bits[cell] = bits[cell] & kept | (bit if (own[cell] >= low) & (own[cell] <= high) else 0)
-            asked |= bit
+            asked |= bit_of[split]
             if at + 1 < len(splits) and tree_of[splits[at + 1]] == tree:
                 continue
             held = leaves[tree]
