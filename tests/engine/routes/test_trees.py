@@ -199,7 +199,7 @@ def test_a_value_that_the_model_refuses_is_refused(name, fill):
             measure(*case(name), perturbation="missing", fill=fill, fast=fast)
 
 
-def test_boosters_that_treelite_would_misread_go_to_the_black_box():
+def test_boosters_that_are_not_plain_trees_go_to_the_black_box():
     light = [LGBMRegressor(**LIGHT, **{option: True}) for option in ("linear_tree", "zero_as_missing")]
     for model in (*light, xgboost.XGBRegressor(booster="gblinear", n_jobs=1)):
         plan = measure(*zoo.fitted(model, "plain", "value"), fast="always").plan

@@ -16,7 +16,10 @@ from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import Coding
 from sensiflow.engine.routes.links import Link
 from sensiflow.engine.routes.route import Unsupported
-from sensiflow.engine.routes.trees.importing import Ensemble, Trees, from_treelite
+from sensiflow.engine.routes.trees.importing import Ensemble, Trees, with_ranks
+from sensiflow.engine.routes.trees.lightgbm_file import read_lightgbm
+from sensiflow.engine.routes.trees.treelite_file import from_treelite
+from sensiflow.engine.routes.trees.xgboost_file import read_xgboost
 from sensiflow.models.adapters import Adapter
 from sensiflow.models.wrappers import is_one_of
 
@@ -27,7 +30,7 @@ def _both(*stems: str) -> set[str]:
 
 @dataclass(frozen=True)
 class Unread:
-    """An ensemble before it is read, which imports Treelite."""
+    """An ensemble before it is read."""
 
     row_seconds: float
     """Roughly what the model itself takes to predict a row."""
@@ -114,84 +117,67 @@ def _isolation_forest(model: Model, table: Table) -> Ensemble:
 
 
 def _gradient_boosting(model: Model, table: Table) -> Ensemble:
-    from treelite.sklearn import import_model
-
     estimator = model.estimator
     if estimator.init not in (None, "zero"):
         raise Unsupported("the booster starts from another model's predictions")
-    ensemble = from_treelite(import_model(estimator), model, Coding(takes_nan=False), ranked=False)
+    ensemble = from_treelite(estimator, model, Coding(takes_nan=False))
     doubled = estimator.loss == "exponential" and model.response == "probability"
     return replace(ensemble, link=replace(ensemble.link, scale=2 if doubled else 1))
 
 
 def _histogram_boosting(model: Model, table: Table) -> Ensemble:
-    from treelite.sklearn import import_model
-
     estimator = model.estimator
     if estimator.is_categorical_ is None:
-        return from_treelite(import_model(estimator), model, Coding(), ranked=True)
+        return with_ranks(from_treelite(estimator, model, Coding()))
     # Treelite refuses categories that are text, so it gets the trees without their encoder.
     bare = copy.copy(estimator)
     bare._preprocessor = None
     columns = np.argsort(~estimator.is_categorical_, kind="stable")
     known = estimator._preprocessor.named_transformers_["encoder"].categories_
     labels = {int(column): pd.Index(each).dropna() for column, each in zip(columns, known, strict=False)}
-    return from_treelite(import_model(bare), model, Coding(labels=labels), ranked=True, columns=columns)
+    return with_ranks(from_treelite(bare, model, Coding(labels=labels), columns))
 
 
 def _lightgbm(model: Model, table: Table) -> Ensemble:
-    from treelite.frontend import from_lightgbm
-
     estimator = model.estimator
     booster = estimator.wrapped if hasattr(estimator, "wrapped") else estimator.booster_
-    if any(booster.params.get(name) for name in ("linear_tree", "linear_trees", "pred_early_stop")):
-        raise Unsupported("the booster's predictions are not sums of constant leaves")
-    if booster.params.get("zero_as_missing"):
-        raise Unsupported("Treelite cannot read a booster that takes zeros for missing")
+    if booster.params.get("pred_early_stop"):
+        raise Unsupported("the booster's predictions stop early")
     if not table.is_frame and table.dtypes[0].kind in "iu" and abs(table.data).max() > 2**24:
         raise Unsupported("LightGBM rounds an array of such large integers")
     labels = _categories(table)
     if labels and booster.pandas_categorical is not None:
         labels = dict(zip(labels, map(pd.Index, booster.pandas_categorical), strict=True))
     coding = Coding(takes_objects=False, labels=labels)
-    return from_treelite(from_lightgbm(booster), model, coding, ranked=True)
+    return read_lightgbm(booster.model_to_string(), model, coding)
 
 
 def _xgboost(model: Model, table: Table) -> Ensemble:
-    from treelite.frontend import from_xgboost, from_xgboost_json
-
     estimator = model.estimator
     native = hasattr(estimator, "wrapped")
     booster = estimator.wrapped if native else estimator.get_booster()
-    if json.loads(booster.save_config())["learner"]["gradient_booster"]["name"] == "gblinear":
+    learner = json.loads(booster.save_config())["learner"]
+    if learner["gradient_booster"]["name"] == "gblinear":
         raise Unsupported("the booster is linear")
     labels, missing = _categories(table), np.nan if native else estimator.missing
     if table.is_sparse:  # XGBoost takes the cells that are not stored for missing
         if not (table.data.data.all() and (np.isnan(missing) or missing == 0)):
             raise Unsupported("XGBoost tells a sparse table's stored zeros from its empty cells")
         missing = 0
-    stored = None
     if "c" in (booster.feature_types or ()) and hasattr(booster, "get_categories"):
         stored = booster.get_categories(export_to_arrow=True)
+        if not stored.empty():
+            known = stored.to_arrow()
+            labels = {column: pd.Index(known[column][1].to_pylist()) for column in labels}
     if not native and (best := booster.attr("best_iteration")) is not None:
         booster = booster[: int(best) + 1]
-    if stored is None or stored.empty():
-        imported = from_xgboost(booster)
-    else:
-        # Treelite refuses a model that keeps its categories' labels, so it gets the trees without them.
-        known = stored.to_arrow()
-        labels = {column: pd.Index(known[column][1].to_pylist()) for column in labels}
-        document = json.loads(booster.save_raw("json"))
-        trees = document["learner"]["gradient_booster"]
-        trees.get("gbtree", trees)["model"].pop("cats")
-        imported = from_xgboost_json(json.dumps(document))
     coding = Coding(
         takes_objects=False,
         labels=labels,
         takes_new_labels=False,
         missing=None if np.isnan(missing) else missing,
     )
-    return from_treelite(imported, model, coding, ranked=False)
+    return read_xgboost(bytes(booster.save_raw("ubj")), learner, model, coding)
 
 
 def _categories(table: Table) -> dict[int, pd.Index]:

@@ -1,4 +1,4 @@
-"""Trees as plain arrays, and a model that Treelite has read as such arrays."""
+"""Trees as plain arrays, and what every library's reader needs to make an ensemble of them."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -11,18 +11,10 @@ from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import Coding
 from sensiflow.engine.routes.links import Link
 from sensiflow.engine.routes.route import Unsupported
-from sensiflow.engine.routes.trees.serialized import Serialized
 
 _ON_CATEGORIES = 2
-_LESS_THAN = 2
 _MOST_SIDES = 2**24  # a node keeps its place among them as a float32
-_VALUE_LINKS = {
-    "identity": "identity",
-    "exponential": "exponential",
-    "logarithm_one_plus_exp": "softplus",
-    "signed_square": "signed_square",
-    "sigmoid": "sigmoid",
-}
+_VALUE_LINKS = {name: name for name in ("identity", "exponential", "softplus", "signed_square", "sigmoid")}
 _CLASS_LINKS = {"sigmoid": "two_classes", "softmax": "softmax", "multiclass_ova": "sigmoid"}
 
 
@@ -51,85 +43,55 @@ class Ensemble:
     """For each split on categories and each of its column's codes, 1 if it goes right."""
 
 
-def from_treelite(
-    imported: Any, model: Model, coding: Coding, *, ranked: bool, columns: Positions | None = None
+def with_categories(
+    ensemble: Ensemble, splits: Positions, category: Positions, split: Positions, go_right: Any
 ) -> Ensemble:
-    """`ranked` is for a model that compares float64. `columns` are the table's, in the trees' order."""
-    header = imported.get_header_accessor().get_field
-    serialized = Serialized(imported.serialize_bytes())
-    joined, sizes = serialized.joined, serialized.sizes
-    left = joined("cleft", np.int64)
-    column, threshold = joined("split_index", np.int64), joined("threshold", np.float64)
-    column = column if columns is None else columns[column]
-    kind, node_type = joined("default_left", np.uint8), joined("node_type", np.int8)
-    numeric = np.flatnonzero(node_type == 1)
-    if ranked:
-        edges = {}
-        for each, nodes in _by_column(column, numeric):
-            edges[each], threshold[nodes] = np.unique(threshold[nodes], return_inverse=True)
-        coding = replace(coding, edges=edges)
-    else:
-        strict = joined("cmp", np.int8) == _LESS_THAN
-        threshold[strict] = np.nextafter(threshold[strict], -np.inf)
+    """Makes the nodes `splits` into splits on categories, in place.
 
-    sides = np.zeros(0, np.uint8)
-    if len(splits := np.flatnonzero(node_type == _ON_CATEGORIES)):
-        counts = joined("category_list_end", np.int64) - joined("category_list_begin", np.int64)
-        named = joined("category_list", np.int64), np.repeat(np.arange(len(splits)), counts[splits])
-        go_right = joined("category_list_right_child", np.uint8)[splits]
-        listed, threshold[splits], sides = _sides(column[splits], *named, go_right, 1 - kind[splits])
-        kind[splits] = _ON_CATEGORIES
-        coding = replace(coding, listed=listed)
-
-    width = int(header("leaf_vector_shape").prod())
-    if width == 1:
-        value = joined("leaf_value", np.float64)[:, np.newaxis]
-    else:
-        value = np.zeros((len(left), width))
-        value[left < 0] = joined("leaf_vector", np.float64).reshape(-1, width)
-    outputs = np.maximum(header("target_id"), 0).astype(np.int64) + np.maximum(header("class_id"), 0)
-    trees = Trees(sizes, outputs, left, joined("cright", np.int64), column, threshold, kind, value)
-    return Ensemble([trees], _link(header, model, int((outputs == 0).sum())), coding, sides)
-
-
-def _by_column(column: Positions, among: Positions) -> list[tuple[int, Positions]]:
-    among = among[np.argsort(column[among], kind="stable")]
-    distinct, starts = np.unique(column[among], return_index=True)
-    return list(zip(distinct.tolist(), np.split(among, starts[1:]), strict=False))
-
-
-def _sides(
-    column: Positions,
-    category: Positions,
-    split: Positions,
-    go_right: NDArray[Any],
-    missing_right: NDArray[Any],
-) -> tuple[dict[int, Positions], Positions, NDArray[np.uint8]]:
-    """From each `category` that a `split` names: the columns' categories, the splits' starts, and the sides."""
+    Beside each `category` is which `split` of those names it. `go_right` is the way of the named, by split.
+    """
+    if not len(splits):
+        return ensemble
+    (trees,) = ensemble.parts
+    column, go_right = trees.column[splits], np.broadcast_to(go_right, len(splits)).astype(np.uint8)
     listed = dict.fromkeys(column.tolist(), np.zeros(1, np.int64))
-    code = np.empty_like(category)
-    for each, entries in _by_column(column[split], np.arange(len(split))):
-        listed[each], code[entries] = np.unique(category[entries], return_inverse=True)
+    named, code = _distinct_by_column(column[split], category)
+    listed |= named
     lengths = np.array([len(listed[each]) + 2 for each in column.tolist()])
     if lengths.sum() > _MOST_SIDES:
         raise Unsupported("the trees split on too many categories")
     starts = np.cumsum(lengths) - lengths
     sides = np.repeat(1 - go_right, lengths)
-    sides[starts] = missing_right
+    sides[starts] = 1 - trees.kind[splits]
     sides[starts[split] + 2 + code] = go_right[split]
-    return listed, starts, sides
+    trees.threshold[splits], trees.kind[splits] = starts, _ON_CATEGORIES
+    return replace(ensemble, coding=replace(ensemble.coding, listed=listed), sides=sides)
 
 
-def _link(header: Any, model: Model, trees_an_output: int) -> Link:
-    name, classifies = header("postprocessor"), model.classes is not None
-    if model.log_odds:
-        name = "sigmoid"
-    function = (_CLASS_LINKS if classifies else _VALUE_LINKS).get(name)
-    if function is None or (classifies and len(header("num_class")) > 1):
+def with_ranks(ensemble: Ensemble) -> Ensemble:
+    """For a model that compares float64. Puts the thresholds' ranks in their place."""
+    (trees,) = ensemble.parts
+    numeric = np.flatnonzero((trees.left >= 0) & (trees.kind != _ON_CATEGORIES))
+    edges, trees.threshold[numeric] = _distinct_by_column(trees.column[numeric], trees.threshold[numeric])
+    return replace(ensemble, coding=replace(ensemble.coding, edges=edges))
+
+
+def _distinct_by_column(column: Positions, values: NDArray[Any]) -> tuple[dict[int, NDArray[Any]], Positions]:
+    """Each column's distinct values, ascending, and each value's place among those of its column."""
+    distinct, rank = np.unique(values, return_inverse=True)
+    pairs, pair = np.unique(column * len(distinct) + rank, return_inverse=True)
+    owner, rank = np.divmod(pairs, len(distinct))
+    columns, starts = np.unique(owner, return_index=True)
+    by_column = dict(zip(columns.tolist(), np.split(distinct[rank], starts[1:]), strict=False))
+    return by_column, pair - owner.searchsorted(owner)[pair]
+
+
+def link_for(transform: str, model: Model, offset: Floats, divisor: int = 1, scale: float = 1) -> Link:
+    """`transform` is what the booster's objective does to a sum of leaves."""
+    links = _VALUE_LINKS if model.classes is None else _CLASS_LINKS
+    function = links.get("sigmoid" if model.log_odds else transform)
+    if function is None:
         raise Unsupported("the booster's objective has no fast route")
-    offset = header("base_scores").astype(np.float64)
-    divisor = trees_an_output if header("average_tree_output")[0] else 1
     if model.response == "decision":
         return Link("identity", offset, divisor)
-    # Treelite keeps the scale as a float32, and its shortest decimal is what the user wrote.
-    return Link(function, offset, divisor, scale=float(str(header("sigmoid_alpha")[0])))
+    return Link(function, offset, divisor, scale)

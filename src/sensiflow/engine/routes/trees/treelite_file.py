@@ -1,4 +1,4 @@
-"""The trees' arrays out of Treelite's checkpoint format, version 4.
+"""scikit-learn's boosters out of Treelite's checkpoint format, version 4.
 
 Treelite's accessors give one array of one tree a call, which takes as long as importing the model.
 """
@@ -9,8 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sensiflow.engine.arrays import Positions
+from sensiflow.engine.model import Model
+from sensiflow.engine.routes.coding import Coding
 from sensiflow.engine.routes.route import Unsupported
+from sensiflow.engine.routes.trees.importing import Ensemble, Trees, link_for, with_categories
 
+_ON_CATEGORIES = 2
 _COUNT = Struct("=Q")
 _START = Struct("=i8xBBQ")
 _FLOATS = {2: "f4", 3: "f8"}
@@ -19,7 +24,34 @@ _HEADER = ((10, 4), (0, 4), (0, 4), (0, 4), (0, 1), (8, 8), (0, 1))
 _AFTER_HEADER, _BEFORE_TREE, _AFTER_TREE = 4, 5, 8
 
 
-class Serialized:
+def from_treelite(booster: Any, model: Model, coding: Coding, columns: Positions | None = None) -> Ensemble:
+    """`columns` are the table's, in the trees' order."""
+    from treelite.sklearn import import_model
+
+    imported = import_model(booster)
+    header: Any = imported.get_header_accessor().get_field
+    serialized = _Serialized(imported.serialize_bytes())
+    joined = serialized.joined
+    column = joined("split_index", np.int64)
+    trees = Trees(
+        serialized.sizes,
+        np.maximum(header("class_id"), 0).astype(np.int64),
+        joined("cleft", np.int64),
+        joined("cright", np.int64),
+        column if columns is None else columns[column],
+        joined("threshold", np.float64),
+        joined("default_left", np.uint8),
+        joined("leaf_value", np.float64)[:, np.newaxis],
+    )
+    link = link_for(header("postprocessor"), model, header("base_scores").astype(np.float64))
+    splits = np.flatnonzero(joined("node_type", np.int8) == _ON_CATEGORIES)
+    counts = joined("category_list_end", np.int64) - joined("category_list_begin", np.int64)
+    named = joined("category_list", np.int64), np.repeat(np.arange(len(splits)), counts[splits])
+    go_right = joined("category_list_right_child", np.uint8)[splits]
+    return with_categories(Ensemble([trees], link, coding), splits, *named, go_right)
+
+
+class _Serialized:
     def __init__(self, data: bytes) -> None:
         version, threshold, leaf, trees = _START.unpack_from(data)
         if version != 4:
