@@ -24,12 +24,14 @@ from typing import Any
 import joblib
 import numpy as np
 import psutil
+import workloads
 from joblib.externals.loky import get_reusable_executor
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_outlier_detector
 from sklearn.inspection import permutation_importance
-from sklearn.metrics import get_scorer
-from workloads import WORKLOADS, fitted_file
+from sklearn.metrics import get_scorer, r2_score
+from tree_workloads import TREE_WORKLOADS
 
+WORKLOADS = workloads.WORKLOADS | TREE_WORKLOADS
 REPEATS = 5
 MOST_CALLS = 15
 
@@ -42,19 +44,38 @@ class Timing:
     peak: int = 0
 
 
-def ours(model: Any, X: Any, y: Any, metric: str, fast: Any) -> str:
+def fitted_file(name: str, data: Path, folder: Path) -> Path:
+    """A joblib file of the workload's (model, X, y), fitted unless the folder has it."""
+    path = folder / f"{name}.joblib"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        joblib.dump(WORKLOADS[name].fit(data), path.with_suffix(".part"))
+        path.with_suffix(".part").rename(path)
+    return path
+
+
+def scoring(model: Any) -> Any:
+    """An anomaly detector has no labels, so a peer scores it by R² against its own scores, which `y` holds."""
+    if is_outlier_detector(model):
+        return lambda model, X, y: r2_score(y, model.score_samples(X))
+    return "accuracy" if is_classifier(model) else "r2"
+
+
+def ours(model: Any, X: Any, y: Any, metric: Any, fast: Any) -> str:
     from sensiflow import measure
 
+    if is_outlier_detector(model):
+        model, y, metric = model.score_samples, None, "r2"
     options = {"rows": None, "top": None, "curves": False}
     return measure(model, X, y, metric=metric, repeats=REPEATS, fast=fast, **options).plan.route
 
 
-def scikit_learn(model: Any, X: Any, y: Any, metric: str, jobs: int) -> str:
+def scikit_learn(model: Any, X: Any, y: Any, metric: Any, jobs: int) -> str:
     permutation_importance(model, X, y, scoring=metric, n_repeats=REPEATS, n_jobs=jobs, random_state=0)
     return f"scikit-learn, n_jobs={jobs}"
 
 
-def eli5(model: Any, X: Any, y: Any, metric: str) -> str:
+def eli5(model: Any, X: Any, y: Any, metric: Any) -> str:
     from eli5.permutation_importance import get_score_importances
 
     scorer, numbers = get_scorer(metric), np.asarray(X)
@@ -76,10 +97,11 @@ def time_calls(contender: Callable[..., str], path: Path, seconds: float) -> Tim
     """At least two calls, since the first pays for imports and for starting workers."""
     warnings.simplefilter("ignore")
     model, X, y = joblib.load(path)
+    y = model.score_samples(X) if is_outlier_detector(model) else y
     times: list[float] = []
     while len(times) < 2 or (sum(times[1:]) < seconds and len(times) < MOST_CALLS):
         started = time.perf_counter()
-        label = contender(model, X, y, "accuracy" if is_classifier(model) else "r2")
+        label = contender(model, X, y, scoring(model))
         times.append(time.perf_counter() - started)
     get_reusable_executor().shutdown()
     return Timing(times[0], min(times), label)

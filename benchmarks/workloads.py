@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 from sklearn import ensemble
@@ -122,12 +121,12 @@ def one_hot(model: Any) -> Any:
 
 
 WORKLOADS = {
-    "wide-forest": Workload("2,000 x 200 continuous, forest of 100", continuous, forest, route_target=100),
+    "wide-forest": Workload("2,000 x 200 continuous, forest of 100", continuous, forest, route_target=200),
     "costa-forest": Workload(
-        "Costa Rica, forest of 100", costa_rica, forest, route_target=60, black_box_target=5
+        "Costa Rica, forest of 100", costa_rica, forest, route_target=150, black_box_target=5
     ),
-    "costa-lightgbm": Workload("Costa Rica, LightGBM of 300", costa_rica_binary, lightgbm, route_target=50),
-    "costa-xgboost": Workload("Costa Rica, XGBoost of 300", costa_rica_binary, xgboost, route_target=50),
+    "costa-lightgbm": Workload("Costa Rica, LightGBM of 300", costa_rica_binary, lightgbm, route_target=150),
+    "costa-xgboost": Workload("Costa Rica, XGBoost of 300", costa_rica_binary, xgboost, route_target=60),
     "costa-mlp": Workload(
         "Costa Rica, scaler and MLP (128, 64)",
         costa_rica,
@@ -173,13 +172,3 @@ WORKLOADS = {
     "ames-ridge": Workload("Ames, one-hot pipeline and ridge", ames, lambda: one_hot(Ridge()), rows=730),
     "costa-catboost": Workload("Costa Rica, CatBoost of 300", costa_rica_binary, catboost),
 }
-
-
-def fitted_file(name: str, data: Path, folder: Path) -> Path:
-    """A joblib file of the workload's (model, X, y), fitted unless the folder has it."""
-    path = folder / f"{name}.joblib"
-    if not path.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        joblib.dump(WORKLOADS[name].fit(data), path.with_suffix(".part"))
-        path.with_suffix(".part").rename(path)
-    return path
