@@ -93,6 +93,19 @@ def test_rows_of_one_unit_count_once_and_rows_without_weight_not_at_all(lender):
     assert change(few, sample_weight=weight).value == pytest.approx(weighted)
 
 
+def test_a_rise_within_noise_stops_a_model_only_if_its_predictions_moved_too(lender):
+    few = loans(1, 200)
+    raised, noisier = (
+        lender.gate(model, V1, few, promote=False)
+        for model in (Scorecard(offset=0.45), Scorecard({"noise": 0.3}))
+    )
+    for done in (raised, noisier):
+        change = done.drift.comparison.loss_change
+        assert change.value > 0.04 and change.low < 0.005
+    assert not raised.accepted and "the predictions moved too" in raised.drift.reasons[0]
+    assert noisier.accepted and any("within noise" in note for note in noisier.drift.notes)
+
+
 def test_a_few_huge_errors_are_not_taken_for_noise(tmp_path):
     X, y = HOLDOUT[["debt", "age"]], HOLDOUT["debt"] + HOLDOUT["noise"]
     old, options = LinearRegression().fit(X, y), Lender(tmp_path / "h.db").options

@@ -13,6 +13,8 @@ from sensiflow.drift.wording import figure, percent, rounded
 from sensiflow.result import Result
 from sensiflow.result_parts import LEAST_LABELS
 
+# Of the limit. Sound retrains differ a little for real, so a rise must be clear of more than 0.
+_CLEAR_OF = 0.25
 _MEAN_SHIFT = 0.18
 _DISTANCE = 0.75
 _SPREAD_FACTOR = 1.6
@@ -43,15 +45,18 @@ class Scored:
 def judge_scores(comparison: Comparison, candidate: Result, retrains: Sequence[Retrain]) -> Scored:
     """`retrains` come latest first."""
     steps = [comparison, *(each.comparison for each in takewhile(lambda each: not each.by_hand, retrains))]
+    moved = _moved(comparison, [each.comparison for each in retrains]) if comparison.same_rows else ()
     if comparison.loss_change:
-        return _by_loss(comparison, candidate, steps)
+        return _by_loss(comparison, candidate, steps, moved)
     reasons = _worse_than_a_guess(comparison, candidate)
     if comparison.same_rows:
-        reasons += _moved(comparison, [each.comparison for each in retrains]) or _crept(steps)
+        reasons += moved or _crept(steps)
     return Scored(reasons, _why_no_scores(comparison, candidate))
 
 
-def _by_loss(comparison: Comparison, candidate: Result, steps: Sequence[Comparison]) -> Scored:
+def _by_loss(
+    comparison: Comparison, candidate: Result, steps: Sequence[Comparison], moved: tuple[str, ...]
+) -> Scored:
     change, limit = comparison.loss_change, comparison.max_loss_increase
     old, new = comparison.in_service, comparison.candidate
     assert change and old.loss is not None and new.loss is not None
@@ -64,11 +69,13 @@ def _by_loss(comparison: Comparison, candidate: Result, steps: Sequence[Comparis
     ]
     if comparison.worse and old.performance and new.performance:
         told.append(why(comparison.worse, candidate.task, old.performance.ranking, new.performance))
-    is_worse = change.value > limit and change.low > 0
+    is_worse = change.value > limit and change.low > _CLEAR_OF * limit
     if comparison.segments or (is_worse and comparison.distance is not None):
         told.append(where(comparison.segments))
     if is_worse:
         return Scored((*told, *_worse_than_a_guess(comparison, candidate)))
+    if change.value > limit and moved:
+        return Scored((f"{told[0]} Noise could do that, but the predictions moved too.", *moved, *told[1:]))
     if change.value > limit:
         told[0] += " That is within noise; more rows would tell."
     added_up = _added_up(steps)
