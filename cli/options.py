@@ -30,6 +30,11 @@ def _names(words: list[str]) -> list[str]:
     return words[0].split(",") if len(words) == 1 else words
 
 
+def _metric(words: list[str]) -> str | list[str]:
+    names = _names(words)
+    return names[0] if len(names) == 1 else names
+
+
 def _groups(words: list[str]) -> str | dict[str, list[str]]:
     if words == ["auto"]:
         return "auto"
@@ -75,7 +80,7 @@ _FAST = {"yes": True, "no": False, "always": "always"}
 @dataclass(frozen=True, kw_only=True)
 class Measuring(Settings):
     fill: Annotated[_Words, Parameter(metavar="FILL|COLUMN=VALUE")] = None
-    metric: str | None = None
+    metric: Annotated[_Words, Parameter(metavar="NAME")] = None  # type: ignore[assignment]
     rows: _CountOrAll = Settings.rows  # type: ignore[assignment]
     top: _CountOrAll = Settings.top  # type: ignore[assignment]
     features: Annotated[_Words, Parameter(metavar="A,B")] = None  # type: ignore[assignment]
@@ -93,7 +98,13 @@ class Measuring(Settings):
         return {name: getattr(self, name) for name in vars(self)["_typed"]}
 
     def __post_init__(self) -> None:
-        readers: dict[str, Any] = {"fill": _fill, "features": _names, "groups": _groups, "fast": _FAST.get}
+        readers: dict[str, Any] = {
+            "fill": _fill,
+            "metric": _metric,
+            "features": _names,
+            "groups": _groups,
+            "fast": _FAST.get,
+        }
         for name, read in readers.items():
             if (typed := getattr(self, name)) is not None:
                 object.__setattr__(self, name, read(typed))

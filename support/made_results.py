@@ -90,9 +90,13 @@ def full():
 
 
 def assert_same(one, other):
-    for field in fields(Result):
+    for field in fields(one):
         mine, theirs = getattr(one, field.name), getattr(other, field.name)
         if isinstance(mine, pd.DataFrame):
             pd.testing.assert_frame_equal(mine, theirs, check_exact=True)
+        elif field.name == "further_metrics":
+            assert list(mine) == list(theirs)
+            for name in mine:
+                assert_same(mine[name], theirs[name])
         else:
             assert mine == theirs, field.name

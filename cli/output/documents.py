@@ -5,7 +5,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from sensiflow.report.documents import as_json, of_check
-from sensiflow.result import Result
+from sensiflow.result import Figures, Result
 
 if TYPE_CHECKING:
     from sensiflow.runs.outcomes import Audited
@@ -25,7 +25,20 @@ def of_result(result: Result | None) -> dict[str, Any]:
         "findings": result.findings if result else [],
         "drift": None,
         "train": result and result.train,
+        "metrics": {name: _of_metric(each) for name, each in result.by_metric.items()} if result else {},
         **{name: getattr(result, name, None) for name in _OF_A_RESULT},
+    }
+
+
+def _of_metric(figures: Figures) -> dict[str, Any]:
+    repeats = figures.importances
+    return {
+        "metric": figures.metric,
+        "features": figures.table,
+        "scores": figures.scores,
+        "importances": None
+        if repeats is None
+        else dict(zip(repeats.index, repeats.to_numpy().tolist(), strict=True)),
     }
 
 

@@ -57,6 +57,9 @@ def show_result(result: Result, check: "Check | None" = None) -> None:
         say()
     _show_shares(result)
     say()
+    if result.further_metrics:
+        _show_metrics(result)
+        say()
     _show_findings(result)
     if check and check.comparison:
         if console().is_terminal:  # The tables have scrolled the verdict off the screen.
@@ -182,6 +185,23 @@ def _show_shares(result: Result) -> None:
     show(drawn)
     if (leaders["stage"] == 1).any():
         say(words.SCREENED_NOTE, "dim")
+
+
+def _show_metrics(result: Result) -> None:
+    """The first metric's leaders by every metric."""
+    labelled = "importance" in result.table
+    column, written = ("importance", words.figure) if labelled else ("share", words.percent)
+    drawn = table(f"{column.capitalize()} by metric")
+    for name in result.metrics:
+        drawn.add_column(literal(name), justify="right", overflow="fold")
+    for feature in result.table.index[:LEADERS]:
+        drawn.add_row(
+            literal(feature), *(written(each.at[feature, column]) for each in result.metrics.values())
+        )
+    if labelled:
+        scores = (words.figure(each.scores.score) for each in result.by_metric.values())
+        drawn.add_row("The model's score", *scores, style="dim")
+    show(drawn)
 
 
 def _method(result: Result) -> str:

@@ -16,7 +16,7 @@ _Table = dict[str, Any]
 _Words = str | list[str | int]
 # TOML has no None, and a user need not quote a position or a class that is a number.
 _SPELLINGS: dict[str, Any] = {
-    "metric": str,
+    "metric": str | list[str] | dict[str, str],
     "rows": CountOrAll,
     "top": CountOrAll,
     "target": str | int,

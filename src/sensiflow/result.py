@@ -1,7 +1,7 @@
 """What a measurement returns. It holds statistics only, never data rows."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -23,6 +23,21 @@ LABEL_COLUMNS = (
 )
 
 
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """What one metric gives, in the form that `Result` has it."""
+
+    metric: str
+    """Its own name, whatever the caller named it."""
+    table: pd.DataFrame
+    scores: Scores
+    importances: pd.DataFrame | None
+
+
+def by_repeat(values: Any, features: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(values, features, pd.RangeIndex(len(values[0]), name="repeat"), dtype=float)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     table: pd.DataFrame
@@ -40,7 +55,7 @@ class Result:
     """By column."""
     task: Task
     settings: Settings
-    """In plain values: the metric that was used by its name, and an imputer by its description."""
+    """In plain values: the first metric by its name, and an imputer by its description."""
     plan: Plan
     timings: dict[str, float]
     """Seconds by step."""
@@ -52,6 +67,24 @@ class Result:
     """The same for the same model, rows, labels, weights, units and settings. None where that cannot be told."""
     profile: Profile | None = None
     """Only an audit, a backfill and the gate take one."""
+
+    importances: pd.DataFrame | None = None
+    """Features by repeats, in the table's order; a row's mean is its `importance`. None without labels."""
+    metric_alias: str | None = None
+    """The first metric's key in `metrics`, where that is not `settings.metric`."""
+    further_metrics: dict[str, Figures] = field(default_factory=dict)
+    """Those after the first."""
+
+    @property
+    def by_metric(self) -> dict[str, Figures]:
+        """Each metric's table, scores and importances by repeat."""
+        first = Figures(str(self.settings.metric), self.table, self.scores, self.importances)
+        return {self.metric_alias or first.metric: first, **self.further_metrics}
+
+    @property
+    def metrics(self) -> dict[str, pd.DataFrame]:
+        """A table for each metric, by name. The first is `table`."""
+        return {name: figures.table for name, figures in self.by_metric.items()}
 
     def plot(self) -> "TopLevelMixin":
         """The leading shares as an Altair chart; `.save("shares.png")` writes PNG or SVG."""

@@ -47,6 +47,33 @@ def test_json_holds_the_functions_numbers_unrounded(run, typed, options):
     assert not Path("home").exists()
 
 
+def test_each_of_several_metrics_is_on_the_screen_and_in_json(run):
+    asked = f"{MEASURE} --target left --metric roc_auc --metric f1"
+    document, lines = run(f"{asked} --json").json, run(asked).out.splitlines()
+
+    table, names = pd.read_csv("test.csv"), ["roc_auc", "f1"]
+    alone = [
+        sensiflow.measure(joblib.load("model.joblib"), table[FEATURES], table["left"], metric=each)
+        for each in names
+    ]
+    assert (
+        list(document["metrics"]) == names
+        and document["features"] == document["metrics"]["roc_auc"]["features"]
+    )
+    for found, expected in zip(document["metrics"].values(), alone, strict=True):
+        features = pd.DataFrame(found["features"]).set_index("feature")
+        pd.testing.assert_frame_equal(features, expected.table, check_dtype=False, rtol=1e-9)
+        assert found["scores"]["score"] == pytest.approx(expected.scores.score)
+        assert found["importances"]["fee"] == pytest.approx(expected.importances.loc["fee"].tolist())
+    header = next(at for at, line in enumerate(lines) if line.startswith("Importance by metric"))
+    leader, *shown = lines[header + 1].split()
+    assert lines[header].split()[-2:] == names
+    assert list(map(float, shown)) == pytest.approx(
+        [each.table.at[leader, "importance"] for each in alone], rel=0.01
+    )
+    assert "Share by metric" in run(f"{MEASURE} --metric roc_auc,f1").out
+
+
 def test_the_screen_has_bars_intervals_the_training_set_and_findings(run):
     saved("test.csv", customers().assign(noise=1))
     ending = run(f"{MEASURE} --target left --train test.csv --report out.html")

@@ -53,6 +53,11 @@ def test_a_monitor_overrides_the_defaults(read):
     assert (monitor.schedule, monitor.rows.reading.target) == (timedelta(minutes=90), "-1")
 
 
+def test_metrics_may_be_a_list_or_a_table(read):
+    assert read(LEAST + 'metric = ["roc_auc", "f1"]').settings.metric == ["roc_auc", "f1"]
+    assert read(LEAST + 'metric = {auc = "roc_auc"}').settings.metric == {"auc": "roc_auc"}
+
+
 def test_alerts_of_shifts_and_their_link_are_keys(read):
     assert (read(LEAST).options.alert_on_shift, read(LEAST).options.dashboard) == (False, None)
     monitor = read(f'[defaults]\ndashboard = "https://host/ml"\n{LEAST}alert_on_shift = true\nalert = "URL"')

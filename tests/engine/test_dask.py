@@ -164,3 +164,14 @@ def test_a_worker_killed_midway_changes_no_number(cluster, expected, tmp_path):
 
     pd.testing.assert_frame_equal(on(cluster, watched(die_once)).table, expected)
     assert (tmp_path / "died").exists()
+
+
+def test_several_metrics_and_a_scorer_travel_to_the_workers(cluster):
+    model = Ridge().fit(X, Y)
+    metric = {"r2": "r2", "worst": lambda estimator, X, y: -np.abs(estimator.predict(X) - y).max()}
+    found, expected = (
+        on(cluster, model, metric=metric),
+        sensiflow.measure(model, X, Y, metric=metric, **SETTINGS),
+    )
+    for name in metric:
+        pd.testing.assert_frame_equal(found.metrics[name], expected.metrics[name])

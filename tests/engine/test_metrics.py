@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import LinearSVC
 
 from sensiflow import InputError, measure
-from sensiflow.engine.metrics.catalog import _OURS, choose_metric, metric_task
-from sensiflow.engine.metrics.scoring import readable
+from sensiflow.engine.metrics.catalog import _OURS, Subject, choose_metrics, metric_task
+from sensiflow.engine.metrics.scoring import Predicted
 from sensiflow.engine.model import declared_model
 
 pytestmark = pytest.mark.quick
@@ -49,8 +49,10 @@ def test_scores_and_importances_are_the_scorers_own(name, rng):
 def test_pull_is_the_derivative_of_the_loss_in_the_weights(name, seed):
     estimator, X, y = problem(name, seed)
     model = declared_model(estimator)
-    metric = choose_metric(name, model, model.classes, 1)
-    predicted = readable(metric, model.predict(X)[None, :, None], model.response)
+    metric = choose_metrics([(name, name)], Subject(model, model.classes, 1, 3))[name]
+    predicted = Predicted({metric.outputs[0]: (model.predict(X)[None, :, None], model.response)}).read_by(
+        metric
+    )
     truth = y[None] if model.classes is None else np.eye(len(model.classes))[:, y] if metric.soft else y
     rng = np.random.default_rng(seed)
     weight = rng.dirichlet(np.full(len(y), 5))

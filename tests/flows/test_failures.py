@@ -84,9 +84,10 @@ def test_a_retried_flow_run_keeps_its_finished_stages_until_it_is_recorded(count
         {"y": None},
         {"sample_weight": 1 + LABELS},
         {"unit": X.index // 5},
+        {"metric": ["brier", "f1"]},
     ],
 )
-def test_finished_stages_are_not_reused_for_other_rows_labels_weights_or_units(audit, counted, other):
+def test_finished_stages_are_not_reused_for_other_rows_labels_weights_units_or_metrics(audit, counted, other):
     counted(steps, "measure_jointly", OSError("lost"), times=4)
     with pytest.raises(RunError):
         audit(MODEL, X, LABELS, name="churn", key="night", **QUICK)
@@ -155,3 +156,18 @@ def test_a_home_that_cannot_be_written_still_alerts(audit, tmp_path):
         audit(MODEL, X, name="churn", alert=hook.url)
 
     assert hook.titles == ["churn: the audit failed, and could not be recorded"]
+
+
+def test_finished_stages_hold_every_metric(audit, counted):
+    asked = {"metric": ["f1", "roc_auc"], **QUICK}
+    refined = counted(steps, "tally")
+    counted(steps, "measure_jointly", OSError("lost"), times=4)
+    with pytest.raises(RunError):
+        audit(MODEL, X, LABELS, name="churn", key="night", **asked)
+
+    done = audit(MODEL, X, LABELS, name="churn", key="night", **asked)
+
+    assert len(refined) == 1
+    assert_frame_equal(
+        done.result.metrics["roc_auc"], measure(MODEL, X, LABELS, metric="roc_auc", **QUICK).table
+    )

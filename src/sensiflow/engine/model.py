@@ -56,6 +56,12 @@ class Model:
         """The same model asked for its decision values, where it has any."""
         return self._asked_for("decision")
 
+    def answers(self, method: str) -> bool:
+        """Whether we can give what this method of scikit-learn's would."""
+        if method == "decision_function":
+            return self.for_decisions().response == "decision"
+        return self.response == "probability" or method not in ("predict_proba", "predict_log_proba")
+
     def _asked_for(self, response: Response) -> "Model":
         declared = self.method and self.classes is not None and hasattr(self.estimator, "classes_")
         if declared and hasattr(self.estimator, _METHODS[response]):

@@ -35,9 +35,8 @@ def screen(job: Job, keep: Collection[str], executor: Executor) -> Tally | None:
     features = to_screen(job, keep)
     if not features:
         return None
-    found = tally(
-        job, [each.columns for each in features], job.sample.settings.screen_rows, executor, "screen"
-    )
+    columns = [each.columns for each in features]
+    found = tally(job, columns, job.sample.settings.screen_rows, executor, "screen", every_metric=True)
     return replace(found, kept=frozenset(each.columns for each in features if each.name in keep))
 
 
@@ -48,7 +47,7 @@ def refine(job: Job, screened: Tally | None, executor: Executor) -> Tally:
         set(screened.features).difference(contenders(screened, sample.settings.top or 1)) if screened else ()
     )
     features = [feature.columns for feature in sample.features if feature.columns not in dropped]
-    return tally(job, features, len(sample.table), executor, "refine")
+    return tally(job, features, len(sample.table), executor, "refine", every_metric=True)
 
 
 def explain(job: Job, test: Fold, train: Fold | None, executor: Executor) -> Result:
@@ -65,6 +64,7 @@ def explain(job: Job, test: Fold, train: Fold | None, executor: Executor) -> Res
     identities = [fold.identity for fold in (test, train) if fold]
     names = sample.table.names
     on_train = (f"Training set: {note}" for note in train.notes) if train else ()
+    first, *further = test.by_metric
     return Result(
         table=test.table,
         train=train.table if train else None,
@@ -86,6 +86,9 @@ def explain(job: Job, test: Fold, train: Fold | None, executor: Executor) -> Res
         model_fingerprint=sample.model_fingerprint,
         data_fingerprint=sample.data_fingerprint,
         identity=digest(identities) if all(identities) else None,
+        importances=test.first.importances,
+        metric_alias=None if first == sample.metric.name else first,
+        further_metrics={name: test.by_metric[name] for name in further},
     )
 
 

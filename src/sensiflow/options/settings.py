@@ -19,6 +19,7 @@ INHERITED = (
     *("perturbation", "fill", "metric", "pos_label", "features", "groups"),
     *("repeats", "seed", "rows", "top", "screen_rows"),
 )
+MetricChoice = str | Callable[..., Any]
 FILLS = ("mean", "median", "mode", "zero", "nan", "new")
 
 
@@ -33,8 +34,9 @@ class Settings:
     """For the missing perturbation: mean, median, mode, zero, nan or new, or one per column.
     By default, the mean of a number and the most frequent category."""
 
-    metric: str | Callable[..., float] | None = None
-    """A scikit-learn scorer name. By default brier for probabilities, else accuracy or r2."""
+    metric: MetricChoice | list[MetricChoice] | dict[str, MetricChoice] | None = None
+    """A scikit-learn scorer name, or several, of which the first decides.
+    By default brier for probabilities, else accuracy or r2."""
 
     pos_label: str | int | float | bool | None = None
     """The positive class, for metrics such as recall and f1. By default 1 or true, or else the later class."""
@@ -87,6 +89,8 @@ class Settings:
             raise InputError(f"fill needs the perturbation 'missing', but it is '{self.perturbation}'.")
         if isinstance(self.fill, str):
             _choose("fill", self.fill, FILLS)
+        if isinstance(self.metric, Mapping | list | tuple | set | frozenset):
+            object.__setattr__(self, "metric", _several(self.metric))
         if self.features is not None:
             object.__setattr__(self, "features", _names(self.features))
         if isinstance(self.groups, Mapping):
@@ -95,6 +99,14 @@ class Settings:
             raise InputError("groups must be 'auto' or a mapping of names to lists of columns.")
         if self.memory is not None:
             size_in_bytes(self.memory)
+
+    @property
+    def metric_choices(self) -> list[tuple[str | None, MetricChoice | None]]:
+        """Each metric that was asked for, with the name that it was given, if any."""
+        if isinstance(self.metric, dict):
+            return list(self.metric.items())
+        choices = self.metric if isinstance(self.metric, list) else [self.metric]
+        return [(choice if isinstance(choice, str) else None, choice) for choice in choices]
 
     def _count(self, name: str, least: int) -> None:
         value = getattr(self, name)
@@ -116,6 +128,14 @@ def _choose(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
         known = listed(choices, len(choices))
         raise InputError(f"{name} is {value!r}, but the choices are {known}.{closest(value, choices)}")
+
+
+def _several(metrics: Any) -> list[Any] | dict[str, Any]:
+    if isinstance(metrics, set | frozenset):
+        raise InputError("metric is a set, which has no order, but the first metric decides. Give a list.")
+    if not metrics:
+        raise InputError("metric is empty. Name at least one, or leave it out.")
+    return {str(k): v for k, v in metrics.items()} if isinstance(metrics, Mapping) else list(metrics)
 
 
 def _names(columns: Any) -> list[Any]:

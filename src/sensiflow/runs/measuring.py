@@ -34,13 +34,23 @@ def settled_by(baseline: Baseline | None, request: RunRequest) -> RunRequest:
         return request
     stored, untold = baseline.result.settings, set(request.untold)
     # Each of these belongs to the other, and an imputer or a function of the user's own was only described.
-    if "metric" not in untold or not (metric := metric_choice(str(stored.metric), stored.pos_label)):
+    if "metric" not in untold or not (metric := _metrics_of(baseline.result)):
         untold -= {"metric", "pos_label"}
     is_imputer = isinstance(stored.fill, dict) and IMPUTER in stored.fill
     if is_imputer or ("perturbation" not in untold and request.settings.perturbation != stored.perturbation):
         untold -= {"fill"}
     taken: dict[str, Any] = {name: metric if name == "metric" else getattr(stored, name) for name in untold}
     return replace(request, settings=replace(request.settings, **taken))
+
+
+def _metrics_of(result: Result) -> str | dict[str, str] | None:
+    """Those that have a name to ask by. None unless the first has, as that one decides."""
+    pos_label = result.settings.pos_label
+    choices = {name: metric_choice(each.metric, pos_label) for name, each in result.by_metric.items()}
+    first, named = next(iter(choices.values())), {name: each for name, each in choices.items() if each}
+    if first is None or list(named) == ["brier"]:  # The default suits a candidate without probabilities too.
+        return None
+    return named if result.further_metrics or result.metric_alias else first
 
 
 def measure_like(

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select
 
 from sensiflow.options.settings import Settings
-from sensiflow.result import Result, Task
+from sensiflow.result import Figures, Result, Task, by_repeat
 from sensiflow.result_parts import Curve, Finding, Plan, Profile, Scores, Summary
 from sensiflow.store.column_types import storable
 from sensiflow.store.schema import FIGURES, details, features
@@ -36,6 +36,7 @@ class _Parts:
     data_fingerprint: str
     identity: str | None = None
     profile: Profile | None = None
+    metric_alias: str | None = None
 
 
 @cache
@@ -49,6 +50,8 @@ def write_result(connection: Connection, run_id: int, result: Result) -> None:
     document = _parts().dump_python(parts, warnings=False) | {
         "settings": vars(result.settings),
         "folds": {fold: _layout(table) for fold, table in folds.items()},
+        "importances": _listed(result.importances),
+        "further_metrics": {name: _document(each) for name, each in result.further_metrics.items()},
     }
     connection.execute(insert(details), {"run_id": run_id, "document": document})
     rows = [row for fold, table in folds.items() for row in _rows(run_id, fold, table)]
@@ -61,7 +64,8 @@ def read_results(
 ) -> dict[int, Result]:
     """The results of measured runs, in the order asked for.
 
-    With `only`, they have just these figures, and neither curves nor a training set, which is much quicker.
+    With `only`, they have just these figures of the first metric, and neither curves, repeats nor a training
+    set, which is much quicker.
     """
     wanted, names = list(run_ids), only or FIGURES
     query = select(
@@ -77,6 +81,7 @@ def read_results(
     for run_id, document in connection.execute(select(details).where(details.c.run_id.in_(wanted))):
         if only:
             document |= {"curves": {}, "folds": {"test": document["folds"]["test"]}}
+            document |= {"importances": None, "further_metrics": {}}
         tables = {
             fold: _table(figures[run_id, fold], names, layout) for fold, layout in document["folds"].items()
         }
@@ -84,9 +89,40 @@ def read_results(
             table=tables["test"],
             train=tables.get("train"),
             settings=Settings(**document["settings"]),
+            importances=_importances(document.get("importances"), tables["test"]),
+            further_metrics={
+                name: _figures(each) for name, each in document.get("further_metrics", {}).items()
+            },
             **vars(_parts().validate_python(document)),
         )
     return {run_id: results[run_id] for run_id in wanted}
+
+
+def _document(figures: Figures) -> dict[str, Any]:
+    """Further metrics stay out of the features' table, where queries count on one row for each feature."""
+    return {
+        "metric": figures.metric,
+        "layout": _layout(figures.table),
+        "rows": figures.table.to_numpy(dtype=float).tolist(),
+        "scores": vars(figures.scores),
+        "importances": _listed(figures.importances),
+    }
+
+
+def _figures(document: dict[str, Any]) -> Figures:
+    layout = document["layout"]
+    rows = {storable(str(name)): row for name, row in zip(layout["features"], document["rows"], strict=True)}
+    table = _table(rows, list(layout["dtypes"]), layout)
+    importances = _importances(document["importances"], table)
+    return Figures(document["metric"], table, Scores(**document["scores"]), importances)
+
+
+def _listed(importances: pd.DataFrame | None) -> list[list[float]] | None:
+    return None if importances is None else importances.to_numpy().tolist()
+
+
+def _importances(rows: list[list[float]] | None, table: pd.DataFrame) -> pd.DataFrame | None:
+    return by_repeat(rows, table.index) if rows else None
 
 
 def _layout(table: pd.DataFrame) -> dict[str, Any]:

@@ -11,16 +11,15 @@ from sensiflow.engine.analyses.intervals import Estimate, shares
 from sensiflow.engine.analyses.sensitivity import Tally
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.execution.job import Job
-from sensiflow.engine.metrics.metric import divide
+from sensiflow.engine.metrics.metric import Metric, divide
 from sensiflow.engine.metrics.scoring import Reference, Rise
-from sensiflow.result import COLUMNS, LABEL_COLUMNS
+from sensiflow.result import COLUMNS, LABEL_COLUMNS, Figures, by_repeat
 from sensiflow.result_parts import Scores
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    table: pd.DataFrame
-    scores: Scores
+    by_metric: dict[str, Figures]
     still: frozenset[str]
     """The features that moved no prediction."""
     lead_error: float
@@ -28,6 +27,18 @@ class Fold:
     predicted_rows: int
     notes: tuple[str, ...]
     identity: str | None
+
+    @property
+    def first(self) -> Figures:
+        return next(iter(self.by_metric.values()))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.first.table
+
+    @property
+    def scores(self) -> Scores:
+        return self.first.scores
 
     @property
     def refined(self) -> list[str]:
@@ -38,39 +49,49 @@ def normalize(job: Job, screened: Tally | None, refined: Tally) -> Fold:
     sample = job.sample
     tally = Tally.join([screened, refined]) if screened else refined
     position, in_full = {feature: at for at, feature in enumerate(tally.features)}, set(refined.features)
-    at = np.array([position[feature.columns] for feature in sample.features])
-    sensitivity = _estimate(tally.sensitivity, at)
+    at = [position[feature.columns] for feature in sample.features]
+    names = np.array([feature.name for feature in sample.features], object)
+    stage = np.array([2 if feature.columns in in_full else 1 for feature in sample.features])
+    by_metric, lead_errors, notes = {}, [], []
+    for name, metric in sample.metrics.items():
+        sensitivity = _estimate(Rise.join([tally.sensitivities[name]], at))
+        importance = Rise.join([tally.importances[name]], at) if tally.importances else None
+        table, importances = _tables(names, stage, sensitivity, importance, job.varies)
+        scores, lead_error = _scores(job, metric, sensitivity)
+        by_metric[name] = Figures(metric.name, table, scores, importances)
+        lead_errors.append(lead_error)
+        notes += _notes(job, metric, scores)
+    still = frozenset(names[~tally.moved[at]])
+    return Fold(by_metric, still, lead_errors[0], tally.predicted_rows, tuple(notes), job.identity)
+
+
+def _tables(
+    names: NDArray[Any], stage: Positions, sensitivity: Estimate, rise: Rise | None, varies: bool
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """One metric's table, and its importances by repeat."""
     columns: dict[str, NDArray[Any]] = {
         **_columns("share", shares(sensitivity), 0, 100),
-        **_columns(
-            "sensitivity", sensitivity, np.minimum(sensitivity.value, 0) if not job.route.varies else -np.inf
-        ),
-        "stage": np.array([2 if feature.columns in in_full else 1 for feature in sample.features]),
+        **_columns("sensitivity", sensitivity, -np.inf if varies else np.minimum(sensitivity.value, 0)),
+        "stage": stage,
     }
-    if rise := tally.importance:
-        ratios = 1 + divide(rise.draws[at], rise.before[at, np.newaxis].round(14), np.nan)
-        columns |= _columns("importance", _estimate(rise, at))
+    if rise:
+        ratios = 1 + divide(rise.draws, rise.before[:, np.newaxis].round(14), np.nan)
+        columns |= _columns("importance", _estimate(rise))
         columns |= {
-            "importance_std": rise.draws[at].std(axis=1),
+            "importance_std": rise.draws.std(axis=1),
             "ratio": ratios.mean(axis=1),
             "ratio_std": ratios.std(axis=1),
         }
     # Rounded, so that features which tie keep their order on every route.
     order = np.argsort(-np.round(columns["share"], 9), kind="stable")
     columns["rank"] = np.argsort(order) + 1
-    names = np.array([feature.name for feature in sample.features], object)
-    table = pd.DataFrame(
-        {name: columns[name][order] for name in (*COLUMNS, *LABEL_COLUMNS) if name in columns},
-        index=pd.Index(list(names[order]), name="feature"),
-    )
-    scores, lead_error = _scores(job, sensitivity)
-    notes = _notes(job, scores)
-    still = frozenset(names[~tally.moved[at]])
-    return Fold(table, scores, still, lead_error, tally.predicted_rows, notes, job.identity)
+    index = pd.Index(list(names[order]), name="feature")
+    table = {name: columns[name][order] for name in (*COLUMNS, *LABEL_COLUMNS) if name in columns}
+    return pd.DataFrame(table, index), by_repeat(rise.draws[order], index) if rise else None
 
 
-def _estimate(rise: Rise, at: Positions) -> Estimate:
-    return Estimate(rise.draws[at].mean(axis=1), rise.blocks[at])
+def _estimate(rise: Rise) -> Estimate:
+    return Estimate(rise.draws.mean(axis=1), rise.blocks)
 
 
 def _columns(name: str, estimate: Estimate, least: Any = -np.inf, most: float = np.inf) -> dict[str, Floats]:
@@ -83,20 +104,20 @@ def _columns(name: str, estimate: Estimate, least: Any = -np.inf, most: float = 
     }
 
 
-def _scores(job: Job, sensitivity: Estimate) -> tuple[Scores, float]:
+def _scores(job: Job, metric: Metric, sensitivity: Estimate) -> tuple[Scores, float]:
     sample = job.sample
     total = Estimate(sensitivity.value.sum(keepdims=True), sensitivity.blocks.sum(axis=0, keepdims=True))
     labelled_rows = int(sample.labels.known.sum()) if sample.labels else 0
     figures = [total.value[0], total.error[0]]
     lead_error = np.nan
-    if labels := job.references(len(sample.table)).labels:
+    if labels := job.references(len(sample.table), metric).labels:
         loss = float(labels.before.value.mean())
         guesses = _constant_guesses(job, labels)
         best = int(np.nan_to_num(labels.loss(guesses).value[:, 0], nan=np.inf).argmin())
         lead = labels.rise(guesses[best : best + 1], [None])
         lead_error = float(np.linalg.norm(lead.blocks))
         figures += [
-            sample.metric.score(loss),
+            metric.score(loss),
             loss,
             np.nan if np.isnan(loss) else np.linalg.norm(labels.blocks_before),
             loss + lead.draws.item(),
@@ -107,19 +128,19 @@ def _scores(job: Job, sensitivity: Estimate) -> tuple[Scores, float]:
 
 def _constant_guesses(job: Job, labels: Reference) -> NDArray[Any]:
     """The guesses that some metric would choose: the mean or median, the classes' rates, or a common class."""
-    truth, weight, shape = labels.truth, labels.weight, (1, len(labels.rows))
-    if job.sample.metric.reads == "label":
+    metric, truth, weight, shape = labels.metric, labels.truth, labels.weight, (1, len(labels.rows))
+    if metric.reads == "label":
         common = np.argsort(-np.bincount(truth, weight), kind="stable")[:2].astype(truth.dtype)
         return np.broadcast_to(common[:, np.newaxis, np.newaxis], (len(common), *shape))
-    outputs = len(job.route.baseline)
+    outputs = job.width(metric)
     guesses = [truth @ weight if truth.ndim == 2 else np.bincount(truth, weight, outputs)[:outputs]]
     if job.sample.model.classes is None and weight.any():
         guesses.append(np.quantile(truth, 0.5, axis=1, weights=weight, method="inverted_cdf"))
-    return np.broadcast_to(np.array(guesses)[..., np.newaxis, np.newaxis], (len(guesses), outputs, *shape))
+    completed = metric.completed(np.array(guesses)[..., np.newaxis, np.newaxis])
+    return np.broadcast_to(completed, (*completed.shape[:2], *shape))
 
 
-def _notes(job: Job, scores: Scores) -> tuple[str, ...]:
-    metric = job.sample.metric
+def _notes(job: Job, metric: Metric, scores: Scores) -> list[str]:
     notes = []
     if scores.total_sensitivity is None:
         notes.append(
@@ -136,5 +157,6 @@ def _notes(job: Job, scores: Scores) -> tuple[str, ...]:
             "so importances are missing."
         )
     elif scores.loss is not None and round(scores.loss, 14) == 0:
-        notes.append("The model's loss on these rows is 0, so the ratios are missing.")
-    return tuple(notes)
+        by = f" by {metric.name}" if len(job.sample.metrics) > 1 else ""
+        notes.append(f"The model's loss{by} on these rows is 0, so the ratios are missing.")
+    return notes

@@ -18,7 +18,7 @@ _NEGLIGIBLE_SHARE = 0.005
 def to_screen(job: Job, keep: Collection[str]) -> list[Feature]:
     """None where screening cannot save work. Rare features skip it: few of their rows change, so they are cheap."""
     sample, settings = job.sample, job.sample.settings
-    if settings.top is None or job.route.whole_tables:
+    if settings.top is None or job.whole_tables:
         return []
 
     def informative_rows(feature: Feature) -> float:

@@ -1,7 +1,7 @@
 """How far each feature moves the predictions, and how much it adds to the loss."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job
-from sensiflow.engine.metrics.scoring import Rise, readable
+from sensiflow.engine.metrics.scoring import Rise
 from sensiflow.progress import tell
 
 Features = Sequence[tuple[int, ...]]
@@ -20,12 +20,19 @@ class Tally:
     """Statistics by feature. It holds no rows, so it may be stored."""
 
     features: tuple[tuple[int, ...], ...]
-    sensitivity: Rise
-    importance: Rise | None
+    sensitivities: dict[str, Rise]
+    """By metric."""
+    importances: dict[str, Rise]
+    """Empty without labels."""
     moved: NDArray[np.bool_]
     predicted_rows: int
     kept: frozenset[tuple[int, ...]] = frozenset()
     """Of a screen: the features to refine whatever it shows."""
+
+    @property
+    def sensitivity(self) -> Rise:
+        """By the first metric."""
+        return next(iter(self.sensitivities.values()))
 
     @staticmethod
     def join(tallies: Sequence["Tally"]) -> "Tally":
@@ -34,48 +41,53 @@ class Tally:
         features = tuple(sorted(latest))
         at = [latest[feature] for feature in features]
 
-        def joined(rises: list[Rise]) -> Rise:
-            return Rise(
-                *(np.concatenate([getattr(rise, each.name) for rise in rises])[at] for each in fields(Rise))
-            )
+        def joined(parts: list[dict[str, Rise]]) -> dict[str, Rise]:
+            return {name: Rise.join([part[name] for part in parts], at) for name in parts[0]}
 
-        importances = [each.importance for each in tallies if each.importance]
         return Tally(
             features,
-            sensitivity=joined([each.sensitivity for each in tallies]),
-            importance=joined(importances) if importances else None,
+            sensitivities=joined([each.sensitivities for each in tallies]),
+            importances=joined([each.importances for each in tallies]),
             moved=np.concatenate([each.moved for each in tallies])[at],
             predicted_rows=sum(each.predicted_rows for each in tallies),
         )
 
 
-def tally(job: Job, features: Features, rows: int, executor: Executor, step: str) -> Tally:
+def tally(
+    job: Job, features: Features, rows: int, executor: Executor, step: str, every_metric: bool = False
+) -> Tally:
     """On so many of the sample's rows. `step` is what the progress is called."""
-    distinct = list(dict.fromkeys(features))
-    cells = job.draws * len(job.references(rows).rows)
+    distinct, names = list(dict.fromkeys(features)), list(job.sample.metrics)[: None if every_metric else 1]
+    for name in names:  # Before the threads start, so that they share them.
+        job.references(rows, job.sample.metrics[name])
+    parts = executor.deal(job, distinct, job.draws * len(job.rows(rows)))
     tallies, done = [], 0
-    for each in executor.map(partial(_tally_part, rows=rows), job, executor.deal(job, distinct, cells)):
+    for each in executor.map(partial(_tally_part, size=rows, names=names), job, parts):
         tallies.append(each)
         done += len(each.features)
         tell(step, done, len(distinct))
     return Tally.join(tallies)
 
 
-def _tally_part(job: Job, features: Features, rows: int) -> Tally:
-    batches = job.batches(features, job.draws * len(job.references(rows).rows))
-    tallies = [_tally_batch(job, batch, rows) for batch in batches]
+def _tally_part(job: Job, features: Features, size: int, names: Sequence[str]) -> Tally:
+    batches = job.batches(features, job.draws * len(job.references(size).rows))
+    tallies = [_tally_batch(job, batch, size, names) for batch in batches]
     return Tally.join(tallies) if len(tallies) > 1 else tallies[0]
 
 
-def _tally_batch(job: Job, features: Features, rows: int) -> Tally:
-    references = job.references(rows)
-    changes = job.changes(features, references.rows)
-    answer = job.predict(references.rows, changes)
-    predicted = readable(job.sample.metric, answer.outputs, job.route.response)
+def _tally_batch(job: Job, features: Features, size: int, names: Sequence[str]) -> Tally:
+    metrics, first = {name: job.sample.metrics[name] for name in names}, job.references(size)
+    changes = job.changes(features, first.rows)
+    predicted, predicted_rows = job.predict_for(metrics.values(), first.rows, changes)
     donors = [change.picks if change.values is None else None for change in changes]
-    sensitivity = references.own.rise(predicted, donors)
-    importance = references.labels.rise(predicted, donors) if references.labels else None
-    moved = np.count_nonzero(np.nan_to_num(sensitivity.draws), axis=1) > 0
+    sensitivities, importances = {}, {}
+    for name, metric in metrics.items():
+        references = job.references(size, metric)
+        sensitivities[name] = references.own.rise(predicted.read_by(references.own.metric), donors)
+        if references.labels:
+            importances[name] = references.labels.rise(predicted.read_by(metric), donors)
+    moved = np.count_nonzero(np.nan_to_num(sensitivities[names[0]].draws), axis=1) > 0
+    outputs = predicted.read_by(first.own.metric)
     for position in np.flatnonzero(~moved):
-        moved[position] = (predicted[position] != references.own.unperturbed[0]).any()
-    return Tally(tuple(features), sensitivity, importance, moved, answer.predicted_rows)
+        moved[position] = (outputs[position] != first.own.unperturbed[0]).any()
+    return Tally(tuple(features), sensitivities, importances, moved, predicted_rows)

@@ -49,7 +49,7 @@ class Design:
         size = len(self.weight)
         if self.is_even:
             return np.arange(size)
-        return np.sort(self.order[_at_fractions(self.weight[self.order], (np.arange(size) + 0.5) / size)])
+        return np.sort(self.order[at_fractions(self.weight[self.order], (np.arange(size) + 0.5) / size)])
 
     def donors(self, seed: int, repeats: int) -> Positions:
         """For each repeat and row, another row, drawn by its weight: with even weights, a permutation.
@@ -64,7 +64,7 @@ class Design:
         donors = np.empty((repeats, rows), np.intp)
         for repeat in range(repeats):
             ring = stream(seed, "donors", repeat).permutation(rows)
-            donors[repeat, ring] = ring[_at_fractions(self.weight[ring], across)]
+            donors[repeat, ring] = ring[at_fractions(self.weight[ring], across)]
         return donors
 
 
@@ -86,7 +86,7 @@ def stratified(
         low, high = (rate, high) if chance.sum() < size else (low, rate)
     order = by_stratum(stratum, seed)
     start = stream(seed, "sample", 1).uniform(0.001, 0.999)
-    rows = np.unique(order[_at_fractions(chance[order], (np.arange(size) + start) / size)])
+    rows = np.unique(order[at_fractions(chance[order], (np.arange(size) + start) / size)])
     return rows, chance[rows]
 
 
@@ -99,6 +99,6 @@ def in_blocks(unit: Positions, most: int, seed: int) -> Positions:
     return stream(seed, "blocks").permutation(int(unit.max()) + 1)[unit] % most
 
 
-def _at_fractions(weight: Floats, fractions: Floats) -> Positions:
+def at_fractions(weight: Floats, fractions: Floats) -> Positions:
     reach = np.cumsum(weight)
     return np.searchsorted(reach, fractions * reach[-1])

@@ -1,7 +1,7 @@
 """The second step: bind a sample to this machine, with a route and a batch size. A job predicts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,10 +9,12 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sensiflow.engine.arrays import Positions
+from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.metrics.called import Called
-from sensiflow.engine.metrics.scoring import Reference, readable
-from sensiflow.engine.model import Model, are_probabilities, decide
+from sensiflow.engine.metrics.metric import Metric, Output
+from sensiflow.engine.metrics.scoring import Predicted, Reference
+from sensiflow.engine.metrics.stand_in import Scorer
+from sensiflow.engine.model import Model, are_probabilities
 from sensiflow.engine.routes.blackbox import black_box
 from sensiflow.engine.routes.calibration import budget_for
 from sensiflow.engine.routes.choice import fast_route
@@ -39,28 +41,32 @@ class References:
 
 
 class Job:
-    def __init__(self, sample: Sample, route: Route, budget: Budget) -> None:
-        self.sample, self.route, self.budget = sample, route, budget
-        self.draws = sample.settings.repeats if route.varies else sample.perturbation.draws
-        self._references: dict[int, References] = {}
-        self.unperturbed = route.baseline[np.newaxis, :, np.newaxis]
-        if route.varies:
-            # A model that varies differs from its own baseline anyway, and that is no feature's doing.
-            rows = np.arange(len(sample.table))
-            self.unperturbed = route.predict(rows, [Change((0,), np.tile(rows, (self.draws, 1)))]).outputs
+    def __init__(self, sample: Sample, routes: dict[Output, Route], budget: Budget) -> None:
+        """`routes` has one for each output that a metric reads, and one route may serve several."""
+        self.sample, self.routes, self.budget = sample, routes, budget
+        self._distinct = list(dict.fromkeys(routes.values()))
+        self.route = self._distinct[0]
+        self.varies = any(route.varies for route in self._distinct)
+        self.whole_tables = any(route.whole_tables for route in self._distinct)
+        self.draws = sample.settings.repeats if self.varies else sample.perturbation.draws
+        self._references: dict[tuple[int, Metric], References] = {}
+        self._unperturbed = {route: self._unperturbed_by(route) for route in self._distinct}
 
     @cached_property
     def cells_that_fit(self) -> int:
         """How many predictions may be held and scored at once, by all workers together."""
-        floats = 3 * len(self.route.baseline) + 8
+        floats = 3 * sum(len(route.baseline) for route in self._distinct) + 8
         if self.sample.perturbation.makes_values:
             floats += 4 * (max(len(feature.columns) for feature in self.sample.features) - 1)
         return int(self.budget.room * _SCORING_PART / (8 * floats))
 
     @property
     def workers(self) -> int:
-        """Each holds at least one feature's predictions."""
-        return max(1, min(self.route.workers, self.cells_that_fit // (self.draws * len(self.sample.table))))
+        """Each holds at least one feature's predictions. Threads and processes do not mix."""
+        most = min(
+            each.workers if each.in_processes == self.route.in_processes else 1 for each in self._distinct
+        )
+        return max(1, min(most, self.cells_that_fit // (self.draws * len(self.sample.table))))
 
     @cached_property
     def finest(self) -> "Job":
@@ -68,7 +74,11 @@ class Job:
         if self.route.response == self.sample.model.response:
             return self
         budget = replace(self.budget, room=self.budget.room // 2, workers=self.workers)
-        return Job(self.sample, _route(self.sample, self.sample.model, budget), budget)
+        return Job(
+            self.sample,
+            {"finest": self.routes.get("finest") or _route(self.sample, "finest", budget)},
+            budget,
+        )
 
     @cached_property
     def identity(self) -> str | None:
@@ -95,49 +105,86 @@ class Job:
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         """The model's outputs under each change. Ask for one of `batches` at a time, on `rows` that ascend."""
-        answer = self.route.predict(rows, changes)
-        if self.route.reason:  # The model itself was called, and perhaps a worker's own copy of it.
-            self.sample.confirm_model()
-        return answer
+        return self._ask(self.route, rows, changes)
+
+    def predict_for(
+        self, metrics: Collection[Metric], rows: Positions, changes: Sequence[Change]
+    ) -> tuple[Predicted, int]:
+        """All that these metrics read, with each route asked once; and how many rows were predicted for it."""
+        routes = dict.fromkeys(self.routes[output] for metric in metrics for output in metric.outputs)
+        answers = {route: self._ask(route, rows, changes) for route in routes}
+        predicted = self._by_output({route: answer.outputs for route, answer in answers.items()})
+        return predicted, sum(answer.predicted_rows for answer in answers.values())
 
     def rows(self, size: int) -> Positions:
         """About so many rows, or all of them for a model that must see the whole table."""
-        return self.sample.design.subset(len(self.sample.table) if self.route.whole_tables else size)
+        return self.sample.design.subset(len(self.sample.table) if self.whole_tables else size)
 
     def batches(self, items: Sequence[Item], cells: int, workers: int = 1) -> list[Sequence[Item]]:
         """Items of so many predictions each, in batches that fit the route and the memory; as many for each worker."""
-        size = max(1, min(self.route.call_cells, self.cells_that_fit // self.workers) // cells)
+        call_cells = min(route.call_cells for route in self._distinct)
+        size = max(1, min(call_cells, self.cells_that_fit // self.workers) // cells)
         count = min(len(items), workers * math.ceil(len(items) / size / workers))
         return [items[start::count] for start in range(count)]
 
-    def references(self, size: int) -> References:
-        if size not in self._references:
-            sample, metric, rows = self.sample, self.sample.metric, self.rows(size)
-            unperturbed = readable(metric, self.unperturbed.take(rows, axis=-1), self.route.response)
-            predicted: NDArray[Any] = self.route.baseline.take(rows, axis=1)
-            moves = metric.moves or metric
-            if sample.model.classes is not None and not moves.soft:
-                predicted = decide(predicted[:, np.newaxis], self.route.response)[0]
-            own = Reference(moves, sample.design, rows, predicted, unperturbed)
+    def references(self, size: int, metric: Metric | None = None) -> References:
+        """By default, the first metric's."""
+        sample, metric = self.sample, metric or self.sample.metric
+        if (size, metric) not in self._references:
+            rows, moves = self.rows(size), metric.moves or metric
+            unperturbed = self._by_output(
+                {route: outputs.take(rows, axis=-1) for route, outputs in self._unperturbed.items()}
+            )
+            baseline = self._by_output(
+                {route: _as_one_draw(route).take(rows, axis=-1) for route in self._distinct}
+            )
+            own = Reference(moves, sample.design, rows, baseline.as_truth(moves), unperturbed.read_by(moves))
             labels = None
             if sample.labels:
-                labels = Reference(
-                    metric, sample.design, rows, self._truth(rows), unperturbed, sample.labels.known[rows]
-                )
-            self._references[size] = References(rows, own, labels)
-        return self._references[size]
+                truth, known = self._truth(rows, metric), sample.labels.known[rows]
+                labels = Reference(metric, sample.design, rows, truth, unperturbed.read_by(metric), known)
+            self._references[size, metric] = References(rows, own, labels)
+        return self._references[size, metric]
+
+    def width(self, metric: Metric) -> int:
+        """How many numbers a row has in the first output that the metric reads."""
+        return len(self.routes[metric.outputs[0]].baseline)
 
     def reduced(self, times: int) -> "Job":
         """The same job with smaller batches, after its workers have run out of memory so many times."""
         if not times:
             return self
         budget = replace(self.budget, room=self.budget.room // 2)
-        return Job(self.sample, self.route.with_smaller_batches(), budget).reduced(times - 1)
+        smaller = {route: route.with_smaller_batches() for route in self._distinct}
+        routes = {output: smaller[route] for output, route in self.routes.items()}
+        return Job(self.sample, routes, budget).reduced(times - 1)
 
-    def _truth(self, rows: Positions) -> NDArray[Any]:
+    def _ask(self, route: Route, rows: Positions, changes: Sequence[Change]) -> Answer:
+        answer = route.predict(rows, changes)
+        if route.reason:  # The model itself was called, and perhaps a worker's own copy of it.
+            self.sample.confirm_model()
+        return answer
+
+    def _by_output(self, by_route: dict[Route, Floats]) -> Predicted:
+        return Predicted(
+            {
+                output: (by_route[route], route.response)
+                for output, route in self.routes.items()
+                if route in by_route
+            }
+        )
+
+    def _unperturbed_by(self, route: Route) -> Floats:
+        if not self.varies:
+            return _as_one_draw(route)
+        # A model that varies differs from its own baseline anyway, and that is no feature's doing.
+        rows = np.arange(len(self.sample.table))
+        return route.predict(rows, [Change((0,), np.tile(rows, (self.draws, 1)))]).outputs
+
+    def _truth(self, rows: Positions, metric: Metric) -> NDArray[Any]:
         assert self.sample.labels
-        truth, outputs = self.sample.labels.truth.take(rows, axis=-1), len(self.route.baseline)
-        if self.sample.metric.soft:
+        truth, outputs = self.sample.labels.truth.take(rows, axis=-1), self.width(metric)
+        if metric.soft:
             return (np.arange(outputs)[:, np.newaxis] == truth).astype(np.float64)
         if self.sample.model.classes is None and len(truth) != outputs:
             raise InputError(
@@ -148,35 +195,67 @@ class Job:
 
 def calibrate(sample: Sample, cores: int | None = None, room: int | None = None) -> Job:
     """`cores` and `room` bound a job that shares its machine with others, as on a cluster's worker."""
-    table, metric = sample.table, sample.metric
+    table = sample.table
     budget = budget_for(sample.settings, len(sample.features) * sample.perturbation.draws * len(table))
     budget = replace(
         budget,
         workers=min(budget.workers, cores or budget.workers),
         room=min(budget.room, room or budget.room),
     )
-    for_route = replace(budget, room=int(budget.room * (1 - _SCORING_PART)), labels=metric.reads == "label")
-    route = _route(
-        sample, sample.model.for_decisions() if metric.prefers_decisions else sample.model, for_route
-    )
-    if metric.reads == "probability" and not are_probabilities(route.baseline):
-        raise InputError(
-            f"The metric {metric.name} needs probabilities, but some of the model's lie outside 0 to 1. "
-            "Choose one that reads scores or classes, such as roc_auc or accuracy."
-        )
-    job = Job(sample, route, budget)
+    job = Job(sample, _routes(sample, budget), budget)
     if job.cells_that_fit < job.draws * len(table):
         raise InputError(
             f"The memory budget is too small to score {len(table):,} rows {job.draws} times. "
             "Raise `memory`, lower `rows` or `repeats`, or make the groups smaller."
         )
-    unproven = isinstance(metric, Called) and metric.refusal
-    if unproven and (labels := job.references(len(table)).labels) and np.isnan(labels.before.value).all():
-        raise InputError(unproven)
+    for metric in sample.metrics.values():
+        _check(job, metric)
     return job
 
 
-def _route(sample: Sample, model: Model, budget: Budget) -> Route:
+def _check(job: Job, metric: Metric) -> None:
+    """Refuse a metric that the real rows show not to fit."""
+    table = job.sample.table
+    if metric.reads == "probability" and not are_probabilities(job.routes["finest"].baseline):
+        raise InputError(
+            f"The metric {metric.name} needs probabilities, but some of the model's lie outside 0 to 1. "
+            "Choose one that reads scores or classes, such as roc_auc or accuracy."
+        )
+    if not isinstance(metric, Called):
+        return
+    references = job.references(len(table), metric)
+    if metric.refusal and references.labels and np.isnan(references.labels.before.value).all():
+        raise InputError(metric.refusal)
+    scored = references.labels or references.own
+    if isinstance(scored.metric, Scorer) and not job.varies:
+        scored.metric.confirm(table.build(scored.rows), scored.truth, scored.unperturbed[0, ..., 0, :])
+
+
+def _as_one_draw(route: Route) -> Floats:
+    return route.baseline[np.newaxis, :, np.newaxis]
+
+
+def _routes(sample: Sample, budget: Budget) -> dict[Output, Route]:
+    """Outputs that come to the same share a route, as when a route's classes are its likeliest ones."""
+    outputs = dict.fromkeys(output for metric in sample.metrics.values() for output in metric.outputs)
+    budget = replace(budget, room=int(budget.room * (1 - _SCORING_PART) / len(outputs)))
+    by_response: dict[str, Route] = {}
+    routes = {}
+    for output in outputs:
+        known = None if output == "classes" else by_response.get(_asked(sample, output).response)
+        route = known or _route(sample, output, budget)
+        routes[output] = by_response.setdefault(route.response, route)
+    return routes
+
+
+def _asked(sample: Sample, output: Output) -> Model:
+    """For classes it is the whole model, since a fast route may tell them from the probabilities."""
+    return sample.model.for_decisions() if output == "decisions" else sample.model
+
+
+def _route(sample: Sample, output: Output, budget: Budget) -> Route:
+    model, budget = _asked(sample, output), replace(budget, labels=output == "classes")
+
     def probe(rows: Positions, features: Sequence[tuple[int, ...]]) -> list[Change]:
         return sample.perturbation.changes(features, rows)
 

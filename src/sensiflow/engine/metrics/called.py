@@ -1,6 +1,7 @@
 """Any other metric, through its own function."""
 
 import inspect
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats
+from sensiflow.engine.columns.design import at_fractions
 from sensiflow.engine.metrics import rowwise
 from sensiflow.engine.metrics.metric import Loss, Metric
 from sensiflow.errors import InputError
@@ -27,34 +29,55 @@ class Called(Metric):
     """The function takes the logarithms of the probabilities."""
     refusal: str | None = None
     """Why it failed on made-up rows. It must then work on the real ones."""
+    note: str | None = None
+    """What the user should know of how it is called."""
     has_influence: bool = False
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
+        uneven = weight if np.ptp(weight) > 0 else None
         value = np.empty((len(predicted), predicted.shape[-2]))
         for change, draw in np.ndindex(value.shape):
-            try:
-                value[change, draw] = self.call(truth, predicted[change, ..., draw, :], weight)
-            except (ValueError, ArithmeticError):  # how scikit-learn says that a metric is undefined
-                value[change, draw] = np.nan
-            except Exception as error:
-                raise InputError(f"The metric {self.name} failed: {describe_error(error)}.") from None
-        value[np.isinf(value)] = np.nan
-        return Loss((value - self.best) * (1 if self.rises_with_loss else -1), None)
+            value[change, draw] = self.loss_of(truth, predicted[change, ..., draw, :], uneven)
+        return Loss(value, None)
 
-    def call(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> float:
-        counted = weight > 0
-        truth, predicted, weight = truth[..., counted], predicted[..., counted], weight[counted]
-        truth = (truth[0] if len(truth) == 1 else truth.T) if self.labels is None else self.labels[truth]
-        uneven = self.takes_weights and np.ptp(weight) > 0
-        weights = {"sample_weight": weight / weight.mean()} if uneven else {}
-        return self.sign * float(self.function(truth, self._as_taken(predicted), **weights))
+    def loss_of(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats | None = None) -> float:
+        """Of one table. NaN where the metric is undefined."""
+        try:
+            score = self.call(truth, predicted, weight)
+        except InputError:
+            raise
+        except (ValueError, ArithmeticError):  # how scikit-learn says that a metric is undefined
+            return np.nan
+        except Exception as error:
+            raise InputError(f"The metric {self.name} failed: {describe_error(error)}.") from None
+        return (score - self.best) * (1 if self.rises_with_loss else -1) if math.isfinite(score) else np.nan
+
+    def call(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats | None = None) -> float:
+        """No weights are even weights."""
+        weights = {}
+        if weight is not None:
+            rows = np.flatnonzero(weight)
+            if np.ptp(weight := weight[rows]) > 0 and self.takes_weights:
+                weights = {"sample_weight": weight / weight.mean()}
+            elif np.ptp(weight) > 0:  # Another metric had rare classes topped up.
+                rows = rows[at_fractions(weight, (np.arange(len(rows)) + 0.5) / len(rows))]
+            truth, predicted = truth.take(rows, axis=-1), predicted.take(rows, axis=-1)
+        return self._apply(self._labels(truth), predicted, **weights)
+
+    def _apply(self, y: NDArray[Any], predicted: NDArray[Any], **weights: Floats) -> float:
+        return self.sign * float(self.function(y, self._as_taken(predicted), **weights))
+
+    def _labels(self, truth: NDArray[Any]) -> NDArray[Any]:
+        """A copy, as a function may sort what it is given."""
+        if self.labels is None:
+            return (truth[0] if len(truth) == 1 else truth.T).copy()
+        return self.labels.take(truth)
 
     def _as_taken(self, predicted: NDArray[Any]) -> NDArray[Any]:
         """Of two classes, a scorer takes the positive one's score alone."""
-        if self.labels is None:
-            return predicted[0] if len(predicted) == 1 else predicted.T
-        if self.reads == "label":
-            return self.labels[predicted]
+        if self.labels is None or self.reads == "label":
+            return self._labels(predicted)
+        predicted = predicted.copy()
         if self.logarithms:
             with np.errstate(divide="ignore"):
                 predicted = np.log(predicted)
@@ -65,7 +88,7 @@ class Called(Metric):
 
 def tried(metric: Called, outputs: int, greater_is_better: bool | None) -> Called:
     """Learn from made-up rows what a function does not declare: its best value, and perhaps its direction."""
-    truth, perfect, near, poor = _made_up(metric, outputs)
+    truth, perfect, near, poor = made_up(metric, outputs)
     even = np.ones(truth.shape[-1])
     metric = replace(metric, takes_weights="sample_weight" in parameters_of(metric.function))
     try:
@@ -97,13 +120,22 @@ def tried(metric: Called, outputs: int, greater_is_better: bool | None) -> Calle
 
 
 def parameters_of(function: Callable[..., Any]) -> list[str]:
+    return [each.name for each in _parameters(function)]
+
+
+def required_by(function: Callable[..., Any]) -> list[str]:
+    positional = (each for each in _parameters(function) if each.kind <= each.POSITIONAL_OR_KEYWORD)
+    return [each.name for each in positional if each.default is each.empty]
+
+
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
-        return list(inspect.signature(function).parameters)
+        return list(inspect.signature(function).parameters.values())
     except ValueError:  # Some compiled functions do not tell.
         return []
 
 
-def _made_up(metric: Called, outputs: int) -> tuple[NDArray[Any], ...]:
+def made_up(metric: Called, outputs: int) -> tuple[NDArray[Any], ...]:
     """A truth, and predictions of it that are perfect, wrong in a fifth of the rows, and poor."""
     if metric.labels is None:
         truth: NDArray[Any] = np.tile(np.linspace(1, 2, 60), (outputs, 1))
@@ -113,6 +145,7 @@ def _made_up(metric: Called, outputs: int) -> tuple[NDArray[Any], ...]:
         perfect, poor = truth, np.random.default_rng(0).permutation(truth)
         if metric.reads != "label":
             sure = np.eye(outputs) if metric.reads == "probability" else 2 * np.eye(outputs) - 1
+            sure = metric.completed(sure[:, np.newaxis])[:, 0]
             perfect, poor = sure[:, perfect], sure[:, poor]
     return truth, perfect, np.where(np.arange(truth.shape[-1]) % 5, perfect, poor), poor
 
@@ -129,4 +162,6 @@ def _fails(metric: Called, truth: NDArray[Any], predicted: NDArray[Any], weight:
 def _distance(metric: Called) -> Metric:
     if metric.reads == "label":
         return rowwise.Mean(name="accuracy", reads="label", of=rowwise.mistakes)
-    return rowwise.Unexplained(name="r2", reads=metric.reads, soft=True)
+    return rowwise.Unexplained(
+        name="r2", reads=metric.reads, soft=True, prefers_decisions=metric.prefers_decisions
+    )

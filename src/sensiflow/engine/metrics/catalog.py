@@ -1,6 +1,7 @@
 """From the `metric` setting to a metric: ours where we have it, else the scorer's or the user's function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,8 @@ from sensiflow.engine.metrics.confusion import RATIOS, Matthews, Ratio
 from sensiflow.engine.metrics.metric import Metric, Reads
 from sensiflow.engine.metrics.ranking import PairwiseRanking, Ranking, precision_area, roc_area
 from sensiflow.engine.metrics.rowwise import Mean, Unexplained
+from sensiflow.engine.metrics.stand_in import is_scorer, scorers
+from sensiflow.engine.metrics.wants import wanted_methods
 from sensiflow.engine.model import Model
 from sensiflow.errors import InputError, closest, listed
 from sensiflow.result import Task
@@ -48,6 +51,20 @@ _OURS: dict[str, Callable[..., Metric]] = {
     },
 }
 _ONE_SIDED = (*RATIOS, "average_precision")
+# A history may hold runs in which the same function was given classes, and those must not be compared.
+_OF_SCORES = " of scores"
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """What the metrics are to score."""
+
+    model: Model
+    labels: NDArray[Any] | None
+    """The model's classes, and then any others."""
+    outputs: int
+    """How many classes the model has, or how many numbers it predicts for a row."""
+    columns: int
 
 
 def metric_task(choice: Any) -> Task | None:
@@ -63,28 +80,50 @@ def metric_task(choice: Any) -> Task | None:
 
 
 def metric_choice(name: str, pos_label: Any) -> str | None:
-    """What to ask for to get the metric of this name again. None for the user's own, and where nothing need be."""
+    """What to ask for to get the metric of this name again. None for the user's own."""
     name = name.removesuffix(f"(pos_label={pos_label})")
     if name in _OURS:
-        return None if name == "brier" else name
+        return name
     from sklearn.metrics import get_scorer_names  # slow to import, and seldom needed
 
     return name if name in get_scorer_names() else None
 
 
-def choose_metric(
-    choice: Any, model: Model, labels: NDArray[Any] | None, targets: int, pos_label: Any = None
-) -> Metric:
-    """`labels` are the model's classes and then any others; `targets` counts a regressor's outputs."""
+def choose_metrics(
+    choices: Sequence[tuple[str | None, Any]], subject: Subject, pos_label: Any = None
+) -> dict[str, Metric]:
+    """By the name that each was given, or else by its own."""
+    model, chosen = subject.model, dict[str, Metric]()
+    positive = None if pos_label is None else _position(pos_label, model)
+    for given, choice in choices:
+        found: dict[str, Metric]
+        if callable(choice) and not _is_sklearns(choice) and is_scorer(choice):
+            name = _function_name(choice)
+            if positive is not None and len(choices) == 1:
+                raise InputError(f"The scorer {name} chooses its own positive class, so leave pos_label out.")
+            each = scorers(choice, name, model, subject.labels, (subject.outputs, subject.columns))
+            found = {key or given or name: metric for key, metric in each.items()}
+        else:
+            metric = _metric(choice, subject, positive, alone=len(choices) == 1)
+            found = {given or metric.name.removesuffix(_OF_SCORES): metric}
+        if twice := [name for name in found if name in chosen]:
+            raise InputError(f"Two metrics are called {twice[0]}. Give a dict, with a name for each.")
+        chosen |= found
+    if not chosen:
+        raise InputError("The scorer returned no scores. It must return a number, or a dict of numbers.")
+    return chosen
+
+
+def _metric(choice: Any, subject: Subject, positive: int | None, alone: bool) -> Metric:
+    model, labels = subject.model, subject.labels
     if choice is None:
         choice = {"value": "r2", "probability": "brier"}.get(model.response, "accuracy")
     choice = _by_name(choice)
-    positive = None if pos_label is None else _position(pos_label, model)
     task = metric_task(choice) or model.task
     if isinstance(choice, str) and choice in _OURS and (task == model.task or choice == "brier"):
         metric = _ours(choice, model, positive)
     else:
-        metric = _called(choice, model, labels, targets, positive)
+        metric = _called(choice, subject, positive, alone)
     has = {"probability": ("probability",), "score": ("probability", "decision")}
     lacking = model.response not in has.get(metric.reads, (model.response,))
     # As in scikit-learn, classes that are numbers may be scored as amounts, and amounts as classes.
@@ -134,15 +173,15 @@ def _ours(name: str, model: Model, positive: int | None) -> Metric:
     return _OURS[name](name=f"{name}(pos_label={classes[positive]})", positive=positive)
 
 
-def _called(
-    choice: Any, model: Model, labels: NDArray[Any] | None, targets: int, positive: int | None
-) -> Metric:
+def _called(choice: Any, subject: Subject, positive: int | None, alone: bool) -> Metric:
+    """`alone`: there is no other metric that the positive class could be meant for."""
+    model, note = subject.model, None
     scorer = _scorer(choice) if isinstance(choice, str) else choice
     if not callable(scorer):
         raise InputError(f"metric must be a scorer's name or a function, but it is {type(scorer).__name__}.")
     classes = [] if model.classes is None else model.classes.tolist()
     greater_is_better: bool | None
-    if type(scorer).__module__.startswith("sklearn.metrics"):
+    if _is_sklearns(scorer):
         # scikit-learn's scorers call the model themselves, and offer no public way to score ready predictions.
         function, sign, greater_is_better = partial(scorer._score_func, **scorer._kwargs), scorer._sign, True
         method, pos_label = (
@@ -151,9 +190,10 @@ def _called(
         )
     else:
         function, sign, greater_is_better = scorer, 1, getattr(scorer, "greater_is_better", None)
-        method, pos_label = "predict", getattr(scorer, "keywords", {}).get("pos_label")
+        method = _method(wanted_methods(scorer, model.classes), model)
+        pos_label = getattr(scorer, "keywords", {}).get("pos_label")
     name = choice if isinstance(choice, str) else _function_name(function)
-    if positive is not None:
+    if positive is not None and (alone or _takes_positive(function, name)):
         function, pos_label = _with_positive(function, name, classes, positive), classes[positive]
         name = (
             _function_name(function) if "pos_label" in function.keywords else f"{name}(pos_label={pos_label})"
@@ -165,6 +205,8 @@ def _called(
         )
     if len(classes) > 2 and method != "predict" and _may_be_told_classes(function, classes):
         function = partial(function, labels=model.classes)  # A rare class may be absent from some rows.
+    if not _is_sklearns(scorer):
+        note, name = _given_note(name, method, model), name if method == "predict" else name + _OF_SCORES
     reads: dict[str, Reads] = {"predict": "label" if classes else "value", "decision_function": "score"}
     metric = Called(
         name=name,
@@ -173,28 +215,44 @@ def _called(
         logarithms=method == "predict_log_proba",
         positive=classes.index(pos_label) if len(classes) == 2 and pos_label in classes else 1,
         function=function,
-        labels=labels,
+        labels=subject.labels,
         sign=sign,
+        note=note,
     )
-    return tried(metric, len(classes) or targets, greater_is_better)
+    return tried(metric, subject.outputs, greater_is_better)
+
+
+def _is_sklearns(scorer: Any) -> bool:
+    return type(scorer).__module__.startswith("sklearn.metrics") and hasattr(scorer, "_score_func")
 
 
 def _method(wanted: list[str], model: Model) -> str:
     """The first of a scorer's methods that the model can answer."""
-    probabilities = model.response == "probability"
-    has = {
-        "predict_proba": probabilities,
-        "predict_log_proba": probabilities,
-        "decision_function": model.for_decisions().response == "decision",
-    }
-    return next((method for method in wanted if has.get(method, True)), wanted[0])
+    return next(filter(model.answers, wanted), wanted[0])
+
+
+def _given_note(name: str, method: str, model: Model) -> str | None:
+    """A plain function does not declare what it reads, so where there was a choice the result tells."""
+    if model.response not in ("probability", "decision"):
+        return None
+    kinds = {"predict": "classes", "predict_proba": "probabilities", "decision_function": "decision values"}
+    finest = "predict_proba" if model.response == "probability" else "decision_function"
+    other = finest if method == "predict" else "predict"
+    return (
+        f"The function {name} was given the model's {kinds[method]}. For its {kinds[other]}, wrap the "
+        f"function in make_scorer with response_method='{other}'."
+    )
+
+
+def _takes_positive(function: Any, name: str) -> bool:
+    return name.endswith("_likelihood_ratio") or "pos_label" in parameters_of(function)
 
 
 def _with_positive(function: Any, name: str, classes: list[Any], positive: int) -> "partial[float]":
-    if name.endswith("_likelihood_ratio"):
-        return partial(function, labels=[classes[1 - positive], classes[positive]])
-    if "pos_label" not in parameters_of(function):
+    if not _takes_positive(function, name):
         raise InputError(f"The metric {name} has no pos_label parameter, so leave pos_label out.")
+    if "pos_label" not in parameters_of(function):
+        return partial(function, labels=[classes[1 - positive], classes[positive]])
     if getattr(function, "keywords", {}).get("pos_label", classes[positive]) != classes[positive]:
         raise InputError(f"The metric {name} names another positive class than pos_label does.")
     return partial(function, pos_label=classes[positive])

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from sensiflow.engine.arrays import Floats
 
 Reads = Literal["value", "probability", "score", "label"]
+Output = Literal["finest", "decisions", "classes"]
+"""What the model is asked for: the most that it tells (probabilities, if it has any), its decision values, or
+its own classes, which need not be the likeliest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +36,22 @@ class Metric:
     takes_weights: bool = True
     prefers_decisions: bool = False
     """It reads a model's decision values where the model has both those and probabilities."""
+    also: tuple[Output, ...] = ()
+    """Further outputs that it reads. They follow the first along the axis of outputs."""
     positive: int = 1
     """The position of the positive class among two."""
     moves: "Metric | None" = None
     """What measures sensitivity instead, where this metric cannot hold predictions to predictions."""
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        if self.reads == "label":
+            return ("classes",)
+        return ("decisions" if self.prefers_decisions else "finest", *self.also)
+
+    def completed(self, outputs: NDArray[Any]) -> NDArray[Any]:
+        """Made-up values of its first output, followed by those of `also` that would go with them."""
+        return outputs
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
         """The distance from the best score. The weights sum to 1."""

@@ -1,7 +1,7 @@
 """From perturbed predictions to each feature's rise in loss, and each block's part in that rise."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -12,8 +12,10 @@ from scipy import sparse
 
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.design import Design
-from sensiflow.engine.metrics.metric import Loss, Metric, divide
+from sensiflow.engine.metrics.metric import Loss, Metric, Output, divide
 from sensiflow.engine.model import Response, decide
+
+_CALLED_BLOCKS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +29,37 @@ class Rise:
     """Shaped (features, blocks): each block's part in the error of the mean rise. The sum of their squares is
     its variance, and sums of products give its covariance with other features'."""
 
+    @staticmethod
+    def join(rises: Sequence["Rise"], at: Sequence[int]) -> "Rise":
+        """Some of the features of all these."""
+        return Rise(
+            *(np.concatenate([getattr(rise, each.name) for rise in rises])[at] for each in fields(Rise))
+        )
 
-def readable(metric: Metric, outputs: Floats, response: Response) -> NDArray[Any]:
-    """Outputs shaped (changes, outputs, draws, rows), as the metric reads them."""
-    return decide(outputs, response) if metric.reads == "label" else outputs
+
+class Predicted:
+    """The model's outputs of each kind, shaped (changes, outputs, draws, rows)."""
+
+    def __init__(self, outputs: Mapping[Output, tuple[Floats, Response]]) -> None:
+        self._outputs = outputs
+
+    @cached_property
+    def classes(self) -> NDArray[np.int16]:
+        return decide(*self._outputs["classes"])
+
+    def read_by(self, metric: Metric) -> NDArray[Any]:
+        if metric.reads == "label":
+            return self.classes
+        parts = [
+            self.classes[:, np.newaxis] if output == "classes" else self._outputs[output][0]
+            for output in metric.outputs
+        ]
+        return np.concatenate(parts, axis=1) if metric.also else parts[0]
+
+    def as_truth(self, metric: Metric) -> NDArray[Any]:
+        """The first draw, in the form in which the metric takes labels."""
+        outputs, response = self._outputs["classes" if "classes" in metric.outputs else metric.outputs[0]]
+        return outputs[0, :, 0] if metric.soft or response == "value" else decide(outputs, response)[0, 0]
 
 
 class Reference:
@@ -45,6 +74,8 @@ class Reference:
         unperturbed: NDArray[Any],
         counted: NDArray[np.bool_] | bool = True,
     ) -> None:
+        if not metric.has_influence:  # Each block costs calls.
+            design = replace(design, block=design.block % _CALLED_BLOCKS)
         self.metric, self.design, self.rows, self.truth = metric, design, rows, truth
         self.unperturbed = unperturbed
         weight = design.weight[rows] * counted
@@ -128,9 +159,7 @@ class Reference:
     ) -> Floats:
         """Leave out a block's rows, and the values that they gave. The draws are scored as one long table."""
         draws, blocks = predicted.shape[-2], self.design.blocks
-        still = paired and np.array_equal(
-            predicted, np.broadcast_to(self.unperturbed[0, ..., :1, :], predicted.shape)
-        )
+        still = paired and (predicted == self.unperturbed[0, ..., :1, :]).all()
         if still or np.isnan(loss) or blocks < 2:
             return np.zeros(blocks)
         own = np.tile(self.design.block[self.rows], draws)

@@ -53,11 +53,10 @@ def understand(
 
 
 def _inferred(caller: Model, given: NDArray[Any], y: NDArray[Any] | None, settings: Settings) -> Model:
-    model = inferred_model(caller, given, y, metric_task(settings.metric))
+    _, metric = settings.metric_choices[0]
+    model = inferred_model(caller, given, y, metric_task(metric))
     if model.response == "value" and given.dtype.kind not in "iufb":
-        raise InputError(
-            f"The metric {settings.metric} is for numbers, but the model does not predict numbers."
-        )
+        raise InputError(f"The metric {metric} is for numbers, but the model does not predict numbers.")
     return model
 
 

@@ -16,7 +16,7 @@ from sensiflow.engine.columns.features import Feature, choose_features, group_na
 from sensiflow.engine.columns.summary import summarize
 from sensiflow.engine.columns.table import Table, factorize
 from sensiflow.engine.metrics.called import Called
-from sensiflow.engine.metrics.catalog import choose_metric, positive_note
+from sensiflow.engine.metrics.catalog import Subject, choose_metrics, positive_note
 from sensiflow.engine.metrics.metric import Metric
 from sensiflow.engine.model import Model, declared_model
 from sensiflow.engine.perturbations.kinds import PERTURBATIONS, Perturbation, PerturbationInputs
@@ -30,7 +30,6 @@ from sensiflow.options.settings import Settings
 from sensiflow.result_parts import Summary
 
 _BLOCKS = 256
-_JACKKNIFE_BLOCKS = 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +38,8 @@ class Sample:
 
     model: Model
     witnesses: tuple[Witness, ...]
-    metric: Metric
+    metrics: dict[str, Metric]
+    """By the names that the result gives them."""
     settings: Settings
     drawn: Drawn
     table: Table
@@ -57,6 +57,11 @@ class Sample:
     inputs_digest: str | None
     """Of all that the figures come from but the model. None if a metric or an imputer hides its state."""
     notes: tuple[str, ...]
+
+    @property
+    def metric(self) -> Metric:
+        """The first, which decides on the rows, the screen and the findings."""
+        return next(iter(self.metrics.values()))
 
     def confirm_model(self) -> None:
         """Refuse to go on with a model that has changed since its first call."""
@@ -84,11 +89,14 @@ def subsample(
         (like.model, like.witnesses) if like else understand(estimator, pool, dataset.y, settings)
     )
     labels = None if dataset.y is None else read_labels(dataset.y, model)
-    metric = _metric(settings, model, labels, weighted=dataset.weight is not None)
+    metrics = _metrics(settings, model, labels, dataset)
+    name, metric = next(iter(metrics.items()))
+    if like:  # The training set is shown by the first metric only.
+        metrics = {name: metric}
     notes = [
         *dataset.notes,
         *_model_notes(model, settings),
-        *_metric_notes(metric, model),
+        *(note for each in metrics.values() for note in _metric_notes(each, model)),
         *_label_notes(labels, model, stands_for),
     ]
     labels = labels if labels and (labels.known & (weight > 0)).any() else None
@@ -106,7 +114,7 @@ def subsample(
         weight=weights / weights.sum(),
         stratum=stratum,
         drawn=np.bincount(stratum) / np.bincount(stratum, stands),
-        block=in_blocks(unit, _BLOCKS if metric.has_influence else _JACKKNIFE_BLOCKS, settings.seed),
+        block=in_blocks(unit, _BLOCKS, settings.seed),
         order=by_stratum(stratum, settings.seed),
     )
     if design.blocks < 2:
@@ -118,7 +126,7 @@ def subsample(
     return Sample(
         model=model,
         witnesses=witnesses,
-        metric=metric,
+        metrics=metrics,
         settings=settings,
         drawn=drawn,
         table=table,
@@ -153,15 +161,23 @@ def _shaping(settings: Settings) -> dict[str, Any]:
     return {name: value for name, value in vars(settings).items() if name not in idle}
 
 
-def _metric(settings: Settings, model: Model, labels: Labels | None, weighted: bool) -> Metric:
-    classes = labels.classes if labels else model.classes
-    targets = len(labels.truth) if labels and classes is None else 1
-    metric = choose_metric(settings.metric, model, classes, targets, settings.pos_label)
-    if weighted and not metric.takes_weights:
-        raise InputError(f"There are sample weights, but the metric {metric.name} takes no `sample_weight`.")
-    if labels is None and isinstance(metric, Called) and metric.refusal:
-        raise InputError(metric.refusal)
-    return metric
+def _metrics(settings: Settings, model: Model, labels: Labels | None, dataset: Dataset) -> dict[str, Metric]:
+    targets = len(labels.truth) if labels else 1
+    subject = Subject(
+        model,
+        labels=labels.classes if labels else model.classes,
+        outputs=targets if model.classes is None else len(model.classes),
+        columns=len(dataset.names),
+    )
+    metrics = choose_metrics(settings.metric_choices, subject, settings.pos_label)
+    for metric in metrics.values():
+        if dataset.weight is not None and not metric.takes_weights:
+            raise InputError(
+                f"There are sample weights, but the metric {metric.name} takes no `sample_weight`."
+            )
+        if labels is None and isinstance(metric, Called) and metric.refusal:
+            raise InputError(metric.refusal)
+    return metrics
 
 
 def _model_notes(model: Model, settings: Settings) -> list[str]:
@@ -177,6 +193,8 @@ def _model_notes(model: Model, settings: Settings) -> list[str]:
 
 def _metric_notes(metric: Metric, model: Model) -> list[str]:
     notes = positive_note(metric, model)
+    if isinstance(metric, Called) and metric.note:
+        notes.append(metric.note)
     if metric.moves:
         notes.append(
             f"The metric {metric.name} is not at its best where predictions equal labels. So sensitivities are "
