@@ -25,13 +25,14 @@ import joblib
 import numpy as np
 import psutil
 import workloads
+from composed_workloads import COMPOSED_WORKLOADS
 from joblib.externals.loky import get_reusable_executor
 from sklearn.base import is_classifier, is_outlier_detector
 from sklearn.inspection import permutation_importance
 from sklearn.metrics import get_scorer, r2_score
 from tree_workloads import TREE_WORKLOADS
 
-WORKLOADS = workloads.WORKLOADS | TREE_WORKLOADS
+WORKLOADS = workloads.WORKLOADS | TREE_WORKLOADS | COMPOSED_WORKLOADS
 REPEATS = 5
 MOST_CALLS = 15
 

@@ -145,7 +145,7 @@ WORKLOADS = {
         adult,
         lambda: one_hot(LogisticRegression(max_iter=1000)),
         rows=5000,
-        route_target=15,
+        route_target=25,
     ),
     "california-forest": Workload(
         "California, 8 columns, forest of 100",
@@ -154,7 +154,7 @@ WORKLOADS = {
         rows=5000,
         route_target=5,
     ),
-    "wide-mlp": Workload("2,000 x 200 continuous, MLP (128, 64)", continuous, mlp, route_target=2),
+    "wide-mlp": Workload("2,000 x 200 continuous, MLP (128, 64)", continuous, mlp, route_target=5),
     # No code was tuned to the rest.
     "digits-extra-trees": Workload(
         "Digits, 10 classes, extra trees of 200",

@@ -5,7 +5,7 @@ from typing import Any
 
 from sensiflow.models.libraries import library_for
 
-_METHODS = {"predict", "predict_proba", "decision_function", "transform"}
+_METHODS = {"predict", "predict_proba", "decision_function", "score_samples", "transform"}
 _SEARCHES = {"GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV"}
 
 
@@ -43,6 +43,15 @@ def looked_through(model: Any) -> Any:
     while is_one_of(model, {*_SEARCHES, "FrozenEstimator"}):
         model = inner(model)
     return model
+
+
+def predicting_steps(model: Any) -> list[Any] | None:
+    """The steps of a pipeline that we know, each in its place. A sampler acts in fitting only."""
+    if is_one_of(model, {"Pipeline"}):
+        return [step for _, step in model.steps]
+    if is_one_of(model, {"Pipeline"}, "imblearn"):
+        return ["passthrough" if hasattr(step, "fit_resample") else step for _, step in model.steps]
+    return None
 
 
 def steps_of(model: Any) -> list[Any]:

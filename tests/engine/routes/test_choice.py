@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from engine.routes import zoo
 from lightgbm import LGBMRegressor
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 
@@ -32,11 +31,6 @@ def test_a_patched_method_goes_to_the_black_box():
     model, X, y = zoo.fitted(Ridge(), "plain", "value")
     model.predict = lambda X: Ridge.predict(model, X)
     assert measure(model, X, y, fast="always").plan.route == "black box"
-
-
-def test_a_transformed_target_goes_to_the_black_box():
-    model = TransformedTargetRegressor(Ridge(), func=np.log, inverse_func=np.exp)
-    zoo.assert_same(*zoo.fitted(model, "plain", "positive"), "black box")
 
 
 @pytest.mark.parametrize("claim", [lambda moves: moves * 1.0001, lambda moves: moves * 0])

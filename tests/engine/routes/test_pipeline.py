@@ -14,6 +14,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.impute import KNNImputer, MissingIndicator, SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from xgboost import XGBRegressor
@@ -76,14 +77,14 @@ MODELS = {
     "nested": (one_hot(make_pipeline(pre.MinMaxScaler(), Ridge())), "value", "pipeline + linear"),
     "mixing step": (one_hot(PCA(4), forest()), "two", "pipeline + black box"),
     "moved threshold": (
-        one_hot(FixedThresholdClassifier(LogisticRegression(), threshold=0.8)),
+        one_hot(FixedThresholdClassifier(GaussianNB(), threshold=0.8)),
         "two",
         "pipeline + black box",
     ),
     "transformed target": (
         one_hot(TransformedTargetRegressor(Ridge(), func=np.log, inverse_func=np.exp)),
         "positive",
-        "pipeline + black box",
+        "pipeline + transformed target + linear",
     ),
 }
 
@@ -107,7 +108,7 @@ def test_pipelines_give_the_black_boxs_numbers(name, data):
 
 def test_classes_come_from_a_last_steps_own_threshold():
     result = zoo.assert_same(*case("moved threshold"), "pipeline + black box", metric="accuracy")
-    assert "FixedThresholdClassifier" in result.plan.reason
+    assert "GaussianNB" in result.plan.reason
 
 
 @pytest.mark.parametrize(

@@ -4,31 +4,18 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
-from sensiflow.engine.arrays import Column, Floats, Positions
-from sensiflow.engine.columns.table import Edit, Table, cast, factorize
+from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model, last_digit, rounding_of
 from sensiflow.engine.routes.calibration import Cost, Pace, measure_cost, set_pace
-from sensiflow.engine.routes.route import Answer, Budget, Change, Route
+from sensiflow.engine.routes.pairs import Pairs, edits_of, pairs_of
+from sensiflow.engine.routes.route import Answer, Budget, Change, Route, undo_rounding
 from sensiflow.errors import InputError
-
-
-@dataclass(frozen=True, eq=False)
-class _Wanted:
-    """The distinct (row, value) pairs of one change that differ from the table."""
-
-    columns: tuple[int, ...]
-    values: tuple[Column, ...]
-    rows: Positions
-    picks: Positions
-    cells: Positions
-    """The changed cells, as positions in the flattened (draws, rows)."""
-    pairs: Positions
-    """Which pair each of these cells is."""
 
 
 class BlackBox(Route):
@@ -55,10 +42,15 @@ class BlackBox(Route):
         smaller._keep(Pace(max(1, self.batch_rows // 4), workers, self.in_processes))
         return smaller
 
-    def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
-        wanted = [self._wanted(rows, change) for change in changes]
-        shape = (len(changes), len(self.baseline), len(changes[0].picks), len(rows))
-        outputs = np.broadcast_to(self.baseline[:, np.newaxis, rows], shape).copy()
+    def predict(
+        self, rows: Positions, changes: Sequence[Change], among: NDArray[np.bool_] | None = None
+    ) -> Answer:
+        """`among`, shaped (changes, draws, rows), leaves the other cells at the baseline."""
+        wanted = [
+            pairs_of(self.table, rows, change, None if among is None else among[at])
+            for at, change in enumerate(changes)
+        ]
+        outputs = self.unmoved(rows, changes)
         # A fill may widen its column's type, which the rows of other changes must not see.
         stacks = defaultdict(list)
         for position, each in enumerate(wanted):
@@ -69,27 +61,10 @@ class BlackBox(Route):
         for stack in stacks.values():
             predicted = self._predict_stack([wanted[position] for position in stack])
             for position, part in zip(stack, predicted, strict=True):
-                each = wanted[position]
-                for plane, values in zip(outputs[position], part, strict=True):
-                    plane.ravel()[each.cells] = values[each.pairs]
+                wanted[position].write(part, outputs[position])
         return Answer(outputs, sum(len(each.rows) for each in wanted))
 
-    def _wanted(self, rows: Positions, change: Change) -> _Wanted:
-        own = tuple(self.table.column(column) for column in change.columns)
-        if change.values is None:
-            held = offered = _joint_codes(own)
-        else:
-            codes = _joint_codes([_joined(*pair) for pair in zip(own, change.values, strict=True)])
-            held, offered = codes[: len(self.table)], codes[len(self.table) :]
-        new = offered[change.picks]
-        cells = np.flatnonzero(new != held[rows])
-        pairs, distinct = pd.factorize((new * len(rows) + np.arange(len(rows))).ravel()[cells])
-        chosen = np.empty(len(distinct), np.intp)
-        chosen[pairs] = cells
-        picks = change.picks.ravel()[chosen]
-        return _Wanted(change.columns, change.values or own, rows[chosen % len(rows)], picks, cells, pairs)
-
-    def _predict_stack(self, stack: list[_Wanted]) -> list[Floats]:
+    def _predict_stack(self, stack: list[Pairs]) -> list[Floats]:
         rows = np.concatenate([each.rows for each in stack])
         starts = np.cumsum([0, *(len(each.rows) for each in stack)])
         predicted = np.empty((len(self.baseline), len(rows)))
@@ -105,12 +80,11 @@ class BlackBox(Route):
                 first, last = max(low, start), min(high, start + len(each.rows))
                 if first < last:
                     picks, at = each.picks[first - start : last - start], slice(first - low, last - low)
-                    edits += _edits(
+                    edits += edits_of(
                         each.columns, each.values, picks, at if self.table.is_sparse else place[at]
                     )
             predicted[:, low + order] = self.model.predict(self.table.build(rows[low + order], edits))
-        before = self.baseline.take(rows, axis=1)
-        np.copyto(predicted, before, where=(np.abs(predicted - before) <= self.rounding).all(axis=0))
+        undo_rounding(predicted, self.baseline.take(rows, axis=1), self.rounding)
         return np.split(predicted, starts[1:-1], axis=1)
 
 
@@ -119,13 +93,16 @@ class WholeTables(BlackBox):
 
     whole_tables = True
 
-    def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
+    def predict(
+        self, rows: Positions, changes: Sequence[Change], among: NDArray[np.bool_] | None = None
+    ) -> Answer:
         assert len(rows) == len(self.table)
+        assert among is None
         outputs = np.empty((len(changes), len(self.baseline), len(changes[0].picks), len(rows)))
         for position, change in enumerate(changes):
             values = change.values or tuple(self.table.column(column) for column in change.columns)
             for draw, picks in enumerate(change.picks):
-                batch = self.table.build(rows, _edits(change.columns, values, picks, slice(0, len(rows))))
+                batch = self.table.build(rows, edits_of(change.columns, values, picks, slice(0, len(rows))))
                 outputs[position, :, draw] = self.model.predict(batch)
         before = np.broadcast_to(self.baseline[:, np.newaxis], outputs.shape)
         np.copyto(outputs, before, where=np.abs(outputs - before) <= self.rounding[:, np.newaxis])
@@ -181,23 +158,3 @@ def _refuse_lost_order(model: Model, table: Table, baseline: Floats, negligible:
 def _batches(rows: int, most: int) -> Iterator[tuple[int, int]]:
     count = -(-rows // most)
     return ((rows * batch // count, rows * (batch + 1) // count) for batch in range(count))
-
-
-def _edits(
-    columns: tuple[int, ...], values: tuple[Column, ...], picks: Positions, at: slice | Positions
-) -> list[Edit]:
-    return [Edit(column, at, pool[picks]) for column, pool in zip(columns, values, strict=True)]
-
-
-def _joined(own: Column, offered: Column) -> Column:
-    own = cast(own, offered.dtype)
-    if isinstance(own, np.ndarray):
-        return np.concatenate([own, offered])
-    return pd.concat([pd.Series(own), pd.Series(offered)]).array
-
-
-def _joint_codes(columns: Sequence[Column]) -> Positions:
-    codes = factorize(columns[0])
-    for column in columns[1:]:
-        codes = factorize(codes * len(codes) + factorize(column))
-    return codes

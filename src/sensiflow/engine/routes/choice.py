@@ -6,10 +6,12 @@ from dataclasses import replace
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.linear import open_linear, open_mlp
+from sensiflow.engine.routes.methods import unbound
 from sensiflow.engine.routes.pipeline import open_pipeline
 from sensiflow.engine.routes.route import Budget, Route, Unsupported
 from sensiflow.engine.routes.trees.tree_route import open_trees
 from sensiflow.engine.routes.verification import Checked, Features, Probe, check
+from sensiflow.engine.routes.wrapper import open_wrapper
 from sensiflow.errors import InputError
 from sensiflow.models.wrappers import looked_through
 
@@ -18,11 +20,13 @@ ROUTES: list[Callable[[Model, Table, Budget], Route | None]] = [
     open_linear,
     open_mlp,
     lambda model, table, budget: open_pipeline(model, table, budget, best_route),
+    lambda model, table, budget: open_wrapper(model, table, budget, best_route),
 ]
 """Each gives None for a model that is not of its kind, and raises `Unsupported` for one that it cannot serve."""
 
 
 def best_route(model: Model, table: Table, budget: Budget) -> Route:
+    model = unbound(model)
     model = replace(model, estimator=looked_through(model.estimator))
     for open_route in ROUTES:
         if route := open_route(model, table, budget):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sensiflow.engine.arrays import Positions
-from sensiflow.models.wrappers import is_one_of
+from sensiflow.models.wrappers import is_one_of, predicting_steps
 
 _ONE_TO_ONE = {
     "Binarizer", "MaxAbsScaler", "MinMaxScaler", "OrdinalEncoder", "PowerTransformer", "QuantileTransformer",
@@ -37,9 +37,9 @@ def sources_of(step: Any, inputs: Positions) -> Positions | None:
     if is_one_of(step, {"SimpleImputer"}):
         kept = inputs if step.keep_empty_features else inputs[~pd.isna(step.statistics_)]
         return np.concatenate([kept, inputs[step.indicator_.features_]]) if step.add_indicator else kept
-    if is_one_of(step, {"Pipeline"}):
-        count, sources = leading_steps([each for _, each in step.steps], inputs)
-        return sources if count == len(step.steps) else None
+    if (steps := predicting_steps(step)) is not None:
+        count, sources = leading_steps(steps, inputs)
+        return sources if count == len(steps) else None
     if is_one_of(step, {"FeatureUnion"}):
         return _side_by_side([sources_of(each, inputs) for _, each in step.transformer_list], inputs)
     if is_one_of(step, {"ColumnTransformer"}):

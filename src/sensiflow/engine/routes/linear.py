@@ -12,7 +12,8 @@ from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import as_numbers, require_finite
 from sensiflow.engine.routes.links import Link, round_to_grid
-from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
+from sensiflow.engine.routes.methods import require_method
+from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported, undo_rounding
 from sensiflow.models.wrappers import is_one_of
 
 _CROSS_VALIDATED = ("ElasticNet", "Lars", "Lasso", "LassoLars", "MultiTaskElasticNet", "MultiTaskLasso",
@@ -45,6 +46,7 @@ def open_linear(model: Model, table: Table, budget: Budget) -> Route | None:
     estimator = model.estimator
     if not is_one_of(estimator, _LINEAR):
         return None
+    require_method(model, "linear")
     weights = estimator.coef_.toarray() if sparse.issparse(estimator.coef_) else estimator.coef_
     weights = np.atleast_2d(weights).T.astype(np.float64)
     offset = np.broadcast_to(estimator.intercept_, weights.shape[1]).astype(np.float64)
@@ -58,6 +60,7 @@ def open_mlp(model: Model, table: Table, budget: Budget) -> Route | None:
         return None
     if model.estimator.out_activation_ == "logistic" and model.estimator.n_outputs_ > 1:
         raise Unsupported("the MLP predicts several labels for a row")
+    require_method(model, "MLP")
     return MLPRoute(model, _Inputs(table, budget, model.estimator.coefs_[0].shape[1]), budget)
 
 
@@ -180,7 +183,7 @@ class MLPRoute(Route):
                     moved[:, cells] = self._stepped(cell_rows[cells], steps, weights)
                 predicted += len(cells)
             # A batch's shape shows in the last digits, and a feature that feeds no live unit must get 0.
-            np.copyto(moved, before, where=(np.abs(moved - before) <= self._rounding).all(axis=0))
+            undo_rounding(moved, before, self._rounding)
         return Answer(self._link(sums.reshape(len(changes), -1, draws, len(rows))), predicted)
 
     def _stepped(self, rows: Positions, steps: Any, weights: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The route for pipelines: transform once, and replace a feature's block of output columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,8 +14,8 @@ from sensiflow.engine.model import Model
 from sensiflow.engine.routes.blackbox import black_box
 from sensiflow.engine.routes.coding import columns_of
 from sensiflow.engine.routes.columnwise import leading_steps
-from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
-from sensiflow.models.wrappers import is_one_of
+from sensiflow.engine.routes.route import Answer, Budget, Change, Opener, Route, Unsupported
+from sensiflow.models.wrappers import predicting_steps
 
 # A transformer holds its parts and their join at once, and a step's input beside its output.
 _CELL_BYTES = 3 * 8
@@ -23,13 +23,10 @@ _CELLS_WORTH_HANDING_OVER = 50_000
 _WIDEST_BLACK_BOX_BLOCK = 64
 
 
-def open_pipeline(
-    model: Model, table: Table, budget: Budget, best_route: Callable[[Model, Table, Budget], Route]
-) -> Route | None:
+def open_pipeline(model: Model, table: Table, budget: Budget, best_route: Opener) -> Route | None:
     pipeline = model.estimator
-    if not is_one_of(pipeline, {"Pipeline"}):
+    if (steps := predicting_steps(pipeline)) is None:
         return None
-    steps = [step for _, step in pipeline.steps]
     count, sources = leading_steps(steps[:-1], np.arange(len(table.names)))
     reason = f"the step {type(steps[count]).__name__} is not known to work column by column"
     leading = [step for step in steps[:count] if hasattr(step, "transform")]
@@ -42,7 +39,7 @@ def open_pipeline(
     if table.is_frame and fitted_to is not None and list(fitted_to) != list(table.data.columns):
         raise Unsupported("the table's columns are not those that the pipeline was fitted to")
 
-    front = _Front(leading, sources, table, budget)
+    front = Front(leading, sources, table, budget)
     rest = replace(model, estimator=steps[-1] if last else pipeline[count:])
     budget = replace(budget, room=budget.room // 2)
     if last:
@@ -60,7 +57,7 @@ def open_pipeline(
     return PipelineRoute(front, inner)
 
 
-class _Front:
+class Front:
     """The leading steps, which work column by column."""
 
     def __init__(self, steps: list[Any], sources: Positions, table: Table, budget: Budget) -> None:
@@ -123,19 +120,19 @@ class _Front:
 
 
 class PipelineRoute(Route):
-    def __init__(self, front: _Front, inner: Route) -> None:
+    def __init__(self, front: Front, inner: Route) -> None:
         self._front, self._inner, self.reason = front, inner, inner.reason
         self.name = f"pipeline + {inner.name.removeprefix('pipeline + ')}"
         self.response, self.baseline, self.workers = inner.response, inner.baseline, inner.workers
         self.batch_rows, self.call_cells = inner.batch_rows, inner.call_cells
+        self.has_float32 = inner.has_float32
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         translated = self._front.translate(changes)
         reaching = [at for at, change in enumerate(translated) if change.columns]
         if len(reaching) == len(changes):
             return self._inner.predict(rows, translated)
-        outputs = np.empty((len(changes), len(self.baseline), *changes[0].picks.shape))
-        outputs[:] = self.baseline[:, np.newaxis, rows]
+        outputs = self.unmoved(rows, changes)
         if not reaching:
             return Answer(outputs, 0)
         answer = self._inner.predict(rows, [translated[at] for at in reaching])

@@ -1,10 +1,13 @@
 """The one question that a route answers: the predictions for these rows with this feature replaced."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from sensiflow.engine.arrays import Column, Floats, Positions
-from sensiflow.engine.model import Response
+from sensiflow.engine.columns.table import Table
+from sensiflow.engine.model import Model, Response
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,8 @@ class Route:
     """It must be asked about all the table's rows at once."""
     varies: bool = False
     """Its predictions differ from call to call."""
+    has_float32: bool = False
+    """A part of the model rounds to float32, whatever type its predictions have."""
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         """`rows` ascend without repeats, and all the changes have the same number of draws."""
@@ -70,6 +75,21 @@ class Route:
     def with_smaller_batches(self) -> "Route":
         return self
 
+    def unmoved(self, rows: Positions, changes: Sequence[Change]) -> Floats:
+        """Fresh outputs for these changes, with every cell at the baseline."""
+        outputs = np.empty((len(changes), len(self.baseline), *changes[0].picks.shape))
+        outputs[:] = self.baseline.take(rows, axis=1)[:, np.newaxis]
+        return outputs
+
+
+Opener = Callable[[Model, Table, Budget], Route]
+"""Gives a model's best fast route, or raises `Unsupported`."""
+
 
 class Unsupported(Exception):
     """A fast route does not fit. The message is the reason that the plan gives."""
+
+
+def undo_rounding(outputs: Floats, before: Floats, rounding: Floats | float) -> None:
+    """In (outputs, cells), put back each cell that only its place in a batch has moved."""
+    np.copyto(outputs, before, where=(np.abs(outputs - before) <= rounding).all(axis=0))

@@ -47,7 +47,7 @@ def check(route: Route, model: Model, table: Table, features: Features, probe: P
     given = model.call(table.build(np.concatenate(batch), edits))
     expected, found = model.outputs(given), np.concatenate(claimed, axis=1)
     if expected.shape == found.shape:
-        digits = 2e-5 if given.dtype == np.float32 else 1e-9
+        digits = 2e-5 if given.dtype == np.float32 or route.has_float32 else 1e-9
         size = 1 if model.response == "probability" else np.abs(route.baseline).mean(axis=1, keepdims=True)
         if (np.abs(found - expected) <= digits * (size + np.abs(expected))).all():
             return

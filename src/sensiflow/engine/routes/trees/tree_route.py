@@ -2,8 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
-from inspect import ismethod
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -13,6 +11,7 @@ from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import columns_of, require_finite
+from sensiflow.engine.routes.methods import require_method
 from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
 from sensiflow.engine.routes.trees.compiling import afford_kernels
 from sensiflow.engine.routes.trees.ensembles import find_ensemble
@@ -22,7 +21,6 @@ from sensiflow.models.wrappers import is_one_of
 if TYPE_CHECKING:
     from sensiflow.engine.routes.trees.forest import Index
 
-_CLASS_METHODS = {"probability": "predict_proba", "decision": "decision_function"}
 _SYMMETRIC_TREE_SECONDS, _HASH_SECONDS = 3e-9, 200e-9
 _CALL_OUTPUTS = 250_000
 _LEAST_CALL_FEATURES = 8
@@ -31,20 +29,19 @@ _CODED_COLUMNS, _CODED_ROWS = 32, 2048
 
 
 def open_trees(model: Model, table: Table, budget: Budget) -> Route | None:
-    model = _unbound(model)
     if is_one_of(model.estimator, {"CatBoostClassifier", "CatBoostRegressor", "CatBoostRanker"}, "catboost"):
         return _open_symmetric(model, table, budget)
     source = find_ensemble(model.estimator)
     if source is None:
         return None
-    _require_method(model, source.value_methods)
+    require_method(model, "tree", source.value_methods)
     budget = afford_kernels(budget, budget.cells * source.row_seconds, "kernels")
     return TreeRoute(model, table, budget, source.read(model, table))
 
 
 def _open_symmetric(model: Model, table: Table, budget: Budget) -> Route:
     booster = model.estimator
-    _require_method(model, ("predict",))
+    require_method(model, "tree")
     row_seconds = (
         booster.tree_count_ * _SYMMETRIC_TREE_SECONDS + len(booster.get_cat_feature_indices()) * _HASH_SECONDS
     )
@@ -52,27 +49,6 @@ def _open_symmetric(model: Model, table: Table, budget: Budget) -> Route:
     from sensiflow.engine.routes.trees.symmetric import SymmetricRoute
 
     return SymmetricRoute(model, table, budget)
-
-
-def _unbound(model: Model) -> Model:
-    """A model's own method, given as a function, as that model and the method's name."""
-    function = model.estimator
-    if model.method is None and ismethod(function):
-        owner, name = function.__self__, function.__name__
-        if getattr(owner, name, None) == function:
-            return replace(model, estimator=owner, method=name)
-    return model
-
-
-def _require_method(model: Model, value_methods: Sequence[str]) -> None:
-    if model.response == "label":
-        raise Unsupported("the trees' outputs are read as classes")
-    if len(getattr(model.estimator, "classes_", ())):
-        served = model.classes is not None and model.method == _CLASS_METHODS.get(model.response)
-    else:
-        served = model.response == "value" and model.method in value_methods
-    if not served:
-        raise Unsupported(f"the tree route does not compute {model.method} as a {model.response}")
 
 
 class TreeRoute(Route):
