@@ -4,18 +4,23 @@ from functools import cache
 
 import numpy as np
 import pytest
-from catboost import CatBoostRegressor
+from catboost import CatBoostClassifier, CatBoostRegressor
 from engine.routes import zoo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lightgbm import LGBMRanker, LGBMRegressor
 from scipy import sparse
-from sklearn.ensemble import GradientBoostingClassifier, IsolationForest, RandomForestRegressor
-from xgboost import XGBRanker, XGBRegressor
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    IsolationForest,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from xgboost import XGBClassifier, XGBRanker, XGBRegressor
 
-from sensiflow.engine.columns.table import Table
+from sensiflow.engine.columns.table import Edit, Table
 from sensiflow.engine.model import Model
-from sensiflow.engine.routes.route import Budget, Unsupported
+from sensiflow.engine.routes.route import Budget, Change, Unsupported
 from sensiflow.engine.routes.trees.tree_route import open_trees
 
 FEW = {"n_estimators": 5, "random_state": 0}
@@ -103,6 +108,46 @@ def test_a_booster_of_any_objective_gives_the_black_boxs_numbers(name, options, 
     if native and "catboost" not in name:
         model = model.booster_ if "lightgbm" in name else model.get_booster()
     zoo.assert_same(model, X, None, "trees", 1e-5, **options)
+
+
+MULTILABEL = {
+    "xgboost": XGBClassifier(**XG),
+    "xgboost vector leaves": XGBClassifier(**XG, multi_strategy="multi_output_tree"),
+    "catboost": CatBoostClassifier(**CAT, loss_function="MultiLogloss"),
+    "forest": RandomForestClassifier(**FEW),
+}
+
+
+@cache
+def multilabel(name):
+    X, labels = zoo.table("nan")
+    return MULTILABEL[name].fit(X, np.column_stack([labels["two"], labels["three"] == 1, X["flag"]]))
+
+
+@pytest.mark.parametrize("name", MULTILABEL)
+@settings(max_examples=4)
+@given(columns=st.sets(st.integers(0, 4), min_size=1), seed=st.integers(0, 99))
+def test_a_multilabel_classifier_gives_each_labels_probability(name, columns, seed):
+    model, X = multilabel(name), zoo.table("nan", 1)[0]
+    table, rows, picks = (
+        Table(X, X.columns),
+        np.arange(len(X)),
+        np.random.default_rng(seed).permutation(len(X)),
+    )
+    route = opened(Model(model, "predict_proba", "value"), X)
+    found = route.predict(rows, [Change(tuple(columns), picks[np.newaxis])]).outputs[0, :, 0]
+    given = model.predict_proba(
+        table.build(rows, [Edit(at, rows, table.column(at)[picks]) for at in columns])
+    )
+    assert route.name == "trees"
+    np.testing.assert_allclose(found, np.array(given)[..., 1] if name == "forest" else given.T, atol=1e-6)
+
+
+def test_a_forest_with_several_labels_of_three_classes_is_refused():
+    X, labels = zoo.table("plain")
+    model = RandomForestClassifier(**FEW).fit(X, np.column_stack([labels["two"], labels["three"]]))
+    with pytest.raises(Unsupported, match="several labels"):
+        opened(Model(model, "predict_proba", "value"), X)
 
 
 @pytest.mark.parametrize(

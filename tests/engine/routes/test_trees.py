@@ -1,4 +1,5 @@
 from functools import cache
+from unittest.mock import patch
 
 import lightgbm
 import numpy as np
@@ -18,6 +19,7 @@ from sensiflow import InputError, measure
 from sensiflow.engine.columns.table import Edit, Table
 from sensiflow.engine.model import declared_model
 from sensiflow.engine.routes.route import Budget, Change, Unsupported
+from sensiflow.engine.routes.trees import bitmaps
 from sensiflow.engine.routes.trees.tree_route import open_trees
 
 FEW = {"n_estimators": 6, "random_state": 0}
@@ -78,6 +80,11 @@ def assert_same(model, X, y, **options):
     return zoo.assert_same(model, X, y, "trees", digits, **options)
 
 
+def walking(always=True):
+    """These trees are small, and only large ones are walked."""
+    return patch.object(bitmaps, "MOST_SPLITS_A_TREE", 0 if always else bitmaps.MOST_SPLITS_A_TREE)
+
+
 @pytest.mark.parametrize("name", MODELS)
 @settings(max_examples=4)
 @given(data=st.data())
@@ -86,7 +93,8 @@ def test_the_tree_route_gives_the_black_boxs_numbers(name, data):
     options = data.draw(zoo.settings(MODELS[name][2] in ("two", "three")))
     if options.get("fill") and MODELS[name][1] in ("categories", "text"):
         options["fill"] = {"a": "zero", "b": "nan", "count": "nan"}
-    assert_same(model, X, y, **options)
+    with walking(data.draw(st.booleans())):
+        assert_same(model, X, y, **options)
 
 
 def opened(model, X, room=10**9):
@@ -98,7 +106,8 @@ def opened(model, X, room=10**9):
     "name",
     ["forest", "boosting", "histogram", "lightgbm tweedie", "lightgbm root", "xgboost classes", "catboost"],
 )
-def test_numbers_at_and_beside_a_threshold_go_the_models_way(name):
+@pytest.mark.parametrize("walked", [False, True])
+def test_numbers_at_and_beside_a_threshold_go_the_models_way(name, walked):
     model, X, _ = case(name)
     seen = np.unique(zoo.table(MODELS[name][1])[0]["b"].dropna())
     narrow = seen.astype(np.float32).astype(float)
@@ -107,11 +116,36 @@ def test_numbers_at_and_beside_a_threshold_go_the_models_way(name):
         np.nextafter(edges.astype(kind), kind(way)) for kind in (np.float32, np.float64) for way in (-9, 9)
     ]
     values = np.concatenate([edges, *beside, [0, np.nan if name != "boosting" else 0]])
-    bound, table, route = opened(model, X)
+    with walking(walked):
+        bound, table, route = opened(model, X)
     rows, picks = np.arange(30), np.arange(len(values))[:, np.newaxis].repeat(30, axis=1)
     found = route.predict(rows, [Change((1,), picks, (values,))]).outputs[0]
     batch = table.build(np.tile(rows, len(values)), [Edit(1, slice(None), values[picks.ravel()])])
     np.testing.assert_allclose(found.reshape(len(found), -1), bound.predict(batch), atol=FLOAT32)
+
+
+@pytest.mark.parametrize("name", ["forest", "boosting", "lightgbm forest", "lightgbm root", "xgboost pruned"])
+@settings(max_examples=8)
+@given(
+    size=st.sampled_from([1, 7, 64, 512, 513, 1100]),
+    draws=st.sampled_from([1, 5, 8, 17]),
+    features=st.lists(st.sets(st.integers(0, 4), min_size=1), min_size=1, max_size=3),
+    seed=st.integers(0, 99),
+)
+def test_bitmaps_and_walks_give_the_same_bits(name, size, draws, features, seed):
+    model, X, _ = case(name)
+    rng = np.random.default_rng(seed)
+    X = X.iloc[rng.integers(len(X), size=1100)]
+    rows, picks = np.sort(rng.choice(len(X), size, replace=False)), rng.integers(len(X), size=(draws, size))
+    changes = [Change(tuple(columns), picks) for columns in features]
+    with walking():
+        walked = opened(model, X)[2]
+    mapped = opened(model, X)[2]
+    assert [isinstance(each._whole, bitmaps.Bitmaps) for each in (mapped, walked)] == [True, False]
+    np.testing.assert_array_equal(mapped.baseline, walked.baseline)
+    np.testing.assert_array_equal(
+        mapped.predict(rows, changes).outputs, walked.predict(rows, changes).outputs
+    )
 
 
 def test_cells_that_reach_the_same_leaves_tie_in_a_ranking():
@@ -127,6 +161,7 @@ def test_an_index_too_large_for_the_room_is_made_anew_with_the_same_answer():
     rows = np.arange(len(X))
     changes = [Change(columns, np.stack([rows[::-1], np.roll(rows, 7)])) for columns in [(0,), (1, 2)]]
     roomy, tight = (opened(model, X, room)[2] for room in (10**9, 200_000))
+    assert isinstance(roomy._whole, bitmaps.Bitmaps)
     assert None in tight._whole.blocks
     np.testing.assert_array_equal(tight.predict(rows, changes).outputs, roomy.predict(rows, changes).outputs)
     with pytest.raises(Unsupported, match="memory budget"):

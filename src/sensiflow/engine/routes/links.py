@@ -15,10 +15,10 @@ def _sigmoid(margins: Floats) -> Floats:
     return np.reciprocal(margins, out=margins)
 
 
-def _two_classes(margins: Floats) -> Floats:
-    both = np.empty((len(margins), 2, *margins.shape[2:]))
-    both[:, 1:] = _sigmoid(margins)
-    np.subtract(1, margins, out=both[:, :1])
+def _complemented(second: Floats) -> Floats:
+    both = np.empty((len(second), 2, *second.shape[2:]))
+    both[:, 1:] = second
+    np.subtract(1, second, out=both[:, :1])
     return both
 
 
@@ -40,7 +40,8 @@ FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
     "signed_square": lambda margins: margins * np.abs(margins),
     "isolation": lambda depths: -np.exp2(-depths),
     "sigmoid": _sigmoid,
-    "two_classes": _two_classes,
+    "complemented": _complemented,
+    "two_classes": lambda margins: _complemented(_sigmoid(margins)),
     "one_against_rest": lambda margins: _normalized(_sigmoid(margins)),
     "softmax": _softmax,
 }

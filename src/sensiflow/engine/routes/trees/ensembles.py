@@ -37,6 +37,8 @@ class Unread:
     read: Callable[[Model, Table], Ensemble]
     value_methods: tuple[str, ...] = ("predict",)
     """The methods whose numbers it gives, where it has no classes."""
+    kernels: str = "kernels"
+    """The module that will most likely run it."""
 
 
 _DEEP_TREE_SECONDS = 80e-9
@@ -65,7 +67,7 @@ def find_ensemble(estimator: Any) -> Unread | None:
         trees, read = estimator.wrapped.num_boosted_rounds(), _xgboost
     else:
         return None
-    return Unread(trees * _BOOSTED_TREE_SECONDS, read)
+    return Unread(trees * _BOOSTED_TREE_SECONDS, read, kernels="bitmap_kernels")
 
 
 def _adapts(estimator: Any, library: str) -> bool:
@@ -91,8 +93,15 @@ def _forest_coding(forest: Any, table: Table) -> Coding:
 
 
 def _forest(members: list[Any], model: Model, table: Table) -> Ensemble:
-    parts = [_in_place(tree, tree.feature, tree.value) for tree in (member.tree_ for member in members)]
-    link = Link("identity", np.zeros(parts[0].value.shape[1]), divisor=len(parts))
+    trees = [member.tree_ for member in members]
+    targets, classes = trees[0].value.shape[1:]
+    if targets > 1 and classes > 1 and any(list(each) != [0, 1] for each in model.estimator.classes_):
+        raise Unsupported("the trees give several labels for a row, and not just 0 or 1 for each")
+    # Of two classes' probabilities, the second tells the first.
+    kept = slice(1, 2) if classes == 2 else slice(None)
+    function = "complemented" if (targets, classes) == (1, 2) else "identity"
+    parts = [_in_place(tree, tree.feature, tree.value[..., kept]) for tree in trees]
+    link = Link(function, np.zeros(parts[0].value.shape[1]), divisor=len(parts))
     return Ensemble(parts, link, _forest_coding(model.estimator, table))
 
 

@@ -1,4 +1,4 @@
-"""Packed trees, and the index of which rows reach which split. The one module that calls the kernels."""
+"""Packed trees, and the index of which rows reach which split."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from sensiflow.engine.routes.links import round_to_grid
 from sensiflow.engine.routes.route import Unsupported
 from sensiflow.engine.routes.trees import kernels, packing
 from sensiflow.engine.routes.trees.importing import Ensemble
-from sensiflow.engine.routes.trees.lanes import LANES
+from sensiflow.engine.routes.trees.lanes import LANES, aligned
 from sensiflow.engine.routes.trees.threads import each_in_threads
 
 _BLOCK_BYTES = 4_000_000
@@ -135,8 +135,8 @@ class Index:
         slots[0] = 0  # a walk halts at a leaf as at a changed column
         scratch = (
             slots,
-            _aligned(max(map(len, features)) * rows * LANES, np.float32),
-            _aligned(rows * forest.outputs * LANES, np.float64),
+            aligned(max(map(len, features)) * rows * LANES, np.float32),
+            aligned(rows * forest.outputs * LANES, np.float64),
             np.zeros(rows, np.uint8),
             *np.empty((2, (kernels.SEEDS + 1) * LANES), np.int64),
             np.empty(kernels.SEEDS, np.uint32),
@@ -149,10 +149,3 @@ class Index:
             changes = np.concatenate(chosen), chosen_ends, columns, column_ends, pool, sources, picks
             located = low, high - low, block.order, block.leaves, block.visits
             kernels.perturb(forest.trees, self.x, self.sums, located, changes, out, scratch)
-
-
-def _aligned(size: int, dtype: Any) -> NDArray[Any]:
-    """Zeros that start a cache line, so that no row's lanes straddle two."""
-    padded = np.zeros(size + 16, dtype)
-    start = -padded.ctypes.data % 64 // padded.itemsize
-    return padded[start : start + size]

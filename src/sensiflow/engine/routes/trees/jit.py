@@ -10,7 +10,7 @@ from zlib import crc32
 import numba
 
 # Numba's cache watches a function's own file only, and a stale kernel could write out of bounds.
-_SOURCES = ("jit.py", "kernels.py", "lanes.py", "packing.py", "symmetric_kernels.py")
+_SOURCES = ("bitmap_kernels.py", "jit.py", "kernels.py", "lanes.py", "packing.py", "symmetric_kernels.py")
 _VERSION = crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SOURCES))
 
 u: Any = numba.uint64

@@ -21,6 +21,8 @@ _LINKS = {
     "Logloss": "two_classes",
     "CrossEntropy": "two_classes",
     "MultiClass": "softmax",
+    "MultiLogloss": "sigmoid",
+    "MultiCrossEntropy": "sigmoid",
     "Poisson": "exponential",
     "Tweedie": "exponential",
 }

@@ -19,6 +19,7 @@ from sensiflow.engine.routes.trees.importing import Ensemble
 from sensiflow.models.wrappers import is_one_of
 
 if TYPE_CHECKING:
+    from sensiflow.engine.routes.trees.bitmaps import Bitmaps
     from sensiflow.engine.routes.trees.forest import Index
 
 _SYMMETRIC_TREE_SECONDS, _HASH_SECONDS = 3e-9, 200e-9
@@ -34,14 +35,14 @@ def open_trees(model: Model, table: Table, budget: Budget) -> Route | None:
     source = find_ensemble(model.estimator)
     if source is None:
         return None
-    require_method(model, "tree", source.value_methods)
-    budget = afford_kernels(budget, budget.cells * source.row_seconds, "kernels")
+    _require_method(model, source.value_methods)
+    budget = afford_kernels(budget, budget.cells * source.row_seconds, source.kernels)
     return TreeRoute(model, table, budget, source.read(model, table))
 
 
 def _open_symmetric(model: Model, table: Table, budget: Budget) -> Route:
     booster = model.estimator
-    require_method(model, "tree")
+    _require_method(model)
     row_seconds = (
         booster.tree_count_ * _SYMMETRIC_TREE_SECONDS + len(booster.get_cat_feature_indices()) * _HASH_SECONDS
     )
@@ -51,11 +52,18 @@ def _open_symmetric(model: Model, table: Table, budget: Budget) -> Route:
     return SymmetricRoute(model, table, budget)
 
 
+def _require_method(model: Model, value_methods: Sequence[str] = ("predict",)) -> None:
+    multilabel = (model.method, model.response) == ("predict_proba", "value")
+    if not multilabel:
+        require_method(model, "tree", value_methods)
+
+
 class TreeRoute(Route):
     name = "trees"
 
     def __init__(self, model: Model, table: Table, budget: Budget, ensemble: Ensemble) -> None:
-        from sensiflow.engine.routes.trees.forest import Forest, Index
+        from sensiflow.engine.routes.trees.bitmaps import questions_of
+        from sensiflow.engine.routes.trees.forest import Forest
 
         self.response, self.workers = model.response, budget.workers
         self._link, self._coding = ensemble.link, ensemble.coding
@@ -70,13 +78,15 @@ class TreeRoute(Route):
         if self._room <= 0:
             raise Unsupported("a float32 copy of the table does not fit in the memory budget")
         self._x = self._coded_table(table)
-        self._whole = Index(self._forest, self._x, self._room * 3 // 4, self.workers, self.workers)
-        self._part: tuple[bytes, Index] | None = None
+        self._questions = questions_of(self._forest, len(table), self._room // 2, self.workers)
+        self._whole = self._indexed(self._x, self._room * 3 // 4, self.workers)
+        self._part: tuple[bytes, Index | Bitmaps] | None = None
         self._indexing = threading.Lock()
         self.baseline = self._link.of_table(self._whole.sums)
         self.batch_rows = min(self._whole.block_rows, len(table))
         self.call_cells = _CALL_OUTPUTS // len(self.baseline)
-        if len(self._whole.spans) > 8:  # features in one call share each block's way into the cache
+        # Features in one call share each block's way into the cache.
+        if not self._questions and len(table) > 8 * self.batch_rows:
             self.call_cells = max(self.call_cells, _LEAST_CALL_FEATURES * budget.cells // len(table.names))
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
@@ -94,16 +104,22 @@ class TreeRoute(Route):
             start += len(some)
         return Answer(self._link(sums), sums[:, 0].size)
 
-    def _index(self, rows: Positions) -> "Index":
+    def _index(self, rows: Positions) -> "Index | Bitmaps":
         if len(rows) == self._x.shape[1]:
             return self._whole
-        from sensiflow.engine.routes.trees.forest import Index
-
         with self._indexing:
             if self._part is None or self._part[0] != rows.tobytes():
-                index = Index(self._forest, self._x.take(rows, axis=1), self._room // 4, self.workers)
+                index = self._indexed(self._x.take(rows, axis=1), self._room // 4)
                 self._part = rows.tobytes(), index
             return self._part[1]
+
+    def _indexed(self, x: Floats, room: int, threads: int = 1) -> "Index | Bitmaps":
+        from sensiflow.engine.routes.trees.bitmaps import Bitmaps
+        from sensiflow.engine.routes.trees.forest import Index
+
+        if self._questions:
+            return Bitmaps(self._questions, x)
+        return Index(self._forest, x, room, self.workers, threads)
 
     def _coded(self, columns: Sequence[int], values: Sequence[Column]) -> Floats:
         """The columns that some tree splits on. The model may refuse a value in the others too."""
