@@ -116,7 +116,10 @@ def _side(result: Result) -> Side:
 
 
 def _with_loss(found: Comparison, old_blocks: Floats, new_blocks: Floats) -> Comparison:
-    change = loss_change(found.in_service, found.candidate, old_blocks, new_blocks)
+    # A metric that we only call has fewer blocks for a model of many classes, each a sum of the finer ones.
+    count = min(len(old_blocks), len(new_blocks))
+    old, new = (np.bincount(np.arange(len(each)) % count, each) for each in (old_blocks, new_blocks))
+    change = loss_change(found.in_service, found.candidate, old, new)
     is_worse = change is not None and change.low > 0
     worse = _what_got_worse(found.in_service.performance, found.candidate.performance) if is_worse else None
     return replace(found, loss_change=change, worse=worse)

@@ -5,14 +5,16 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sensiflow.engine.arrays import Floats
+from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.design import at_fractions
 from sensiflow.engine.metrics import rowwise
+from sensiflow.engine.metrics.cells import MOST_CLASSES, influence_by_cell
 from sensiflow.engine.metrics.metric import Loss, Metric
 from sensiflow.errors import InputError
 from sensiflow.privacy import describe_error, quote_error
@@ -34,14 +36,27 @@ class Called(Metric):
     has_influence: bool = False
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
-        uneven = weight if np.ptp(weight) > 0 else None
+        rows, uneven = self._counted(weight)
+        labels, outputs = (each if rows is None else each.take(rows, axis=-1) for each in (truth, predicted))
+        loss_of = partial(self._loss_of, weight=uneven)
         value = np.empty((len(predicted), predicted.shape[-2]))
         for change, draw in np.ndindex(value.shape):
-            value[change, draw] = self.loss_of(truth, predicted[change, ..., draw, :], uneven)
-        return Loss(value, None)
+            value[change, draw] = loss_of(labels, outputs[change, ..., draw, :])
+        if not self.has_influence or self.labels is None:
+            return Loss(value, None)
+        classes, influence = len(self.labels), np.zeros(predicted.shape)
+        for change in np.flatnonzero(np.isfinite(value).all(axis=1)):
+            cells = truth.astype(np.intp) * classes + predicted[change]
+            influence[change] = influence_by_cell(loss_of, cells, classes, rows, uneven, value[change, 0])
+        return Loss(value, influence)
 
-    def loss_of(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats | None = None) -> float:
-        """Of one table. NaN where the metric is undefined."""
+    def call(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats | None = None) -> float:
+        """The score of one table."""
+        weights = {} if weight is None else {"sample_weight": weight / weight.mean()}
+        return self._apply(self._labels(truth), predicted, **weights)
+
+    def _loss_of(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats | None) -> float:
+        """NaN where the metric is undefined."""
         try:
             score = self.call(truth, predicted, weight)
         except InputError:
@@ -52,17 +67,16 @@ class Called(Metric):
             raise InputError(f"The metric {self.name} failed: {describe_error(error)}.") from None
         return (score - self.best) * (1 if self.rises_with_loss else -1) if math.isfinite(score) else np.nan
 
-    def call(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats | None = None) -> float:
-        """No weights are even weights."""
-        weights = {}
-        if weight is not None:
-            rows = np.flatnonzero(weight)
-            if np.ptp(weight := weight[rows]) > 0 and self.takes_weights:
-                weights = {"sample_weight": weight / weight.mean()}
-            elif np.ptp(weight) > 0:  # Another metric had rare classes topped up.
-                rows = rows[at_fractions(weight, (np.arange(len(rows)) + 0.5) / len(rows))]
-            truth, predicted = truth.take(rows, axis=-1), predicted.take(rows, axis=-1)
-        return self._apply(self._labels(truth), predicted, **weights)
+    def _counted(self, weight: Floats) -> tuple[Positions | None, Floats | None]:
+        """The rows to give the function, unless it is all of them, and their weights, unless they are even."""
+        rows = None if weight.all() else np.flatnonzero(weight)
+        counted = weight if rows is None else weight[rows]
+        if not len(counted) or np.ptp(counted) == 0:
+            return rows, None
+        if self.takes_weights:
+            return rows, counted
+        # Rare classes were topped up for another metric, and must not count for more here.
+        return at_fractions(weight, (np.arange(len(counted)) + 0.5) / len(counted)), None
 
     def _apply(self, y: NDArray[Any], predicted: NDArray[Any], **weights: Floats) -> float:
         return self.sign * float(self.function(y, self._as_taken(predicted), **weights))
@@ -93,7 +107,7 @@ def tried(metric: Called, outputs: int, greater_is_better: bool | None) -> Calle
     metric = replace(metric, takes_weights="sample_weight" in parameters_of(metric.function))
     try:
         with warnings.catch_warnings(action="ignore"):
-            best, close, worse = (metric.call(truth, each, even) for each in (perfect, near, poor))
+            best, close, worse = (metric.call(truth, each) for each in (perfect, near, poor))
     except Exception as error:
         refusal = f"The metric {metric.name} does not fit this model: {quote_error(error)}."
         if greater_is_better is None:
@@ -108,6 +122,7 @@ def tried(metric: Called, outputs: int, greater_is_better: bool | None) -> Calle
     metric = replace(metric, best=round(best, 12), rises_with_loss=rises_with_loss)
     if metric.takes_weights and _fails(metric, truth, near, np.linspace(1, 2, len(even))):
         metric = replace(metric, takes_weights=False)
+    metric = replace(metric, has_influence=_goes_by_cells(metric, truth, near, close))
     if (close < best or worse < best) if rises_with_loss else (close > best or worse > best):
         # The predictions are not on the labels' scale, as with risks against survival times.
         mirrored = (
@@ -157,6 +172,18 @@ def _fails(metric: Called, truth: NDArray[Any], predicted: NDArray[Any], weight:
     except Exception:
         return True
     return False
+
+
+def _goes_by_cells(metric: Called, truth: NDArray[Any], predicted: NDArray[Any], score: float) -> bool:
+    """Whether it reads a few classes, and in whatever order the rows come."""
+    if metric.reads != "label" or metric.labels is None or len(metric.labels) > MOST_CLASSES:
+        return False
+    order = np.random.default_rng(0).permutation(len(truth))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return math.isclose(metric.call(truth[order], predicted[order]), score)
+    except Exception:
+        return False
 
 
 def _distance(metric: Called) -> Metric:
