@@ -22,7 +22,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.inspection import partial_dependence, permutation_importance
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import make_scorer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -61,6 +61,10 @@ def bag_of_words():
 
 def own_metric(truth, predicted):
     return np.mean(truth == predicted)
+
+
+def own_error(truth, predicted):
+    return np.mean(np.abs(truth - predicted))
 
 
 def many_classes():
@@ -114,6 +118,7 @@ CASES = {
     "Log loss": Case({"metric": "neg_log_loss"}),
     "The user's own metric": Case({"metric": own_metric}),
     "The same, logistic model": Case({"metric": own_metric}, model=LogisticRegression),
+    "The same, of a linear model's numbers": Case({"metric": own_error}, model=LinearRegression),
     "A scorer that we only call, logistic model": Case(
         {"metric": "adjusted_rand_score"}, model=LogisticRegression
     ),

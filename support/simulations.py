@@ -18,6 +18,20 @@ def hamming(truth, predicted):
     return np.mean(truth != predicted)
 
 
+def disagreement(truth, predicted):
+    """1 less Cohen's kappa."""
+    chance = truth.mean() * (1 - predicted.mean()) + predicted.mean() * (1 - truth.mean())
+    return hamming(truth, predicted) / chance
+
+
+def root_error(truth, predicted):
+    return np.sqrt(np.mean((truth - predicted) ** 2))
+
+
+def median_error(truth, predicted):
+    return np.median(np.abs(truth - predicted))
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
@@ -59,8 +73,9 @@ class Case:
         return X, y if self.intercept is None else (y + self.intercept > 0).astype(int), weight
 
     def loss(self, truth, X, weight):
-
         score = X @ SLOPES + (self.intercept or 0)
+        if callable(self.metric):
+            return self.metric(truth, score if self.intercept is None else score > 0)
         if self.metric == "brier":
             return 2 * np.average((expit(score) - truth) ** 2, weights=weight)
         if self.intercept is None:
@@ -122,6 +137,12 @@ CASES = [
     *(Case("AUC", rows, "roc_auc", intercept=0) for rows in (300, 5000)),
     Case("Macro F1", 1000, "f1_macro", intercept=-2),
     Case("The user's own function", 1000, hamming, intercept=0),
+    *(
+        Case("Own function, a ratio, with a 15% class", rows, disagreement, intercept=-2.8)
+        for rows in (300, 2000)
+    ),
+    *(Case("Own function, a root of a mean", rows, root_error) for rows in (300, 2000)),
+    *(Case("Own function, a median", rows, median_error) for rows in (300, 2000)),
     Case("Sample weights", 1000, weighted=True),
     *(Case("Households of five, with `unit`", rows, clustered=True) for rows in (300, 2000)),
     Case("A 1% class, topped up in 1,000", 40_000, "brier", intercept=-6.3, sample=1000),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from sklearn.datasets import make_classification
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from sensiflow import measure
 
@@ -87,3 +87,34 @@ def test_two_classes_cost_three_calls_beyond_the_repeats():
 
     assert calls([0, 1]) - calls([0]) == 2 * (5 + 3)
     assert max(lengths) == 1500
+
+
+def numbers(rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 6))
+    y = X.sum(axis=1) + rng.normal(size=rows)
+    return LinearRegression().fit(X, y), X, y
+
+
+@pytest.mark.parametrize("rows", [400, 2000])
+@pytest.mark.parametrize("total", [np.mean, np.sum])
+def test_a_metric_of_numbers_has_about_the_built_in_errors(total, rows):
+    metric = ["neg_mean_absolute_error", lambda truth, predicted: total(np.abs(truth - predicted))]
+    ours, called = measure(*numbers(rows), metric=metric, curves=False).by_metric.values()
+    ratios = errors(called) / errors(ours) / total(np.ones(rows))
+    assert 0.9 < ratios.mean() < 1.3
+
+
+def test_a_long_table_is_read_twice_for_the_errors_and_not_once_for_each_block():
+    lengths = []
+
+    def counted(truth, predicted):
+        lengths.append(len(truth))
+        return np.sqrt(np.mean(np.square(truth - predicted)))
+
+    def rows_read(features):
+        lengths.clear()
+        measure(*numbers(2000), metric=counted, features=features, curves=False, workers=1)
+        return sum(lengths)
+
+    assert rows_read([0, 1]) - rows_read([0]) == 2 * (1 + 2) * 5 * 2000

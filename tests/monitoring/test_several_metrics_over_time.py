@@ -43,3 +43,23 @@ def test_the_gate_takes_the_baselines_metrics_that_have_names_unless_told_otherw
     assert list(alone.result.metrics) == [first]
     assert done.accepted and done.drift.comparison.loss_change == alone.drift.comparison.loss_change
     assert not gate(Scorecard({"income": 0})).accepted
+
+
+def squared(truth, y_prob):
+    return np.mean(np.square(truth - y_prob))
+
+
+@pytest.mark.parametrize(
+    ("function", "ours", "tolerance"), [(agreement, "accuracy", 1e-6), (squared, "brier", 0.4)]
+)
+def test_the_gate_pairs_two_models_by_a_function_as_by_the_built_in_metric(
+    tmp_path, function, ours, tolerance
+):
+    def change(name, metric):
+        lender = Lender(tmp_path / name)
+        lender.audit(0, metric=metric)
+        return lender.gate(Scorecard({"age": 0.4}), Scorecard(), metric=metric).drift.comparison.loss_change
+
+    called, built_in = change("called.db", function), change("ours.db", ours)
+    assert called.value == pytest.approx(built_in.value)
+    assert called.error == pytest.approx(built_in.error, rel=tolerance)

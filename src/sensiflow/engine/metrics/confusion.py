@@ -70,7 +70,9 @@ class Matthews(Confusion):
         def total(values: Floats) -> Floats:
             return values.sum(axis=1, keepdims=True)
 
-        true_spread, called_spread = (np.round(1 - total(count**2), 14) for count in (true, called))
+        true_spread, called_spread = (
+            np.maximum(1 - total(count**2), 0).round(14) for count in (true, called)
+        )
         scale = divide(1, np.sqrt(true_spread * called_spread))
         score = (total(hits) - total(true * called)) * scale
         slopes = [

@@ -12,10 +12,9 @@ from scipy import sparse
 
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.design import Design
+from sensiflow.engine.metrics.jackknife import BLOCKS, Jackknife
 from sensiflow.engine.metrics.metric import Loss, Metric, Output, divide
 from sensiflow.engine.model import Response, decide
-
-_CALLED_BLOCKS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +73,8 @@ class Reference:
         unperturbed: NDArray[Any],
         counted: NDArray[np.bool_] | bool = True,
     ) -> None:
-        if not metric.has_influence:  # Each block costs calls.
-            design = replace(design, block=design.block % _CALLED_BLOCKS)
+        if not metric.has_influence:
+            design = replace(design, block=design.block % BLOCKS)
         self.metric, self.design, self.rows, self.truth = metric, design, rows, truth
         self.unperturbed = unperturbed
         weight = design.weight[rows] * counted
@@ -86,7 +85,7 @@ class Reference:
             None if self.before.influence is None else self.before.influence.mean(axis=1, keepdims=True)
         )
         self._last_summing: tuple[Positions | None, Any] | None = None
-        self._left_out_before: tuple[bytes | None, Floats] | None = None
+        self._last_jackknife: tuple[object, Jackknife] | None = None
         # The strata's sizes were set by the whole table, so they are less noisy than the sample's size suggests.
         shape = len(design.drawn), design.blocks
         spread = np.bincount(design.stratum * shape[1] + design.block, minlength=shape[0] * shape[1]).reshape(
@@ -105,7 +104,7 @@ class Reference:
         draws = after.value - before
         if after.influence is None or self._influence_before is None:
             means = after.value.mean(axis=1)
-            blocks = np.stack([self._jackknife(*each) for each in zip(predicted, donors, means, strict=True)])
+            blocks = np.stack([self._resampled(*each) for each in zip(predicted, donors, means, strict=True)])
         else:
             blocks = self._project(
                 np.subtract(after.influence, self._influence_before, out=after.influence), donors
@@ -120,7 +119,8 @@ class Reference:
     def blocks_before(self) -> Floats:
         """Each block's part in the error of the loss on unperturbed rows."""
         if self._influence_before is None:
-            return self._jackknife(self.unperturbed[0], None, float(self.before.value.mean()), paired=False)
+            jackknife = self._jackknife(self.unperturbed.shape[-2], None, None)
+            return jackknife.parts(self.unperturbed[0], float(self.before.value.mean()))
         return self._project(self._influence_before.copy(), [None])[0]
 
     def _project(self, influence: Floats, donors: Sequence[Positions | None]) -> Floats:
@@ -154,32 +154,20 @@ class Reference:
             known = self._last_summing = picks, sparse.csc_array(parts, shape=shape)
         return known[1]
 
+    def _resampled(self, predicted: NDArray[Any], donors: Positions | None, loss: float) -> Floats:
+        if (predicted == self.unperturbed[0, ..., :1, :]).all():
+            return np.zeros(self.design.blocks)
+        draws, known = predicted.shape[-2], self._last_jackknife
+        key = draws, None if donors is None else donors.tobytes()
+        if known is None or known[0] != key:
+            before = self.unperturbed[0].take(np.arange(draws) % self.unperturbed.shape[-2], axis=-2)
+            paired = (before, float(self.before.value.mean())) if self.before.value.any() else None
+            known = self._last_jackknife = key, self._jackknife(draws, donors, paired)
+        return known[1].parts(predicted, loss)
+
     def _jackknife(
-        self, predicted: NDArray[Any], donors: Positions | None, loss: float, paired: bool = True
-    ) -> Floats:
-        """Leave out a block's rows, and the values that they gave. The draws are scored as one long table."""
-        draws, blocks = predicted.shape[-2], self.design.blocks
-        still = paired and (predicted == self.unperturbed[0, ..., :1, :]).all()
-        if still or np.isnan(loss) or blocks < 2:
-            return np.zeros(blocks)
-        own = np.tile(self.design.block[self.rows], draws)
-        lent = own if donors is None else self.design.block[donors].ravel()
-        truth, weight = np.tile(self.truth, draws), np.tile(self.weight, draws)
-
-        def losses(outputs: NDArray[Any]) -> Floats:
-            stacked = outputs.reshape(1, *outputs.shape[:-2], 1, -1)
-            masks = (weight * (own != block) * (lent != block) for block in range(blocks))
-            return np.array([self.metric.loss(truth, stacked, mask).value.item() for mask in masks])
-
-        left_out = losses(predicted)
-        # A metric that sums over the rows has grown with the long table.
-        scale = float(divide(loss, np.nanmean(left_out), 1.0)) if np.isfinite(left_out).any() else np.nan
-        if paired and self.before.value.any():
-            key = None if donors is None else donors.tobytes()
-            if (remembered := self._left_out_before) is None or remembered[0] != key:
-                before = self.unperturbed[0].take(np.arange(draws) % self.unperturbed.shape[-2], axis=-2)
-                remembered = self._left_out_before = key, losses(before)
-            left_out = left_out - remembered[1]
-        if np.isnan(left_out).all():
-            return left_out
-        return np.nan_to_num(np.nanmean(left_out) - left_out) * scale * np.sqrt((blocks - 1) / blocks)
+        self, draws: int, donors: Positions | None, before: tuple[NDArray[Any], float] | None
+    ) -> Jackknife:
+        block = self.design.block
+        own, lent = np.tile(block[self.rows], (draws, 1)), None if donors is None else block[donors]
+        return Jackknife(self.metric, self.truth, self.weight, own, lent, self.design.blocks, before)
