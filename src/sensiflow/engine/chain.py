@@ -11,6 +11,7 @@ from sensiflow.engine.analyses.sensitivity import Tally
 from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job
 from sensiflow.engine.execution.local import THIS_MACHINE
+from sensiflow.engine.memory import keep_freed_pages
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.engine.sampling.strata import Drawn
 from sensiflow.engine.timings import Timings
@@ -43,6 +44,7 @@ class Chain:
         `drawn` are the rows of another model's measurement of the same table, which this one is to share.
         """
         timings = Timings()
+        keep_freed_pages()
 
         def fold(
             rows: Dataset, keep: Collection[str], like: Sample | None, drawn: Drawn | None

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import psutil
 
 from sensiflow.errors import InputError
@@ -23,6 +24,7 @@ _CGROUP_FILES = {
 }
 # Less than this is within the part that is kept back.
 _SMALL_BYTES = 10_000_000
+_KEPT_BYTES = 32_000_000
 
 
 def room(memory: str | int | None) -> int:
@@ -37,6 +39,14 @@ def room(memory: str | int | None) -> int:
             )
         free = min(free, size_in_bytes(memory) - held)
     return int(free * _SPENDABLE)
+
+
+def keep_freed_pages() -> None:
+    """Have the allocator keep up to 32 MB of what is freed, since fresh pages cost more than the work on them.
+
+    glibc hands back whatever exceeds twice the largest block that it has seen freed. This one is never touched.
+    """
+    np.empty(_KEPT_BYTES // 2, np.uint8)
 
 
 def require(size: float, memory: str | int | None, purpose: str, remedy: str) -> None:

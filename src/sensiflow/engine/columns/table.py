@@ -15,6 +15,9 @@ ColumnKind = Literal["number", "category", "time"]
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _SLAB_CELLS = 500_000
+_FEW_ROWS = 1024
+# Writing one column into a small frame takes as long as making a new frame of so many.
+_COLUMNS_AN_EDIT = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +73,10 @@ class Table:
             if self.is_sparse:
                 yield some, self._by_column[:, some].T.toarray().astype(np.float64, copy=False)
             else:
-                yield some, np.stack([self.numbers(column) for column in some])
+                slab = np.empty((len(some), len(self)))
+                for at, column in enumerate(some):
+                    slab[at] = self.numbers(column)
+                yield some, slab
 
     def take(self, rows: Positions) -> "Table":
         """The table of these ascending rows."""
@@ -86,13 +92,20 @@ class Table:
         if self._matrix is not None and all(edit.values.dtype == self._matrix.dtype for edit in edits):
             matrix = _edit_array(self._matrix[rows], edits)
             return pd.DataFrame(matrix, index=index, columns=self.data.columns, copy=False)
-        batch = (self._packed if len(rows) >= len(self) else self.data).take(rows)
-        batch.index = pd.RangeIndex(len(rows)) if index is None else index
         edited: dict[int, Column] = {}
         for edit in edits:
             if edit.column not in edited:
                 edited[edit.column] = cast(self.column(edit.column)[rows], edit.values.dtype)
             edited[edit.column][edit.at] = edit.values
+        many_edits = len(edited) > 1 and len(edited) * _COLUMNS_AN_EDIT >= len(self.names)
+        dtypes = {*self.dtypes, *(each.dtype for each in edited.values())}
+        if many_edits and len(rows) <= _FEW_ROWS and all(map(_is_plain, dtypes)):
+            columns = {
+                at: edited[at] if at in edited else each[rows] for at, each in enumerate(self._columns)
+            }
+            return pd.DataFrame(columns, index=index).set_axis(self.data.columns, axis=1)
+        batch = (self._packed if len(rows) >= len(self) else self.data).take(rows)
+        batch.index = pd.RangeIndex(len(rows)) if index is None else index
         for column, values in edited.items():
             batch.isetitem(column, pd.Series(values, index=batch.index, dtype=values.dtype, copy=False))
         return batch
@@ -116,8 +129,7 @@ class Table:
     @cached_property
     def _matrix(self) -> Any:
         """A small frame of one plain type as rows, which are quicker to gather and for a model to read."""
-        first = self.dtypes[0]
-        plain = isinstance(first, np.dtype) and first.kind in "iuf" and len(set(self.dtypes)) == 1
+        plain = _is_plain(self.dtypes[0]) and len(set(self.dtypes)) == 1
         return np.ascontiguousarray(self.data.to_numpy()) if plain and self._is_small else None
 
     @cached_property
@@ -132,6 +144,10 @@ class Table:
     @cached_property
     def _by_column(self) -> Any:
         return self.data.tocsc()
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
 
 
 def values_of(series: pd.Series) -> Column:
