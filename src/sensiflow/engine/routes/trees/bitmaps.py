@@ -53,7 +53,7 @@ def questions_of(forest: Forest, rows: int, room: int, workers: int) -> Question
     """None unless the trees are small, split on numbers only, and have bitmaps that fit the room."""
     nodes, values, sides = forest.trees
     large = len(nodes) > (2 * MOST_SPLITS_A_TREE + 1) * len(forest.roots)
-    if large or len(sides) or values.shape[1] > 1 or 4 * nodes.nbytes > room:
+    if large or sides is not None or values.shape[1] > 1 or 4 * nodes.nbytes > room:
         return None
     questions = Questions(forest)
     return questions if 4 * nodes.nbytes + questions.bytes_for(rows, workers) <= room else None

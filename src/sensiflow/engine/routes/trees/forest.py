@@ -31,8 +31,11 @@ class Forest:
         sizes = np.concatenate([part.sizes for part in parts])
         self.roots, leaves = (np.concatenate([[0], np.cumsum(each)]) for each in (sizes, (sizes + 1) // 2))
         self.nodes = np.zeros(self.roots[-1], packing.NODE)
-        self.values = np.zeros((leaves[-1], parts[0].value.shape[1]))
-        self.trees = self.nodes, self.values, ensemble.sides
+        width = parts[0].value.shape[1]
+        leaves += width + 1  # past the rows that pure leaves share
+        self.values = np.zeros((leaves[-1], width))
+        # Without sides, the loops are compiled without their test for a split on categories.
+        self.trees = self.nodes, self.values, ensemble.sides if len(ensemble.sides) else None
         self.roots, self.outputs = self.roots[:-1], len(ensemble.link.offset)
         self.deepest = int(sizes.max()) // 2 + 2
         used = np.zeros(columns + 2, bool)

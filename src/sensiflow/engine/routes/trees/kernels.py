@@ -26,20 +26,22 @@ _AHEAD = 6
 
 @inlined
 def _side(node: Any, number: Any, sides: Any) -> Any:
-    if node.sign == 0:
+    if sides is not None and node.sign == 0:
         return np.int64(sides[u(node.threshold) + u(number)])
     return np.int64(number * node.sign > node.threshold)
 
 
 @inlined
 def _sides(node: Any, lanes: Any, at: Any, draws: Any, sides: Any) -> Any:
-    if node.sign != 0:
-        return above(lanes, at, node.sign, node.threshold)
-    bits = np.int64(0)
-    for lane in range(LANES):
-        code = lanes[u(at + lane)] if draws >> lane & 1 else np.float32(0)  # the other lanes hold anything
-        bits |= np.int64(sides[u(node.threshold) + u(code)]) << lane
-    return bits
+    if sides is not None and node.sign == 0:
+        bits = np.int64(0)
+        for lane in range(LANES):
+            code = (
+                lanes[u(at + lane)] if draws >> lane & 1 else np.float32(0)
+            )  # the other lanes hold anything
+            bits |= np.int64(sides[u(node.threshold) + u(code)]) << lane
+        return bits
+    return above(lanes, at, node.sign, node.threshold)
 
 
 @compiled
@@ -124,11 +126,11 @@ def _finish(trees: Any, x: Any, low: Any, rows: Any, outputs: Any, scratch: Any,
         for each in range(_descend(trees, x, low, scratch, count)):
             walk = halted[u(each)]
             node = nodes[u(walk >> _NODE_AT)]
-            ends = np.int64(node.column == 0)
+            ends, old = np.int64(node.column == 0), old_leaves[u((walk & _BELOW_NODE) >> _SEED_AT)]
             fetch(values, node.child * width * ends)
-            fetch(values, old_leaves[u((walk & _BELOW_NODE) >> _SEED_AT)] * width)
+            fetch(values, old * width)
             walks[u(ended)] = halted[u(parted)] = walk
-            ended, parted = ended + ends, parted + 1 - ends
+            ended, parted = ended + (ends & (node.child != old)), parted + 1 - ends
         for each in range(ended):
             walk = walks[u(each)]
             node, old = nodes[u(walk >> _NODE_AT)], old_leaves[u((walk & _BELOW_NODE) >> _SEED_AT)]

@@ -4,6 +4,8 @@ import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sensiflow.engine.model import Model
@@ -37,7 +39,9 @@ def read_lightgbm(text: str, model: Model, coding: Coding) -> Ensemble:
         fields.setdefault(name, []).append(line)
 
     def joined(name: str, dtype: Any = np.int64) -> NDArray[Any]:
-        return np.fromstring(" ".join(filter(None, fields.get(name, ()))), dtype, sep=" ")
+        """Arrow parses numbers four times as fast as NumPy."""
+        given = pa.array(filter(None, fields.get(name, ())), pa.large_string())
+        return pc.split_pattern(given, " ").flatten().cast(pa.from_numpy_dtype(dtype)).to_numpy()
 
     leaves, decision = joined("num_leaves"), joined("decision_type")
     if joined("is_linear").any():

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import from_dtype, types
 
-from sensiflow.engine.routes.trees.jit import compiled, u
+from sensiflow.engine.routes.trees.jit import compiled, inlined, u
 
 NODE = np.dtype([("column", "u4"), ("child", "u4"), ("sign", "f4"), ("threshold", "f4")], align=True)
 """A row goes to `child + (number * sign > threshold)`. NaN fails every comparison, so the sign sets its side.
@@ -35,6 +35,16 @@ def load_pack() -> None:
     pack.disable_compile()
 
 
+@inlined
+def _row_for(value: Any, at: Any, free: Any) -> Any:
+    """Leaves of zeros share row 0, and those with just a 1 the row after its output. So they stay in the cache."""
+    filled = pure = np.int64(0)
+    for output in range(value.shape[1]):
+        filled += value[at, output] != 0
+        pure += (value[at, output] == 1) * (output + 1)
+    return free if filled > (pure > 0) else pure
+
+
 @compiled
 def pack(given: Any, root: Any, leaf: Any, nodes: Any, values: Any, used: Any, stack: Any) -> None:
     """Lay trees out depth first with children side by side, from node `root` and value `leaf` on."""
@@ -47,10 +57,11 @@ def pack(given: Any, root: Any, leaf: Any, nodes: Any, values: Any, used: Any, s
             depth -= 1
             at, node = u(stack[depth, 0]), nodes[u(stack[depth, 1])]
             if left[at] < 0:
-                node.column, node.child, node.sign, node.threshold = 0, held, 1, outputs[tree]
+                row = _row_for(value, at, held)
+                node.column, node.child, node.sign, node.threshold = 0, row, 1, outputs[tree]
                 for output in range(value.shape[1]):
-                    values[u(held), output] = value[at, output]
-                held += 1
+                    values[u(row), output] = value[at, output]
+                held += row == held
                 continue
             # The float32 numbers that go left are those up to `edge`.
             edge = np.float32(threshold[at])
