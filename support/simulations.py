@@ -152,4 +152,5 @@ CASES = [
     Case("`conditional`", 1000, perturbation="conditional"),
     *(Case("Exponential features", rows, SQUARED, "exponential") for rows in (300, 5000)),
     *(Case("Lognormal features", rows, SQUARED, "lognormal") for rows in (300, 5000)),
+    Case("Lognormal features, R²", 300, spread="lognormal"),
 ]

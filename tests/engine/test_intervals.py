@@ -15,6 +15,13 @@ def test_intervals_hold_the_truth_95_times_in_100(case):
     assert ((covered >= 0.93) & (covered <= 0.99)).all()
 
 
+@pytest.mark.parametrize(
+    "case", [c for c in CASES if c.rows == 300 and c.spread == "lognormal"], ids=lambda case: case.name
+)
+def test_intervals_hold_under_heavy_tails(case):
+    assert case.coverage(trials=250, truth_rows=1_000_000).mean(axis=1).min() >= 0.92
+
+
 def test_copies_of_a_unit_add_no_certainty(normal):
     X = normal(300, 2)
     copies = X.loc[X.index.repeat(8)]

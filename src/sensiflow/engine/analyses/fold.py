@@ -95,7 +95,7 @@ def _estimate(rise: Rise) -> Estimate:
 
 
 def _columns(name: str, estimate: Estimate, least: Any = -np.inf, most: float = np.inf) -> dict[str, Floats]:
-    low, high = estimate.interval()
+    low, high = estimate.reported_interval()
     return {
         name: estimate.value,
         f"{name}_low": np.maximum(low, least),

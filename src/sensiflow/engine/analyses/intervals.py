@@ -41,6 +41,34 @@ class Estimate:
         above = np.where(skew > 0, long + stretch, short)
         return self.value - below * error, self.value + above * error
 
+    def reported_interval(self) -> tuple[Floats, Floats]:
+        """The 95% interval, with more room where a few blocks of either sign stand far out from the rest.
+
+        Such a sample is likely to have missed rows that lie further out still, and the skew does not tell where
+        they would pull: in a ratio, a large row of the denominator lowers both the value and its error.
+        """
+        low, high = self.interval()
+        error, blocks = self.error, max(self.blocks.shape[1], 2)
+        cubes = (np.abs(divide(self.blocks, error[:, np.newaxis])) ** 3).sum(axis=1)
+        # Normal blocks give 1.6 over the root of their number. The other constants come from simulations.
+        room = np.clip(24 * (cubes - 1.6 / np.sqrt(blocks) - 0.1), 0, 3)
+        usual, (down, up) = stdtrit(blocks - 1, 0.975), self._leanings()
+        return (
+            np.minimum(low, self.value - (usual + down * room) * error),
+            np.maximum(high, self.value + (usual + up * room) * error),
+        )
+
+    def _leanings(self) -> tuple[Floats | float, Floats | float]:
+        """The part of that room which each end gets. A missed row most often adds to a loss."""
+        return 0, 1
+
+
+class _Shares(Estimate):
+    def _leanings(self) -> tuple[Floats, Floats]:
+        """A missed row raises its own feature's share, and lowers the others' by their size."""
+        part = self.value / 100
+        return part / 2, (1 - part) / 2
+
 
 def shares(sensitivity: Estimate) -> Estimate:
     """Sensitivities scaled to a sum of 100, with their errors by the delta method."""
@@ -48,4 +76,4 @@ def shares(sensitivity: Estimate) -> Estimate:
     total = np.nansum(value)
     part = divide(value, total) + 0 * value
     blocks = sensitivity.blocks - part[:, np.newaxis] * np.nansum(sensitivity.blocks, axis=0)
-    return Estimate(100 * part, 100 * divide(blocks, total))
+    return _Shares(100 * part, 100 * divide(blocks, total))
