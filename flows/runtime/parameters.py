@@ -14,7 +14,18 @@ from sensiflow.options.request import is_plain_web_address
 from sensiflow.privacy import scrub
 
 # These may hold rows or a model, so only a reference is ever stored.
-OBJECTS = ("model", "data", "y", "labels", "sample_weight", "unit", "train", "baseline_model")
+OBJECTS = (
+    "model",
+    "data",
+    "y",
+    "labels",
+    "sample_weight",
+    "unit",
+    "offset",
+    "exposure",
+    "train",
+    "baseline_model",
+)
 _PLAIN_URL = re.compile(r"[\w+.-]+://[^@?=;]*")
 _HIDDEN = "<hidden>"
 

@@ -149,7 +149,7 @@ def _is_bad_input(error: Exception) -> bool:
 def _refuse_what_airflow_would_store(given: Mapping[str, Any]) -> None:
     """It keeps templated fields in its database, and shows them on its pages."""
     hidden = "Give env:VARIABLE, or a template such as {{ var.value.NAME_secret }}, which Airflow hides."
-    for key in ("y", "sample_weight", "unit", *_LOCATIONS):
+    for key in ("y", "sample_weight", "unit", "offset", "exposure", *_LOCATIONS):
         value = given.get(key)
         if not isinstance(value, str | XComArg | None):
             raise InputError(

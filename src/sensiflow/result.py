@@ -11,7 +11,7 @@ from sensiflow.result_parts import Curve, Finding, Plan, Profile, Scores, Summar
 if TYPE_CHECKING:
     from altair import TopLevelMixin
 
-Task = Literal["classification", "regression"]
+Task = Literal["classification", "regression", "multilabel classification", "anomaly detection"]
 
 COLUMNS = (
     *("share", "share_low", "share_high", "sensitivity", "sensitivity_low", "sensitivity_high"),
@@ -67,6 +67,8 @@ class Result:
     """The same for the same model, rows, labels, weights, units and settings. None where that cannot be told."""
     profile: Profile | None = None
     """Only an audit, a backfill and the gate take one."""
+    lacks_metric: bool = False
+    """No metric was named, and none is known to fit the model. So there are no importances, even with labels."""
 
     importances: pd.DataFrame | None = None
     """Features by repeats, in the table's order; a row's mean is its `importance`. None without labels."""

@@ -13,13 +13,15 @@ from scipy import sparse
 
 from sensiflow import limits
 from sensiflow.data.arrow import from_arrow, is_arrow_like
+from sensiflow.data.beside import per_row, weights, with_further_targets
 from sensiflow.data.categories import check_categories
 from sensiflow.data.dataset import Dataset
 from sensiflow.data.header import Header
-from sensiflow.data.label_spelling import classes_of, label_array, most_classes, number, respell
+from sensiflow.data.label_spelling import classes_of, most_classes, number, respell
 from sensiflow.data.others import with_few_values, worth_keeping
 from sensiflow.data.pairing import order_by_index, refuse_mispaired
-from sensiflow.data.pool import Pool, pool_size
+from sensiflow.data.pool import Pool, keeps_units, pool_size
+from sensiflow.data.sequences import unfolded
 from sensiflow.errors import InputError, listed
 from sensiflow.models.adapting import with_signature
 from sensiflow.models.signature import Signature
@@ -35,6 +37,8 @@ def admit(
     *,
     sample_weight: Any = None,
     unit: Any = None,
+    offset: Any = None,
+    exposure: Any = None,
     settings: Settings,
     signature: Signature | None = None,
     beside: Mapping[str, NDArray[Any]] | None = None,
@@ -50,19 +54,23 @@ def admit(
         estimator, X = from_arrow(estimator, X)
     X = _table(X)
     rows = X.shape[0]
-    labels = None if y is None else _per_row(y, rows, "y", "labels", wide=True)
+    labels = None if y is None else per_row(y, rows, "y", "labels", wide=True)
     if labels is not None and labels.ndim == 1 and (classes := classes_of(estimator)) is not None:
         labels = respell(labels, classes)
-    dataset, columns = _match(X, signature, estimator), dict(beside or {})
+    estimator, dataset = (
+        unfolded(estimator, X) if X.ndim == 3 else (estimator, _match(X, signature, estimator))
+    )
+    columns = dict(beside or {})
     if sample_weight is not None:
-        columns["weight"] = weights(_per_row(sample_weight, rows, "sample_weight", "weights"))
-    if unit is not None:
-        columns["unit"] = _per_row(unit, rows, "unit", "ids")
+        columns["weight"] = weights(per_row(sample_weight, rows, "sample_weight", "weights"))
+    for role, values in {"unit": unit, "offset": offset, "exposure": exposure}.items():
+        if values is not None:
+            columns[role] = per_row(values, rows, role, "ids" if role == "unit" else "values")
     dataset = replace(dataset, y=labels, beside=columns)
     if labels is not None and (order := order_by_index(X, y)) is not None:
         ready = finish(replace(dataset, y=None, beside={}), signature, estimator)[0]
         refuse_mispaired(estimator, ready.X, labels, order)
-    given = {"y": y, "sample_weight": sample_weight, "unit": unit}
+    given = {"y": y, "sample_weight": sample_weight, "unit": unit, "offset": offset, "exposure": exposure}
     if reordered := [name for name, values in given.items() if order_by_index(X, values) is not None]:
         note = (
             f"The index of {listed(reordered)} is that of X in another order. They were paired by position."
@@ -80,6 +88,7 @@ def admit(
 
 def finish(dataset: Dataset, signature: Signature, estimator: Any) -> tuple[Dataset, tuple[str, ...]]:
     """The last checks, on the pool. Also gives the columns of which the model knows no category."""
+    dataset = with_further_targets(dataset)
     X, y, notes = dataset.X, dataset.y, list(dataset.notes)
     alien: tuple[str, ...] = ()
     if isinstance(X, pd.DataFrame):
@@ -106,18 +115,6 @@ def as_trained(X: pd.DataFrame, signature: Signature) -> Any:
     return X.set_axis(range(X.shape[1]), axis=1)
 
 
-def weights(values: NDArray[Any]) -> NDArray[np.float64]:
-    try:
-        numbers = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise InputError("The sample weights must be numbers, but some are not.") from None
-    if bad := int((~(np.isfinite(numbers) & (numbers >= 0))).sum()):
-        raise InputError(
-            f"Sample weights must be finite and not negative, but {bad:,} are missing or not so."
-        )
-    return numbers
-
-
 def _table(X: Any) -> Any:
     if isinstance(X, str | PathLike):
         raise InputError(
@@ -129,10 +126,10 @@ def _table(X: Any) -> Any:
         X = X.tocsr()
     elif not isinstance(X, pd.DataFrame):
         X = _array(X)
-    if X.ndim != 2:
+    if X.ndim not in (2, 3):
         raise InputError(
             f"X must be a table of rows and columns, but has the shape {X.shape}. "
-            "Give a frame or a two-dimensional array."
+            "Give a frame, a two-dimensional array, or an array of rows, steps and channels."
         )
     if 0 in X.shape:
         raise InputError(f"X has no {'columns' if X.shape[0] else 'rows'}, so there is nothing to measure.")
@@ -155,27 +152,6 @@ def _array(X: Any) -> Any:
         return pd.DataFrame(array)
     # NumPy turns every cell of a list into text if one is.
     return np.array(X, dtype=object) if array.dtype.kind == "U" and array is not X else array
-
-
-def _per_row(values: Any, rows: int, argument: str, what: str, wide: bool = False) -> NDArray[Any]:
-    if isinstance(values, str):
-        raise InputError(f"{argument} is a name, but must be the {what} themselves, one for each row of X.")
-    if is_arrow_like(values):
-        values = values.to_pandas()
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        values = values.iloc[:, 0]
-    array = label_array(values)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if not 1 <= array.ndim <= 1 + wide:
-        raise InputError(
-            f"{argument} has the shape {array.shape}, but must hold one value for each row of X."
-        )
-    if len(array) != rows:
-        raise InputError(
-            f"{argument} has {len(array):,} {what}, but X has {rows:,} rows. They must have the same length."
-        )
-    return array
 
 
 def _match(X: Any, signature: Signature, estimator: Any) -> Dataset:
@@ -230,9 +206,13 @@ def _pooled(dataset: Dataset, settings: Settings, estimator: Any) -> tuple[Datas
         return dataset, slice(None)
     pool = Pool(size, settings.seed, most_classes(estimator))
     held = np.empty(0, np.intp)
+    single = y if y is not None and y.ndim == 1 and not y.dtype.names else None
+    unit = dataset.unit if keeps_units(estimator, settings) else None
     for start in range(0, rows, _CHUNK_ROWS):
-        labels = y[start : start + _CHUNK_ROWS] if y is not None and y.ndim == 1 else None
-        offered = start + pool.offer(min(_CHUNK_ROWS, rows - start), labels)
+        labels, units = (
+            None if each is None else each[start : start + _CHUNK_ROWS] for each in (single, unit)
+        )
+        offered = start + pool.offer(min(_CHUNK_ROWS, rows - start), labels, units)
         held = np.concatenate([held, offered])[pool.thin()]
     beside = {role: values[held] for role, values in dataset.beside.items()}
     X = X.iloc[held] if isinstance(X, pd.DataFrame) else X[held]

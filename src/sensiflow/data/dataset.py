@@ -24,7 +24,7 @@ class Dataset:
     names: tuple[str, ...]
     """A distinct name for each column."""
     y: NDArray[Any] | None = None
-    """A label for each row, which may be missing; two-dimensional for several regression targets."""
+    """A label for each row, which may be missing; two-dimensional or structured for several."""
     beside: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """By role, the columns that go with the rows but not to the model."""
     stands_for: NDArray[np.float64] | None = None
@@ -34,6 +34,8 @@ class Dataset:
     """By name, the table's columns that have few values and no job. Only audits and backfills read them."""
     unknown: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)
     """For each input whose categories the model knows: the rows that hold one which it has never seen."""
+    channels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Of sequences: each channel's columns, one for each step."""
 
     @property
     def weight(self) -> NDArray[np.float64] | None:
@@ -42,6 +44,10 @@ class Dataset:
     @property
     def unit(self) -> NDArray[Any] | None:
         return self.beside.get("unit")
+
+    @property
+    def labelled_rows(self) -> int:
+        return 0 if self.y is None else int(pd.DataFrame(self.y).notna().all(axis=1).sum())
 
 
 def data_fingerprint(dataset: Dataset) -> str:

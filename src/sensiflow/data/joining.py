@@ -28,7 +28,7 @@ class NoKeyMatches(InputError):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Found:
-    labels: pd.Series
+    labels: pd.DataFrame
     """By key, for the keys that were asked for."""
     source_rows: int
     near: set[str]
@@ -72,7 +72,7 @@ def without_keys(dataset: Dataset, *notes: str) -> Dataset:
 
 def _find(keys: pd.Series, chunks: Iterable[pd.DataFrame], named: str) -> _Found:
     exact, loose = (pa.array(each.drop_duplicates()) for each in (keys, loosely(keys)))
-    pieces: list[pd.Series] = []
+    pieces: list[pd.DataFrame] = []
     near: set[str] = set()
     counts = pd.Series(dtype=np.int64)
     rows = 0
@@ -86,16 +86,16 @@ def _find(keys: pd.Series, chunks: Iterable[pd.DataFrame], named: str) -> _Found
         counts = counts.add(chunk["key"][wanted].value_counts(), fill_value=0)
         # Past the first duplicate only the count matters, and a wrong key may match millions of labels.
         if counts.max() == 1:
-            pieces.append(chunk[wanted].set_index("key")["label"])
+            pieces.append(chunk[wanted].set_index("key"))
     if len(repeated := counts[counts > 1]):
         raise InputError(
             f"The labels have duplicate keys: {len(repeated):,} of these rows' values of {named} "
             f"{'has' if len(repeated) == 1 else 'have'} more than one label, {int(repeated.sum()):,} in all. "
             "Keep one label for each key, such as the latest, or name more columns with --labels-key."
         )
-    if len({piece.dtype for piece in pieces}) > 1:
+    if len({tuple(piece.dtypes) for piece in pieces}) > 1:
         pieces = [piece.astype(object) for piece in pieces]
-    return _Found(pd.concat(pieces) if pieces else pd.Series(dtype=float), rows, near)
+    return _Found(pd.concat(pieces) if pieces else pd.DataFrame({"label": []}, dtype=float), rows, near)
 
 
 def _among(keys: pd.Series, wanted: pa.Array) -> NDArray[np.bool_]:
@@ -103,6 +103,8 @@ def _among(keys: pd.Series, wanted: pa.Array) -> NDArray[np.bool_]:
     return np.asarray(pc.is_in(pa.array(keys), wanted), bool)
 
 
-def _as_the_models(labels: pd.Series, estimator: Any, options: ReadOptions) -> NDArray[Any]:
-    y, classes = label_array(labels.infer_objects()), classes_of(estimator)
+def _as_the_models(labels: pd.DataFrame, estimator: Any, options: ReadOptions) -> NDArray[Any]:
+    if labels.shape[1] > 1:
+        return np.column_stack([label_array(column.infer_objects()) for _, column in labels.items()])
+    y, classes = label_array(labels.iloc[:, 0].infer_objects()), classes_of(estimator)
     return y if classes is None else respell(y, classes, options.classes)

@@ -11,6 +11,7 @@ from sensiflow import limits
 from sensiflow.data.parsing.spelling import NO_VALUE, by_meaning, meaning, plain
 from sensiflow.errors import InputError, listed
 from sensiflow.models.predictions import try_predicting
+from sensiflow.models.wrappers import objective_of
 
 _CLASSES_OF_A_FUNCTION = 20
 _ROWS_TO_CONFIRM = 200
@@ -18,14 +19,19 @@ _ROWS_TO_CONFIRM = 200
 
 def classes_of(estimator: Any) -> NDArray[Any] | None:
     classes = getattr(getattr(estimator, "__self__", estimator), "classes_", None)
-    if classes is None or not len(classes) or np.ndim(classes[0]):
+    if (
+        classes is None
+        or not len(classes)
+        or np.ndim(classes[0])
+        or objective_of(estimator).kind == "multilabel"
+    ):
         return None
     return np.asarray(classes)
 
 
 def most_classes(estimator: Any) -> int:
     """Up to how many distinct labels count as classes. A function does not say what it predicts."""
-    if classes_of(estimator) is not None:
+    if classes_of(estimator) is not None or objective_of(estimator).kind in ("anomaly", "clusters"):
         return limits.CLASSES
     return 0 if hasattr(estimator, "predict") else _CLASSES_OF_A_FUNCTION
 

@@ -14,6 +14,7 @@ from sensiflow.data.header import NAMELESS, Header
 from sensiflow.data.keys import spelled_keys
 from sensiflow.data.label_spelling import classes_of, most_classes
 from sensiflow.data.parsing.numerals import as_numbers
+from sensiflow.data.roles import target_names
 from sensiflow.data.sources.opening import open_source
 from sensiflow.data.sources.source import Selection, Source
 from sensiflow.errors import InputError, listed
@@ -53,7 +54,7 @@ class LabelTable:
     estimator: Any
 
     def chunks(self, window: Window | None) -> Iterator[pd.DataFrame]:
-        """Frames with the columns `key` and `label`. A query gets the window's bounds."""
+        """Frames with the column `key`, and then the labels'. A query gets the window's bounds."""
         try:
             with closing(self._open(window)) as table:
                 yield from self._read(table)
@@ -84,25 +85,29 @@ class LabelTable:
     def _read(self, table: Source) -> Iterator[pd.DataFrame]:
         header = Header(table.columns, table.name)
         keys = [_key_position(header, name, table.typed) for name in self.options.labels_key or ()]
-        target = self._target_position(header, keys)
-        classes = classes_of(self.estimator)
+        targets = self._target_positions(header, keys)
+        classes = classes_of(self.estimator) if len(targets) == 1 else None
         known = [] if classes is None else self.options.classes or classes.tolist()
         worded = any(isinstance(each, str) for each in known)
-        request, count = Selection([target], {target: known} if worded else {}, keys=keys), 0
+        are_numbers = len(targets) > 1 or not most_classes(self.estimator)
+        request, count = Selection(targets, {targets[0]: known} if worded else {}, keys=keys), 0
         for chunk in table.chunks(request):
             chunk.index = pd.RangeIndex(count, count := count + len(chunk))
-            labels = chunk[target]
-            if is_text(labels.dtype) and not most_classes(self.estimator):
-                labels = labels.mask(labels.isin(self.options.missing or ()))
-                labels = as_numbers(labels, table.columns[target], table.name, table.decimal)[0]
             columns = [(table.columns[at], chunk[label]) for label, at in request.key_labels.items()]
-            yield pd.DataFrame({"key": spelled_keys(columns, table.name), "label": labels})
+            found = {"key": spelled_keys(columns, table.name)}
+            for at in targets:
+                labels = chunk[at]
+                if is_text(labels.dtype) and are_numbers:
+                    labels = labels.mask(labels.isin(self.options.missing or ()))
+                    labels = as_numbers(labels, table.columns[at], table.name, table.decimal)[0]
+                found[f"label {at}"] = labels
+            yield pd.DataFrame(found)
 
-    def _target_position(self, header: Header, keys: list[int]) -> int:
-        if self.options.target is not None:
-            if (target := header.require(str(self.options.target), "--target")) in keys:
+    def _target_positions(self, header: Header, keys: list[int]) -> list[int]:
+        if targets := [header.require(name, "--target") for name in target_names(header, self.options)]:
+            if set(targets) & set(keys):
                 raise InputError("--target and --labels-key name the same column. Name the label's column.")
-            return target
+            return targets
         rest = {at: name for at, name in enumerate(header.names) if not NAMELESS.fullmatch(name)}
         rest = {at: name for at, name in rest.items() if at not in keys}
         if len(rest) != 1:
@@ -111,7 +116,7 @@ class LabelTable:
                 f"Beside the key, {header.table} has {found}. It must have a column of labels: "
                 "name that with --target."
             )
-        return next(iter(rest))
+        return list(rest)
 
 
 def _key_position(header: Header, name: str, typed: bool) -> int:

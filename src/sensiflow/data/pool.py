@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sensiflow.models.wrappers import objective_of
 from sensiflow.options.settings import Settings
 
 _ROWS = 50_000
@@ -20,6 +21,12 @@ def pool_size(settings: Settings, width: int) -> int | None:
     return max(settings.rows, min(max(_ROWS, 4 * settings.rows), _CELLS // max(width, 1)))
 
 
+def keeps_units(estimator: Any, settings: Settings) -> bool:
+    """A ranking is scored within queries, so those are kept or left whole."""
+    named = (choice for _, choice in settings.metric_choices if isinstance(choice, str))
+    return any(name.startswith("ndcg") for name in named) or objective_of(estimator).kind == "ranking"
+
+
 class Pool:
     """Each row draws a random key by its position. The rows with the lowest keys stay, overall and by class.
 
@@ -28,7 +35,7 @@ class Pool:
 
     def __init__(self, size: int | None, seed: int, most_classes: int) -> None:
         self.seen = 0
-        self._size = size
+        self._size, self._seed = size, seed
         self._most_classes = most_classes
         self._random = np.random.default_rng([seed, 0x706F6F6C])
         self._codes: dict[Any, int] = {}
@@ -43,10 +50,10 @@ class Pool:
         """Whether enough rows have come since the last thinning to pay for another."""
         return self._size is not None and sum(map(len, self._keys[1:])) > self._size // 2
 
-    def offer(self, count: int, labels: Any = None) -> NDArray[np.intp]:
-        """The positions, among the next `count` rows, of those to hold on to."""
-        keys = self._random.random(count)
-        classes = self._classify(count, labels)
+    def offer(self, count: int, labels: Any = None, units: Any = None) -> NDArray[np.intp]:
+        """The positions, among the next `count` rows, of those to hold on to. A unit's rows share one key."""
+        keys = self._random.random(count) if units is None else self._keys_of(units)
+        classes = self._classify(count, labels if units is None else None)
         self.seen += count
         held = np.flatnonzero(keys <= np.maximum(self._class_bars, self._bar)[classes])
         self._keys.append(keys[held])
@@ -73,6 +80,11 @@ class Pool:
         if not self._most_classes:
             return np.full(len(classes), self.seen / len(classes))
         return self._counts[classes] / np.bincount(classes)[classes]
+
+    def _keys_of(self, units: Any) -> NDArray[np.float64]:
+        codes, distinct = pd.factorize(units, use_na_sentinel=False)
+        words = np.array([f"{self._seed} {each}" for each in distinct.tolist()], object)
+        return (pd.util.hash_array(words) / 2.0**64)[codes]
 
     def _classify(self, count: int, labels: Any) -> NDArray[np.intp]:
         """A code for each row's class, with 0 for a missing label."""

@@ -14,6 +14,7 @@ from sensiflow.data.checks import admit
 from sensiflow.data.dataset import Dataset
 from sensiflow.data.in_memory import InMemory
 from sensiflow.data.reader import Reader
+from sensiflow.data.sources.array_file import read_array
 from sensiflow.data.sources.label_file import read_labels
 from sensiflow.data.sources.opening import open_source
 from sensiflow.data.sources.source import no_rows
@@ -44,6 +45,8 @@ def read_dataset(
     is_table = isinstance(location, str | PathLike | pd.DataFrame) or is_arrow_like(location)
     if not is_table and options.are_defaults:
         return admit(model, location, settings=settings, others=others)
+    if isinstance(location, str | PathLike) and fspath(location).lower().endswith(".npy"):
+        return admit(model, read_array(fspath(location), options), read_labels(options), settings=settings)
     with closing(_reader(location, model, options, settings, window, others)) as reader:
         if window is None or (time := reader.roles.time) is None:
             estimator, dataset = reader.read(lambda chunks: reader.rows(chunks, strict=window is None))

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import pandas as pd
 from numpy.typing import NDArray
 
-from sensiflow.data.checks import weights
+from sensiflow.data.beside import weights
 from sensiflow.data.dataset import KEY, Dataset
 from sensiflow.data.keys import spelled_keys
 from sensiflow.data.label_spelling import label_array

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from sensiflow import limits
+from sensiflow.data.beside import FURTHER_TARGET
 from sensiflow.data.header import NAMELESS, Header, Match
 from sensiflow.errors import InputError, listed
 from sensiflow.models.signature import Signature
@@ -23,6 +24,10 @@ class Roles:
     """The columns on which labels are to be joined. None are read while the labels have a delay."""
 
     @property
+    def has_several_targets(self) -> bool:
+        return any(role.startswith(FURTHER_TARGET) for role in self.beside)
+
+    @property
     def positions(self) -> list[int]:
         others = (self.target, self.time, *self.beside.values())
         return sorted({*self.features.positions, *(at for at in others if at is not None)})
@@ -32,10 +37,12 @@ def assign_roles(header: Header, signature: Signature, options: ReadOptions, nam
     """`named` is False for a table with no header, whose columns must be the model's in order."""
     limits.refuse_past(limits.COLUMNS, len(header.names), "columns")
     given = {role: getattr(options, role) for role in ROLES}
-    if options.labels_key:
-        given["target"] = None
+    targets = [] if options.labels_key else target_names(header, options)
+    given["target"] = targets[0] if targets else None
+    given |= {f"{FURTHER_TARGET}{at}": name for at, name in enumerate(targets[1:], start=2)}
     places = {
-        role: None if name is None else _place(header, str(name), role, named) for role, name in given.items()
+        role: None if name is None else _place(header, str(name), role.split()[0], named)
+        for role, name in given.items()
     }
     aside = {at for at in places.values() if at is not None}
     aside |= {header.require(name, "--drop") for name in options.drop or ()}
@@ -44,8 +51,9 @@ def assign_roles(header: Header, signature: Signature, options: ReadOptions, nam
     aside |= {*key_places, *_of_the_labels(header, options)}
     by_name = named and signature.names
     features = header.match(signature, aside) if by_name else _by_position(header, signature, aside, places)
-    if places["target"] in features.positions:
-        raise InputError(f"--target names '{given['target']}', which is one of the model's own inputs.")
+    for role, at in places.items():
+        if role.startswith("target") and at in features.positions:
+            raise InputError(f"--target names '{given[role]}', which is one of the model's own inputs.")
     if not features.positions:
         raise InputError(f"{header.table} has no columns left for the model.")
     target, time = places.pop("target"), places.pop("time")
@@ -53,10 +61,18 @@ def assign_roles(header: Header, signature: Signature, options: ReadOptions, nam
     return Roles(features, target, time, beside, header.spare(features, aside), key_places)
 
 
+def target_names(header: Header, options: ReadOptions) -> list[str]:
+    """Commas set several apart, unless one column has that very name."""
+    if options.target is None:
+        return []
+    target = str(options.target)
+    return [target] if "," not in target or header.find(target) is not None else target.split(",")
+
+
 def _of_the_labels(header: Header, options: ReadOptions) -> set[int]:
     """The keys, and a column of the label's name, which a table may hold empty until the labels come."""
-    names = (*options.labels_key, options.target) if options.labels_key else ()
-    return {at for name in names if name is not None and (at := header.find(str(name))) is not None}
+    names = (*options.labels_key, *target_names(header, options)) if options.labels_key else ()
+    return {at for name in names if (at := header.find(name)) is not None}
 
 
 def _place(header: Header, name: str, role: str, named: bool) -> int:

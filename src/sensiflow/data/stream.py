@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from sensiflow.data.arrow import polars_if_needed
+from sensiflow.data.beside import weights
 from sensiflow.data.categories import known_values, place
-from sensiflow.data.checks import as_trained, finish, weights
+from sensiflow.data.checks import as_trained, finish
 from sensiflow.data.conform import WholeTypes, as_categories, as_the_model_needs, is_text
 from sensiflow.data.dataset import Dataset
 from sensiflow.data.header import Header
@@ -18,7 +19,7 @@ from sensiflow.data.label_spelling import classes_of, label_array, most_classes,
 from sensiflow.data.others import Codebook, with_few_values, worth_reading
 from sensiflow.data.parsing.numerals import as_numbers
 from sensiflow.data.parsing.times import TimeReader
-from sensiflow.data.pool import Pool, pool_size
+from sensiflow.data.pool import Pool, keeps_units, pool_size
 from sensiflow.data.reader import Reader, T
 from sensiflow.data.roles import assign_roles
 from sensiflow.data.sources.source import Selection, Source
@@ -52,13 +53,13 @@ class Stream(Reader):
         self._options, self._settings, self._labels = options, settings, labels
         self.roles = assign_roles(Header(table.columns, table.name), signature, options, table.named)
         self._target = self.roles.target if labels is None else _LABELS
-        self._classes = classes_of(estimator)
+        self._classes = None if self.roles.has_several_targets else classes_of(estimator)
         features = self.roles.features
         self._positions = dict(zip(features.names, features.positions, strict=True))
         places = {at: self._positions[name] for at, name in signature.by_name(features.names).items()}
         self._numbers = {places[at] for at in signature.numbers if at in places}
-        self._numbers |= {at for role, at in self.roles.beside.items() if role == "weight"}
-        if self.roles.target is not None and not most_classes(estimator):
+        self._numbers |= {at for role, at in self.roles.beside.items() if role != "unit"}
+        if self.roles.target is not None and (self.roles.has_several_targets or not most_classes(estimator)):
             self._numbers.add(self.roles.target)
         self._texts: dict[int, list[Any]] = {places[at]: [] for at in signature.texts if at in places}
         worded = {
@@ -94,11 +95,12 @@ class Stream(Reader):
     def rows(self, chunks: Iterable[pd.DataFrame], strict: bool) -> tuple[Any, Dataset | None]:
         size = pool_size(self._settings, len(self._positions))
         pool = Pool(size, self._settings.seed, most_classes(self._estimator))
+        unit = self.roles.beside.get("unit") if keeps_units(self._estimator, self._settings) else None
         notes: dict[str, None] = {}
         held: list[pd.DataFrame] = []
         for chunk in filter(len, chunks):
             chunk = self._converted(chunk, notes)
-            rows = pool.offer(len(chunk), None if self._target is None else chunk[self._target])
+            rows = pool.offer(len(chunk), *(None if at is None else chunk[at] for at in (self._target, unit)))
             held.append(chunk if len(rows) == len(chunk) else chunk.take(rows))
             if pool.crowded:
                 held = [_rows_of(held, pool.thin())]

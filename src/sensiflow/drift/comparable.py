@@ -19,7 +19,7 @@ def require_comparable(before: Result, after: Result) -> None:
 def obstacle(before: Result, after: Result) -> str:
     """Why the runs' figures do not mean the same, or nothing if they do."""
     if before.task != after.task:
-        return f"the earlier is of a {before.task} and the later of a {after.task}."
+        return f"the earlier model is for {before.task} and the later for {after.task}."
     old, new = _meaning(before), _meaning(after)
     for name in old:
         if old[name] != new[name]:
@@ -55,6 +55,7 @@ def _meaning(run: Result) -> dict[str, object]:
     return {
         "perturbation": settings.perturbation,
         "fill": settings.fill,
+        "output": settings.output,
         "metric": settings.metric,
         # By the table's names, since a column may be chosen by name or by position.
         "features": frozenset(run.table.index) if _leaves_out(run) else None,

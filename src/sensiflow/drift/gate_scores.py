@@ -70,7 +70,8 @@ def _by_loss(
     if comparison.worse and old.performance and new.performance:
         told.append(why(comparison.worse, candidate.task, old.performance.ranking, new.performance))
     is_worse = change.value > limit and change.low > _CLEAR_OF * limit
-    if comparison.segments or (is_worse and comparison.distance is not None):
+    was_searched = comparison.distance is not None and bool(new.performance and new.performance.error)
+    if comparison.segments or (is_worse and was_searched):
         told.append(where(comparison.segments))
     if is_worse:
         return Scored((*told, *_worse_than_a_guess(comparison, candidate)))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 from scipy.special import stdtrit
 
 from sensiflow.drift.scores import Change, Comparison, Side, Worse
@@ -40,7 +41,9 @@ class Answers:
 
 def row_by_row(old: Answers, new: Answers, splits: Sequence[Split]) -> Comparison:
     found = replace(_unpaired(old.result, new.result), same_rows=True)
-    if old.decisions is not None and new.decisions is not None:
+    if old.predictions.kind == new.predictions.kind == "clusters":
+        old = _renumbered(old, new.predictions)
+    if old.decisions is not None and new.decisions is not None and old.decisions.shape == new.decisions.shape:
         found = replace(found, flipped=_flipped(old.decisions, new.decisions, new.predictions.weight))
     before, after = old.predictions, new.predictions
     if before.labelled and after.labelled and new.result.scores.can_be_judged:
@@ -50,6 +53,12 @@ def row_by_row(old: Answers, new: Answers, splits: Sequence[Split]) -> Compariso
     moves = after.outputs - outputs
     found = _with_moves(found, moves, outputs, after)
     if not (before.labelled and after.labelled and found.loss_change):
+        return found
+    if (
+        before.labelled.errors is None
+        or after.labelled.errors is None
+        or before.are_like_labels != after.are_like_labels
+    ):
         return found
     return replace(
         found,
@@ -138,10 +147,22 @@ def _what_got_worse(before: Performance | None, after: Performance | None) -> Wo
     return "both" if of_scale > _PART_OF_THE_RISE * abs(rise) else "ranking"
 
 
+def _renumbered(old: Answers, new: Predictions) -> Answers:
+    """Each cluster under the number of the new one with which it shares most rows."""
+    before = old.predictions
+    matched, partners = linear_sum_assignment((before.outputs * new.weight) @ new.outputs.T, maximize=True)
+    numbers = np.full(len(before.names), -1)
+    numbers[matched] = partners
+    names = tuple(new.names[number] if number >= 0 else f"gone {at}" for at, number in enumerate(numbers))
+    assert old.decisions is not None
+    return Answers(old.result, replace(before, names=names), numbers[old.decisions])
+
+
 def _flipped(old: NDArray[Any], new: NDArray[Any], weight: Floats) -> float:
     """As text where the types differ, as those of a model that was exported may."""
     alike = old.dtype.kind in "biuf" and new.dtype.kind in "biuf"
-    return float(weight @ (old != new if alike else old.astype(str) != new.astype(str)))
+    differ = old != new if alike else old.astype(str) != new.astype(str)
+    return float(weight @ np.atleast_2d(differ).any(axis=0))
 
 
 def _aligned(before: Predictions, after: Predictions) -> Floats | None:
@@ -180,6 +201,7 @@ def _units(before: Floats, after: Floats) -> Floats:
 
 def _to_recover(moves: Floats, after: Predictions, labelled: Labelled) -> float:
     """The best blend of the two models takes the errors' projection on their difference."""
+    assert labelled.errors is not None
     along = (((after.outputs - labelled.truth) * moves) @ labelled.weight).sum()
     lengths = (np.square(moves) @ labelled.weight).sum() * (labelled.errors @ labelled.weight)
     return float(divide(max(along, 0) ** 2, lengths))

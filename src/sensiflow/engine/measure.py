@@ -19,6 +19,8 @@ def measure(
     *,
     sample_weight: Any = None,
     unit: Any = None,
+    offset: Any = None,
+    exposure: Any = None,
     train: tuple[Any, Any] | None = None,
     **options: Any,
 ) -> Result:
@@ -29,7 +31,9 @@ def measure(
         X: A frame, an array or a sparse matrix, best of rows that the model was not trained on.
         y: Labels. With them the result holds importances too.
         sample_weight: A weight for each row. A row of weight 2 counts as two, as a donor too.
-        unit: An id for each row, such as a household's, where rows are not independent.
+        unit: An id for each row, such as a household's, where rows are not independent. For a ranker, its query.
+        offset: Each row's offset, if the model was trained with one, as in `init_score` or `base_margin`.
+        exposure: What each row's predicted count is multiplied by, such as the years insured.
         train: The training set's `(X, y)`, to measure beside this one.
 
     The other options are those of `sensiflow.Settings`. `rows=None` measures all rows, and `top=None`
@@ -41,7 +45,16 @@ def measure(
     settings = Settings(**options)
     if train is not None and not (isinstance(train, tuple | list) and len(train) == 2):
         raise InputError(f"train must be the pair (X, y), but it is a {type(train).__name__}.")
-    estimator, dataset = admit(model, X, y, sample_weight=sample_weight, unit=unit, settings=settings)
+    estimator, dataset = admit(
+        model,
+        X,
+        y,
+        sample_weight=sample_weight,
+        unit=unit,
+        offset=offset,
+        exposure=exposure,
+        settings=settings,
+    )
     training = None if train is None else admit(model, *train, settings=settings)[1]
     try:
         return Chain().measure(estimator, dataset, settings, training)[0]

@@ -1,7 +1,7 @@
 """A fitted model or a function as one thing: rows in, an array of outputs out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +12,9 @@ from scipy.special import expit
 from sensiflow import limits
 from sensiflow.engine.arrays import Floats
 from sensiflow.errors import InputError
-from sensiflow.models.predictions import predictions
+from sensiflow.models.objective import Objective
+from sensiflow.models.predictions import by_label, predictions
+from sensiflow.models.wrappers import objective_of
 from sensiflow.privacy import describe_error
 from sensiflow.result import Task
 
@@ -25,7 +27,7 @@ _METHODS: dict[Response, str] = {
     "decision": "decision_function",
     "label": "predict",
 }
-_MOST_INTEGER_CLASSES = 20
+_CUTS = {"predict_proba": 0.5, "decision_function": 0.0, "predict": 0.5}
 # Routes add the same leaves in different orders, which must not break a tie between two classes.
 _TIE = 1e-10
 
@@ -43,10 +45,28 @@ class Model:
     """Of two classes, each one's decision value stands in the other's place."""
     decides: bool = True
     """Its `predict`, if it has one, gives classes."""
+    logarithms: bool = False
+    """It gives the logarithms of its probabilities."""
+    objective: Objective = field(default_factory=Objective)
+    cut: float | None = None
+    """Of a model that flags rows: the output beyond which it does."""
 
     @property
     def task(self) -> Task:
+        if self.objective.flags:
+            return "anomaly detection" if self.objective.kind == "anomaly" else "multilabel classification"
         return "regression" if self.classes is None else "classification"
+
+    def leanings(self, outputs: Floats) -> Floats:
+        """Of a model that flags rows: higher for a row that it would sooner flag. A detector scores normality."""
+        return -outputs if self.objective.kind == "anomaly" else outputs
+
+    def flagged(self, outputs: Floats) -> NDArray[np.bool_]:
+        if self.cut is None:
+            raise InputError(
+                "The model only scores its rows, and flags none. Choose a metric such as roc_auc."
+            )
+        return self.leanings(outputs - self.cut) > 0
 
     def for_labels(self) -> "Model":
         """The same model asked for its classes, which need not be its likeliest ones."""
@@ -58,6 +78,8 @@ class Model:
 
     def answers(self, method: str) -> bool:
         """Whether we can give what this method of scikit-learn's would."""
+        if method == self.method:
+            return True
         if method == "decision_function":
             return self.for_decisions().response == "decision"
         return self.response == "probability" or method not in ("predict_proba", "predict_log_proba")
@@ -65,13 +87,22 @@ class Model:
     def _asked_for(self, response: Response) -> "Model":
         declared = self.method and self.classes is not None and hasattr(self.estimator, "classes_")
         if declared and hasattr(self.estimator, _METHODS[response]):
-            return replace(self, method=_METHODS[response], response=response, log_odds=False, mirrored=False)
+            return replace(
+                self,
+                method=_METHODS[response],
+                response=response,
+                log_odds=False,
+                mirrored=False,
+                logarithms=False,
+            )
         return self
 
     def call(self, X: Any) -> NDArray[Any]:
         """The predictions as the model gives them, a row for each row."""
         rows, columns = X.shape[0], getattr(X, "columns", ())
         function: Callable[..., Any] = getattr(self.estimator, self.method) if self.method else self.estimator
+        if self.objective.kind == "multilabel":
+            function = by_label(function)
         try:
             given = predictions(function, X, self.classes)
         except (InputError, MemoryError, ConnectionError, TimeoutError):
@@ -96,6 +127,8 @@ class Model:
             given = pd.DataFrame(given).to_numpy(dtype=np.float64, na_value=np.nan).reshape(given.shape)
         if self.log_odds:
             given = expit(given[:, 1])
+        elif self.logarithms:
+            given = np.exp(given)
         elif self.mirrored:
             given = -given
         if self.response == "probability" and given.ndim == 1 and self.classes is not None:
@@ -112,65 +145,43 @@ class Model:
         return outputs
 
 
-def declared_model(estimator: Any) -> Model | None:
-    """The model, where it says what it is. None where only its predictions can tell."""
-    owner = getattr(estimator, "__self__", None)
-    classes = getattr(estimator if owner is None else owner, "classes_", None)
-    if classes is None or not len(classes):  # CatBoost's regressors have an empty list of them
-        tags = getattr(estimator, "__sklearn_tags__", None)
-        return Model(estimator) if tags and tags().estimator_type == "regressor" else None
-    if np.ndim(classes[0]):
-        raise InputError("The model predicts several sets of classes. Pass a function that returns one set.")
-    limits.refuse_past(limits.CLASSES, len(classes), "classes")
-    for response, method in _METHODS.items():
-        if owner is None and hasattr(estimator, method):
-            return Model(estimator, method, response, np.asarray(classes))
-        if owner is not None and estimator.__name__ == method:
-            return Model(estimator, None, response, np.asarray(classes))
+def declared_model(estimator: Any, output: str | None = None) -> Model | None:
+    """The model, where it says what it is. None where only its predictions can tell.
+
+    `output` names the method to read. By default it is the one that tells most.
+    """
+    owner, objective = getattr(estimator, "__self__", None), objective_of(estimator)
+    classes, offered = _offered(estimator if owner is None else owner, objective)
+    asked = output if owner is None else estimator.__name__
+    for method, response in offered.items():
+        if method == asked or (asked is None and hasattr(estimator, method)):
+            return Model(
+                estimator,
+                method if owner is None else None,
+                response,
+                classes,
+                objective=objective,
+                logarithms=method == "predict_log_proba",
+                cut=_CUTS.get(method, objective.threshold) if objective.flags else None,
+            )
     return None
 
 
-def undeclared_model(estimator: Any) -> Model:
-    """Enough of a model to call it."""
-    return Model(estimator, next((m for m in ("predict_proba", "predict") if hasattr(estimator, m)), None))
-
-
-def inferred_model(model: Model, given: NDArray[Any], y: NDArray[Any] | None, task: Task | None) -> Model:
-    """Tell from some predictions, the labels and the metric's task what a function computes."""
-    labels = np.array([]) if y is None or y.ndim > 1 else _distinct(y)
-    named = labels.dtype.kind not in "iuf"
-    if task == "regression":
-        return model
-    if given.ndim == 2:
-        width = given.shape[1]
-        sums_to_one = given.min() >= 0 and np.allclose(given.sum(axis=1), 1, atol=1e-3)
-        if not sums_to_one and not len(labels) and task is None:
-            return model
-        if named and len(labels) != width:
-            raise InputError(
-                f"The model gives {width} outputs and the labels hold {len(labels)} classes, so they cannot be "
-                "matched. Give each label as its output's position, or give the model a `classes_`."
-            )
-        classes = labels if len(labels) == width else np.arange(width)
-        return replace(model, response="probability" if sums_to_one else "decision", classes=classes)
-    seen = _distinct(given)
-    wants_classes = task == "classification" or named
-    if seen.dtype.kind == "f" and not (wants_classes and np.isin(seen, labels).all()):
-        if not wants_classes:
-            return model
-        if (seen % 1).any() or named or seen.max() <= 1:
-            if len(labels) > 2:
-                raise InputError(
-                    f"The model gives one number a row, but the labels hold {len(labels)} classes."
-                )
-            response: Response = "probability" if seen.min() >= 0 and seen.max() <= 1 else "decision"
-            return replace(model, response=response, classes=labels if len(labels) == 2 else np.arange(2))
-    alike = len(labels) > 0 and np.isin(seen, labels).any()
-    classes = _distinct(np.concatenate([seen, labels])) if alike else seen
-    if seen.dtype.kind in "iu" and not wants_classes and max(len(seen), len(labels)) > _MOST_INTEGER_CLASSES:
-        return model
+def _offered(estimator: Any, objective: Objective) -> tuple[NDArray[Any] | None, dict[str, Response]]:
+    """Its classes, and what each of its methods gives, the finest first."""
+    of_classes = {method: response for response, method in _METHODS.items()}
+    if objective.kind == "anomaly":
+        return None, dict.fromkeys(("score_samples", "decision_function"), "value")
+    if objective.kind == "multilabel":
+        return None, dict.fromkeys(of_classes, "value")
+    classes = np.arange(objective.clusters) if objective.clusters else getattr(estimator, "classes_", None)
+    if classes is None or not len(classes):  # CatBoost's regressors have an empty list of them
+        tags = getattr(estimator, "__sklearn_tags__", None)
+        return None, {"predict": "value"} if tags and tags().estimator_type == "regressor" else {}
+    if np.ndim(classes[0]):
+        raise InputError("The model predicts several sets of classes. Pass a function that returns one set.")
     limits.refuse_past(limits.CLASSES, len(classes), "classes")
-    return replace(model, response="label", classes=classes)
+    return np.asarray(classes), of_classes | {"predict_log_proba": "probability"}
 
 
 def decide(outputs: Floats, response: Response) -> NDArray[np.int16]:
@@ -204,7 +215,3 @@ def last_digit(outputs: Floats) -> Floats:
     # A float32 model is often wrapped in a function that widens its output. Round numbers prove nothing.
     narrow = (outputs.astype(np.float32) == outputs).all() and (outputs * 256 % 1).any()
     return size * np.finfo(np.float32 if narrow else outputs.dtype).eps
-
-
-def _distinct(values: NDArray[Any]) -> NDArray[Any]:
-    return pd.Series(values).dropna().infer_objects().drop_duplicates().sort_values().to_numpy()

@@ -80,6 +80,7 @@ def explain(job: Job, test: Fold, train: Fold | None, executor: Executor) -> Res
         },
         summaries=sample.summaries,
         task=sample.model.task,
+        lacks_metric=sample.lacks_metric,
         settings=_plain_settings(sample),
         plan=Plan(route.name, route.reason, job.workers, route.batch_rows, test.predicted_rows),
         timings=dict(timings),

@@ -38,21 +38,53 @@ class Classifier(Adapter):
         raise NotImplementedError
 
 
-class Converting:
-    """For a model that needs a Polars or Arrow table. It has the wrapped model's attributes."""
+class Fed:
+    """A model that needs its rows in another form than the engine's. It has the wrapped model's attributes."""
 
-    _METHODS = ("predict", "predict_proba", "decision_function")
+    _ATTRIBUTES: tuple[str, ...] = ("classes_", "feature_names_in_", "n_features_in_")
+    wrapped: Any
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self._ATTRIBUTES:
+            return getattr(self.wrapped, name)
+        if not name.startswith(("predict", "decision_function", "score_samples")):
+            raise AttributeError(name)
+        method = getattr(self.wrapped, name)
+        return lambda X: np.asarray(method(self.convert(X)))
+
+    def convert(self, X: Any) -> Any:
+        raise NotImplementedError
+
+
+class FedFunction(Fed):
+    def __call__(self, X: Any) -> NDArray[Any]:
+        return np.asarray(self.wrapped(self.convert(X)))
+
+
+class Folding(Fed):
+    """For a model of sequences, whose steps and channels the engine keeps side by side in one row."""
+
+    _ATTRIBUTES = ("classes_",)
+
+    def __init__(self, wrapped: Any, shape: tuple[int, ...]) -> None:
+        self.wrapped = wrapped
+        self._shape = shape
+
+    def convert(self, X: Any) -> Any:
+        return np.reshape(X, (-1, *self._shape))
+
+
+class FoldingFunction(Folding, FedFunction):
+    pass
+
+
+class Converting(Fed):
+    """For a model that needs a Polars or Arrow table."""
 
     def __init__(self, wrapped: Any, library: str, arrow_schema: Any) -> None:
         self.wrapped = wrapped
         self._library = library
         self._arrow_schema = arrow_schema
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in (*self._METHODS, "classes_", "feature_names_in_", "n_features_in_"):
-            raise AttributeError(name)
-        member = getattr(self.wrapped, name)
-        return (lambda X: np.asarray(member(self.convert(X)))) if name in self._METHODS else member
 
     def convert(self, frame: pd.DataFrame) -> Any:
         import pyarrow as pa
@@ -69,6 +101,5 @@ class Converting:
         return polars.from_arrow(table)
 
 
-class ConvertingFunction(Converting):
-    def __call__(self, X: pd.DataFrame) -> NDArray[Any]:
-        return np.asarray(self.wrapped(self.convert(X)))
+class ConvertingFunction(Converting, FedFunction):
+    pass

@@ -38,7 +38,7 @@ def adapt(model: Any) -> Any:
     if not _is_fitted(model):
         raise InputError(f"The {kind} is not fitted. Call its fit method first.")
     adapted = library_for(model).adapt(model)
-    if not (callable(adapted) or hasattr(adapted, "predict") or hasattr(adapted, "predict_proba")):
+    if not (callable(adapted) or _predicts(adapted)):
         holds = f" with the keys {listed(model)}" if isinstance(model, dict) else ""
         raise InputError(
             f"The model is a {kind}{holds}, which cannot predict. "
@@ -52,5 +52,8 @@ def _is_fitted(model: Any) -> bool:
         return library_for(model).is_fitted(model)
     if hasattr(model, "steps"):
         return _is_fitted(model.steps[-1][1])
-    predicts = hasattr(model, "predict") or hasattr(model, "predict_proba")
-    return not predicts or has_learned(model)
+    return not _predicts(model) or has_learned(model)
+
+
+def _predicts(model: Any) -> bool:
+    return any(hasattr(model, name) for name in ("predict", "predict_proba", "score_samples"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from sensiflow.models.objective import Objective, customary
 from sensiflow.models.signature import Signature
 
 Loader = Callable[[bytes], Any]
@@ -44,6 +45,9 @@ class Library:
     def learn(self, signature: Signature, model: Any, columns: list[int]) -> None:
         """Of a standard library: note what the model expects of its inputs, which lie at these positions."""
         signature.numbers.update(columns)
+
+    def objective(self, model: Any) -> Objective:
+        return customary(model)
 
     def gives_log_odds(self, model: Any) -> bool:
         """From `predict_proba`, in spite of its name."""

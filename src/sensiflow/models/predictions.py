@@ -28,6 +28,19 @@ def predictions(function: Callable[[Any], Any], X: Any, classes: NDArray[Any] | 
     return values
 
 
+def by_label(method: Any) -> Callable[[Any], Any]:
+    """A multilabel model's method, with a column for each label. Many give a list of tables, one for each."""
+
+    def columns(X: Any) -> Any:
+        given = method(X)
+        if not isinstance(given, list):
+            return given.toarray() if hasattr(given, "toarray") else given
+        tables = zip(given, method.__self__.classes_, strict=True)
+        return np.column_stack([table @ (classes == 1) for table, classes in tables])
+
+    return columns
+
+
 def order_of(found: pd.Index, wanted: Any) -> NDArray[np.intp] | None:
     """The positions in `found` of the `wanted` labels, if both hold the same distinct ones in another order."""
     wanted = wanted if isinstance(wanted, pd.Index) else pd.Index(wanted)
@@ -39,7 +52,8 @@ def order_of(found: pd.Index, wanted: Any) -> NDArray[np.intp] | None:
 
 def try_predicting(estimator: Any, X: Any) -> NDArray[Any] | None:
     """The model's finest output for a few rows, or None if it fails on them, which the engine will report."""
-    method = getattr(estimator, "predict_proba", None) or getattr(estimator, "predict", estimator)
+    method = getattr(estimator, "predict_proba", None) or getattr(estimator, "predict", None)
+    method = method or getattr(estimator, "score_samples", estimator)
     with warnings.catch_warnings(action="ignore"), suppress(Exception, SystemExit):
         return predictions(method, X.copy() if hasattr(X, "copy") else X)
     return None

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from sensiflow.models.libraries import library_for
+from sensiflow.models.objective import Objective
 
 _METHODS = {"predict", "predict_proba", "decision_function", "score_samples", "transform"}
 _SEARCHES = {"GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV"}
@@ -60,3 +61,15 @@ def steps_of(model: Any) -> list[Any]:
         return [model]
     steps = [step for _, step in model.steps if step not in (None, "passthrough")]
     return [each for step in steps if not hasattr(step, "fit_resample") for each in steps_of(step)] or [None]
+
+
+def objective_of(model: Any) -> Objective:
+    """That of the model which makes the prediction, inside any pipelines and wrappers."""
+    last = steps_of(model)[-1]
+    if (within := inner(last)) is None:
+        return library_for(last).objective(last)
+    found = objective_of(within)
+    if not hasattr(last, "regressor_"):
+        return found
+    # Of a transformed target, only the quantiles come back as they were.
+    return Objective("quantile", quantiles=found.quantiles) if found.kind == "quantile" else Objective()

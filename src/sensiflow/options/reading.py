@@ -9,7 +9,7 @@ from typing import Any, Literal
 from sensiflow.errors import InputError
 from sensiflow.periods import duration
 
-ROLES = ("target", "time", "weight", "unit")
+ROLES = ("target", "time", "weight", "unit", "offset", "exposure")
 """The options that name a column. Those after the first two go with the rows, in `Dataset.beside`."""
 LABEL_OPTIONS = ("labels", "labels_key", "labels_query", "labels_delay")
 """Those that bring labels from outside the table."""
@@ -20,14 +20,20 @@ class ReadOptions:
     """How to read a table. Most files need only the target."""
 
     target: str | None = None
-    """The column of labels. In a file with no header, its position: 0 is the first, -1 the last.
-    With --labels-key, it is a column of --labels."""
+    """The column of labels, or several with commas between. In a file with no header, its position: 0 is the
+    first, -1 the last. With --labels-key, it is a column of --labels."""
 
     weight: str | None = None
     """The column of sample weights."""
 
     unit: str | None = None
-    """The column of ids (customer, household), where rows are not independent."""
+    """The column of ids (customer, household), where rows are not independent. For a ranker, the queries."""
+
+    offset: str | None = None
+    """The column of offsets that the model was trained with, as in init_score or base_margin."""
+
+    exposure: str | None = None
+    """The column of exposures, such as years insured, by which a model of counts is multiplied."""
 
     time: str | None = None
     """The column of times that places each row in a window."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from sensiflow.periods import Period, Window, time_zone
 
 # A host, a port and a path. There is no room for @, which sets off a password, or for ? # ; = and their tokens.
 _WEB_ADDRESS = re.compile(r"(?i)https?://([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/[\w.~%+:/-]*)?")
+_NAME_OR_VALUES = ("unit", "offset", "exposure")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,6 +141,8 @@ class Request:
     y: Any = None
     sample_weight: Any = None
     unit: Any = None
+    offset: Any = None
+    exposure: Any = None
     train: Any = None
     settings: Settings = field(default_factory=Settings)
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -149,15 +152,16 @@ class Request:
 
     @classmethod
     def of(cls, given: Mapping[str, Any], **more: Any) -> Self:
-        """From a function's keywords, where `unit` is a column's name or the ids themselves."""
+        """From a function's keywords, where a unit, an offset or an exposure is a column's name or its values."""
         given = {name: value for name, value in given.items() if not _is_left_open(value)}
-        unit = given.get("unit")
-        column, ids = (unit, None) if isinstance(unit, str) else (None, unit)
+        values = {
+            name: given.pop(name) for name in _NAME_OR_VALUES if not isinstance(given.get(name, ""), str)
+        }
         return cls(
             **{name: given.get(name) for name in ("model", "data", "y", "sample_weight", "train")},
-            unit=ids,
+            **values,
             settings=chosen(Settings, given),
-            reading=replace(chosen(ReadOptions, given), unit=column),
+            reading=chosen(ReadOptions, given),
             span=chosen(Span, given),
             untold=tuple(name for name in INHERITED if name not in given),
             **more,

@@ -16,7 +16,7 @@ ALL = "all"
 AS_BASELINE = "as the baseline"
 """The gate's default for each of `INHERITED`."""
 INHERITED = (
-    *("perturbation", "fill", "metric", "pos_label", "features", "groups"),
+    *("perturbation", "fill", "output", "metric", "pos_label", "features", "groups"),
     *("repeats", "seed", "rows", "top", "screen_rows"),
 )
 MetricChoice = str | Callable[..., Any]
@@ -34,9 +34,12 @@ class Settings:
     """For the missing perturbation: mean, median, mode, zero, nan or new, or one per column.
     By default, the mean of a number and the most frequent category."""
 
+    output: str | None = None
+    """The model's method to read, such as decision_function. By default, the one that tells most."""
+
     metric: MetricChoice | list[MetricChoice] | dict[str, MetricChoice] | None = None
     """A scikit-learn scorer name, or several, of which the first decides.
-    By default brier for probabilities, else accuracy or r2."""
+    By default, the one that fits the model's objective; else brier for probabilities, accuracy or r2."""
 
     pos_label: str | int | float | bool | None = None
     """The positive class, for metrics such as recall and f1. By default 1 or true, or else the later class."""

@@ -109,5 +109,13 @@ def _own(body: Callable[..., Any]) -> list[Parameter]:
 
 
 def _leading(
-    model: Any, data: Any, y: Any = None, *, sample_weight: Any = None, unit: Any = None, train: Any = None
+    model: Any,
+    data: Any,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    unit: Any = None,
+    offset: Any = None,
+    exposure: Any = None,
+    train: Any = None,
 ) -> None: ...

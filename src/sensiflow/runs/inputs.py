@@ -25,6 +25,15 @@ from sensiflow.periods import EmptyWindow, Period, Window
 from sensiflow.privacy import scrub
 from sensiflow.runs.labelling import is_due, label_each, note_on_delay
 
+_GIVEN_BESIDE = {
+    "target": "y",
+    "weight": "sample_weight",
+    "unit": "unit",
+    "offset": "offset",
+    "exposure": "exposure",
+}
+"""By role, the argument that may hold its values."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Inputs:
@@ -147,6 +156,8 @@ def _rows(model: Any, request: Request, window: Window | None) -> tuple[Any, Dat
             request.y,
             sample_weight=request.sample_weight,
             unit=request.unit,
+            offset=request.offset,
+            exposure=request.exposure,
             settings=request.settings,
             others=_needs_others(request),
         )
@@ -164,7 +175,7 @@ def _as_one_table(model: Any, request: Request) -> tuple[Any, ReadOptions]:
     table, reading = resolve(request.data), request.reading
     if request.y is not None and reading.labels is not None:
         raise InputError("Both y and labels are given. Take the labels from one of them.")
-    for role, name in {"target": "y", "weight": "sample_weight", "unit": "unit"}.items():
+    for role, name in _GIVEN_BESIDE.items():
         values = getattr(request, name)
         if values is None:
             continue
@@ -177,12 +188,13 @@ def _as_one_table(model: Any, request: Request) -> tuple[Any, ReadOptions]:
                 f"With this table, leave out the values of {name}, and name their column as {role}."
             )
         column = pd.DataFrame(values)
-        if column.shape != (len(table), 1):
+        if len(column) != len(table) or (column.shape[1] > 1 and role != "target"):
             raise InputError(
                 f"{name} has the shape {column.shape}, but must hold one value for each of the {len(table):,} rows."
             )
-        table = table.assign(**{f"({name})": column.iloc[:, 0].array})
-        reading = replace(reading, **{role: f"({name})"})  # type: ignore[arg-type]
+        added = {f"({name}{at or ''})": each.array for at, (_, each) in enumerate(column.items())}
+        table = table.assign(**added)
+        reading = replace(reading, **{role: ",".join(added)})  # type: ignore[arg-type]
     if order_by_index(table, request.y) is not None:
         InMemory(table, model, reading, request.settings).check_pairing(request.y, table.index)
     return table, reading
@@ -201,7 +213,7 @@ def _training_rows(model: Any, request: Request) -> Dataset | None:
 
 def _completed(dataset: Dataset, notes: tuple[str, ...], request: Request) -> Dataset:
     """A column has a role too if it was given beside its own frame, as in `y=table["churn"]`."""
-    given = (request.y, request.sample_weight, request.unit)
+    given = (getattr(request, name) for name in _GIVEN_BESIDE.values())
     roles = {str(values.name) for values in given if hasattr(values, "name")}
     others = {name: values for name, values in dataset.others.items() if name not in roles}
     return replace(dataset, notes=(*notes, *dataset.notes), others=others)

@@ -9,9 +9,12 @@ from sensiflow.engine.chain import Chain
 from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job
 from sensiflow.engine.execution.local import THIS_MACHINE
+from sensiflow.engine.metrics.by_objective import is_of_an_objective, name_for
 from sensiflow.engine.metrics.catalog import metric_choice
 from sensiflow.engine.sampling.strata import Drawn
 from sensiflow.engine.steps import IMPUTER
+from sensiflow.models.objective import Objective
+from sensiflow.models.wrappers import objective_of
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.options.references import resolve
 from sensiflow.options.request import RunOptions, RunRequest
@@ -48,9 +51,25 @@ def _metrics_of(result: Result) -> str | dict[str, str] | None:
     pos_label = result.settings.pos_label
     choices = {name: metric_choice(each.metric, pos_label) for name, each in result.by_metric.items()}
     first, named = next(iter(choices.values())), {name: each for name, each in choices.items() if each}
-    if first is None or list(named) == ["brier"]:  # The default suits a candidate without probabilities too.
+    if (
+        first is None or result.lacks_metric or list(named) == ["brier"]
+    ):  # The default suits a candidate without probabilities too.
         return None
     return named if result.further_metrics or result.metric_alias else first
+
+
+def _kept_default(baseline: Result, objective: Objective) -> str | None:
+    """The default metric follows the objective. A retrain with another must not end the monitor's comparisons."""
+    stored = str(baseline.settings.metric)
+    if (
+        baseline.lacks_metric
+        or baseline.task != "regression"
+        or objective.flags
+        or objective.kind == "clusters"
+    ):
+        return None
+    own = "r2" if objective.kind == "plain" else name_for(objective)
+    return stored if stored != own and (stored == "r2" or is_of_an_objective(stored)) else None
 
 
 def measure_like(
@@ -63,13 +82,15 @@ def measure_like(
 ) -> tuple[Result, Job]:
     """It refines all that the baseline refined, keeps the groups that the baseline found, and takes a profile."""
     dataset, used = inputs.needed(), settings
+    if baseline and settings.metric is None:
+        used = replace(used, metric=_kept_default(baseline.result, objective_of(inputs.estimator)))
     if baseline and settings.groups == baseline.result.settings.groups == "auto":
         # Groups that were found afresh would come and go from run to run.
         groups = {
             name: [each for each in group if each in dataset.names] for name, group in baseline.groups.items()
         }
         present: dict[str, Any] = {name: group for name, group in groups.items() if group}
-        used = replace(settings, groups=present)
+        used = replace(used, groups=present)
     keep = baseline.refined if baseline else ()
     result, job = chain.measure(
         inputs.estimator, dataset, used, inputs.train, keep=keep, drawn=drawn, executor=executor

@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-import pandas as pd
-
 from sensiflow.data.dataset import data_fingerprint
 from sensiflow.data.joining import NoKeyMatches
 from sensiflow.errors import InputError
@@ -84,7 +82,7 @@ def load_again(request: RunRequest, run: Run, is_last_try: bool) -> Inputs | Los
         inputs = with_labels(rows, request.reading)
     except NoKeyMatches as error:
         return NotYet(str(error))
-    labelled = int(pd.notna(inputs.needed().y).sum())  # type: ignore[union-attr]
+    labelled = inputs.needed().labelled_rows
     if labelled < (1 if is_last_try else min(LEAST_LABELS, inputs.rows)):
         return NotYet(f"{labelled:,} of {inputs.rows:,} rows have a label.")
     return inputs

@@ -36,6 +36,7 @@ class _Parts:
     data_fingerprint: str
     identity: str | None = None
     profile: Profile | None = None
+    lacks_metric: bool = False
     metric_alias: str | None = None
 
 

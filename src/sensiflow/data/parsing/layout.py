@@ -33,6 +33,7 @@ def expected_names(signature: Signature, options: ReadOptions) -> set[str]:
     named = (
         *(signature.names or ()),
         *(getattr(options, role) for role in ROLES),
+        *str(options.target or "").split(","),
         *(options.labels_key or ()),
     )
     return {plain_name(name) for name in named if name and not re.fullmatch(r"-?\d+", name)}

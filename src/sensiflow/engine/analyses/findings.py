@@ -40,12 +40,14 @@ def weak_model(evidence: Evidence) -> Iterator[Finding]:
         return
     unproven = scores.constant_loss - scores.loss < 2.5 * evidence.test.lead_error
     if skill(scores) < 0.01 or (unproven and skill(scores) < 0.25):
+        may_lack = evidence.sample.offset is None and evidence.sample.model.objective.kind == "deviance"
+        hint = " If it was trained with an offset or an exposure, give that." if may_lack else ""
         yield Finding(
             "weak_model",
             (),
             f"By {evidence.sample.metric.name}, the model is not clearly better than a constant guess: its loss is "
             f"{scores.loss:.3g} against {scores.constant_loss:.3g}. The importances mean little until it is. "
-            "Check that the labels belong to these rows, and then the model.",
+            f"Check that the labels belong to these rows, and then the model.{hint}",
         )
 
 
@@ -120,6 +122,9 @@ def unused(evidence: Evidence) -> Iterator[Finding]:
     names, sample = evidence.still(constant=False), evidence.sample
     # Under the conditional perturbation, a feature that the others determine never changes.
     if not names or sample.settings.perturbation == "conditional":
+        return
+    # A column that the model does not read may be where its offset comes from.
+    if sample.model.objective.has_offset or sample.offset is not None:
         return
     screened = not set(names).issubset(evidence.test.refined)
     rows = sample.settings.screen_rows if screened else len(sample.table)

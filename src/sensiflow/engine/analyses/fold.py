@@ -133,10 +133,16 @@ def _constant_guesses(job: Job, labels: Reference) -> NDArray[Any]:
         common = np.argsort(-np.bincount(truth, weight), kind="stable")[:2].astype(truth.dtype)
         return np.broadcast_to(common[:, np.newaxis, np.newaxis], (len(common), *shape))
     outputs = job.width(metric)
+    levels = getattr(metric, "levels", job.sample.model.objective.quantiles)
+    if metric.of_order or (truth.ndim == 2 and len(truth) not in (1, outputs)):
+        return np.zeros((1, outputs, *shape))
     guesses = [truth @ weight if truth.ndim == 2 else np.bincount(truth, weight, outputs)[:outputs]]
     if job.sample.model.classes is None and weight.any():
         guesses.append(np.quantile(truth, 0.5, axis=1, weights=weight, method="inverted_cdf"))
-    completed = metric.completed(np.array(guesses)[..., np.newaxis, np.newaxis])
+        if levels and len(levels) * len(truth) == outputs:
+            guesses.append(np.quantile(truth, levels, axis=1, weights=weight, method="inverted_cdf").ravel())
+    full = np.array([np.broadcast_to(each, outputs) for each in guesses])
+    completed = metric.completed(full[..., np.newaxis, np.newaxis])
     return np.broadcast_to(completed, (*completed.shape[:2], *shape))
 
 

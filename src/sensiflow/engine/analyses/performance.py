@@ -24,17 +24,26 @@ def performance(
     predictions: Predictions, unit: Positions, splits: Sequence[Split], rows: Positions
 ) -> Performance:
     """`rows` stand for the sample without weights, and the splits are of these."""
-    names, labelled = predictions.names, predictions.labelled
-    moments = [_moments(predictions, each[rows], unit[rows]) for each in predictions.outputs]
+    names, labelled = predictions.names if predictions.have_a_scale else (), predictions.labelled
+    moments = [_moments(predictions, each[rows], unit[rows]) for each in predictions.outputs[: len(names)]]
     found = Performance(
         means=_named(names, [mean for mean, _ in moments]),
         deviations=_named(names, [deviation for _, deviation in moments]),
     )
     if labelled is None or (units := len(np.unique(unit[labelled.weight > 0]))) < LEAST_UNITS:
         return found
+    found = replace(
+        found,
+        labels_digest=digest((labelled.truth, labelled.weight, predictions.block)),
+        loss_blocks=_merged(labelled.loss_blocks, units),
+    )
+    if labelled.errors is None:
+        return found
     known = labelled.weight[rows] > 0
     error = float(labelled.errors @ labelled.weight)
-    ranking, ranking_se = _ranking(predictions, labelled, units)
+    ranking, ranking_se = (
+        _ranking(predictions, labelled, units) if predictions.are_like_labels else (None, None)
+    )
     found = replace(
         found,
         error=error,
@@ -44,10 +53,8 @@ def performance(
         segment_errors=tuple(
             each for split in splits for each in _by_segment(split, labelled.errors[rows], known, unit[rows])
         ),
-        labels_digest=digest((labelled.truth, labelled.weight, predictions.block)),
-        loss_blocks=_merged(labelled.loss_blocks, units),
     )
-    if predictions.response == "decision":
+    if predictions.response == "decision" or not predictions.are_like_labels:
         return found
     rows = rows[known]
     means = [_moments(predictions, each[rows], unit[rows])[0] for each in labelled.truth]

@@ -9,20 +9,25 @@ from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.execution.job import Job
+from sensiflow.engine.metrics.flags import gives_probabilities
+from sensiflow.engine.metrics.metric import divide
 from sensiflow.engine.model import Response, decide
 from sensiflow.engine.routes.blackbox import black_box
+from sensiflow.models.objective import Kind
 
 _OUTPUTS = {"decision": "score", "label": "rate"}
+_OF_NO_SCALE = ("ranking", "survival")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Labelled:
     truth: Floats
-    """Shaped like the outputs: the labels, or 1 for a row's own class."""
+    """The labels, or 1 for a row's own class. It is shaped like the outputs if they are like the labels."""
     weight: Floats
     """Sums to 1, and is 0 where a label is missing."""
-    errors: Floats
-    """Each row's squared error, or 1 for a mistake of a model that gives no probabilities."""
+    errors: Floats | None
+    """Each row's squared error, or 1 for a mistake of a model that gives no probabilities. Of outputs that
+    are unlike the labels, the row's own loss, where the metric has one."""
     loss_blocks: Floats
     """Each block's part in the error of the metric's loss."""
 
@@ -36,23 +41,41 @@ class Predictions:
     weight: Floats
     block: Positions
     labelled: Labelled | None
+    kind: Kind
+    are_like_labels: bool
 
     @classmethod
     def of(cls, job: Job) -> "Predictions":
         sample, route = job.sample, job.finest.route
         outputs = readable_outputs(job.finest, route.baseline[:, np.newaxis])[:, 0]
-        if sample.model.classes is None:
-            shown = list(range(len(outputs)))
-        else:
-            shown = [sample.metric.positive] if len(outputs) == 2 else list(range(len(outputs)))
+        kind, weight = sample.model.objective.kind, sample.design.weight
+        is_binary = sample.model.classes is not None and len(outputs) == 2 and kind != "clusters"
+        shown = [sample.metric.positive] if is_binary else list(range(len(outputs)))
+        if kind in _OF_NO_SCALE:
+            centred = outputs - (outputs @ weight)[:, np.newaxis]
+            outputs = divide(centred, np.sqrt(np.square(centred) @ weight)[:, np.newaxis])
         names = tuple(output_name(job.finest, at) for at in shown)
         labelled = _labelled(job, outputs[shown], shown)
-        return cls(route.response, names, outputs[shown], sample.design.weight, sample.design.block, labelled)
+        return cls(
+            route.response,
+            names,
+            outputs[shown],
+            weight,
+            sample.design.block,
+            labelled,
+            kind,
+            _are_like_labels(job),
+        )
 
     @property
     def estimates_labels(self) -> bool:
         """Its outputs are on the labels' scale, and so can be well or badly calibrated."""
-        return self.response in ("value", "probability")
+        return self.are_like_labels and self.response in ("value", "probability")
+
+    @property
+    def have_a_scale(self) -> bool:
+        """A ranker's scores may move together, and clusters be renumbered, with nothing changed."""
+        return self.kind not in (*_OF_NO_SCALE, "clusters")
 
     @cached_property
     def means(self) -> Floats:
@@ -81,13 +104,26 @@ def output_name(job: Job, at: int) -> str:
 
 
 def decisions(job: Job) -> NDArray[Any] | None:
-    """The class that the model gives each row, which need not be the likeliest, as it may have its own threshold."""
+    """The class that the model gives each row, which need not be the likeliest, as it may have its own threshold.
+
+    Of a model that flags rows, its flags, shaped (outputs, rows).
+    """
     sample, route = job.sample, job.route
+    if sample.model.cut is not None:
+        return sample.model.flagged(route.baseline)
     if sample.model.classes is None:
         return None
     if route.response != (deciding := sample.model.for_labels()).response:
         route = black_box(deciding, sample.table, replace(job.budget, workers=1))
     return sample.model.classes[decide(route.baseline[:, np.newaxis], route.response)[0]]
+
+
+def _are_like_labels(job: Job) -> bool:
+    model, metric = job.sample.model, job.sample.metric
+    if model.classes is not None or model.objective.flags:
+        return gives_probabilities(model) or model.objective.kind not in ("clusters", "anomaly", "multilabel")
+    is_own_scale = metric.by_rows or metric.of_order or getattr(metric, "example", None) is not None
+    return model.objective.kind in ("plain", "deviance") and not is_own_scale
 
 
 def _labelled(job: Job, outputs: Floats, shown: list[int]) -> Labelled | None:
@@ -96,6 +132,9 @@ def _labelled(job: Job, outputs: Floats, shown: list[int]) -> Labelled | None:
     if sample.labels is None or reference is None or reference.is_empty:
         return None
     truth = sample.labels.truth
+    if not _are_like_labels(job):
+        own = reference.before.influence if sample.metric.by_rows else None
+        return Labelled(truth, reference.weight, None if own is None else own[0, 0], reference.blocks_before)
     if sample.model.classes is not None:
         truth = (np.array(shown)[:, np.newaxis] == truth).astype(np.float64)
     if route.response in ("value", "probability"):

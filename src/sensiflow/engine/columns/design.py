@@ -10,6 +10,7 @@ from sensiflow.engine.arrays import Floats, Positions
 Purpose = Literal["sample", "blocks", "donors", "uniform", "neighbours"]
 _PURPOSES = ("sample", "blocks", "donors", "uniform", "neighbours")
 _MOST_TOPPED_UP = 250
+_FEWEST_UNITS = 20
 
 
 def stream(seed: int, purpose: Purpose, *key: int) -> np.random.Generator:
@@ -28,6 +29,8 @@ class Design:
     """Rows fall into independent blocks, a unit's rows into the same one. Noise is judged between blocks."""
     order: Positions
     """The rows by stratum, and at random within each."""
+    whole: Positions | None = None
+    """Each row's unit, where no unit may be parted. The order is then unit by unit."""
 
     @property
     def blocks(self) -> int:
@@ -36,6 +39,8 @@ class Design:
     def subset(self, size: int) -> Positions:
         """At most so many ascending rows, spread over the strata as the sample is."""
         rows = len(self.order)
+        if self.whole is not None:
+            return first_units(self.order, self.whole, size)
         return np.sort(
             self.order[(2 * np.arange(size) + 1) * rows // (2 * size)] if size < rows else self.order
         )
@@ -93,6 +98,17 @@ def stratified(
 def by_stratum(stratum: Positions, seed: int) -> Positions:
     shuffled = stream(seed, "sample", 0).permutation(len(stratum))
     return shuffled[np.argsort(stratum[shuffled], kind="stable")]
+
+
+def by_unit(unit: Positions, seed: int) -> Positions:
+    return np.argsort(stream(seed, "sample", 2).permutation(int(unit.max()) + 1)[unit], kind="stable")
+
+
+def first_units(order: Positions, unit: Positions, size: int) -> Positions:
+    """The ascending rows of as many whole units as fit the size, but of enough for an interval."""
+    ends = np.append(np.flatnonzero(np.diff(unit[order])) + 1, len(order))
+    count = np.clip(np.searchsorted(ends, size, side="right"), min(_FEWEST_UNITS, len(ends)), len(ends))
+    return np.sort(order[: ends[count - 1]])
 
 
 def in_blocks(unit: Positions, most: int, seed: int) -> Positions:

@@ -40,6 +40,19 @@ def choose_features(
     return tuple(each for each in features if each.name in wanted or columns.intersection(each.columns))
 
 
+def with_channels(
+    groups: Mapping[str, Sequence[Any]], channels: Mapping[str, Sequence[str]]
+) -> dict[str, Sequence[Any]]:
+    """A group may name channels. Each channel that none names is a group of its own."""
+    named = {
+        name: [column for each in members for column in channels.get(each, [each])]
+        for name, members in groups.items()
+    }
+    taken = {column for columns in named.values() for column in columns}
+    rest = {name: [each for each in columns if each not in taken] for name, columns in channels.items()}
+    return {name: columns for name, columns in rest.items() if columns} | named  # type: ignore[operator]
+
+
 def find_column(name: Any, position: Mapping[str, int], asker: str) -> int:
     """A column by its name, or else by its position."""
     if str(name) in position:

@@ -18,6 +18,7 @@ from sensiflow.engine.model import Model, are_probabilities
 from sensiflow.engine.routes.blackbox import black_box
 from sensiflow.engine.routes.calibration import budget_for
 from sensiflow.engine.routes.choice import fast_route
+from sensiflow.engine.routes.offset import WithOffset
 from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.errors import InputError
@@ -186,10 +187,12 @@ class Job:
         truth, outputs = self.sample.labels.truth.take(rows, axis=-1), self.width(metric)
         if metric.soft:
             return (np.arange(outputs)[:, np.newaxis] == truth).astype(np.float64)
-        if self.sample.model.classes is None and len(truth) != outputs:
+        if self.sample.model.classes is None and not metric.fits(len(truth), outputs):
             raise InputError(
-                f"The model predicts {outputs} numbers for a row, but a row has {len(truth)} labels."
+                f"The model predicts {outputs} numbers for a row, but a row has {len(truth)} labels. "
+                f"If that is meant, name another metric than {metric.name}."
             )
+        truth = metric.truth_from(truth, self.sample.unit[rows])
         return truth if truth.ndim == 2 else truth.astype(np.int16)
 
 
@@ -254,7 +257,17 @@ def _asked(sample: Sample, output: Output) -> Model:
 
 
 def _route(sample: Sample, output: Output, budget: Budget) -> Route:
-    model, budget = _asked(sample, output), replace(budget, labels=output == "classes")
+    if (offset := sample.offset) is None:
+        return _without_offset(sample, output, replace(budget, labels=output == "classes"))
+    return WithOffset(
+        _without_offset(sample, output, replace(budget, labels=False)),
+        offset,
+        sample.model.objective.link or "log",
+    )
+
+
+def _without_offset(sample: Sample, output: Output, budget: Budget) -> Route:
+    model = _asked(sample, output)
 
     def probe(rows: Positions, features: Sequence[tuple[int, ...]]) -> list[Change]:
         return sample.perturbation.changes(features, rows)

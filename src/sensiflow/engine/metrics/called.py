@@ -15,6 +15,7 @@ from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.design import at_fractions
 from sensiflow.engine.metrics import rowwise
 from sensiflow.engine.metrics.cells import MOST_CLASSES, influence_by_cell
+from sensiflow.engine.metrics.form import Form
 from sensiflow.engine.metrics.metric import Loss, Metric
 from sensiflow.errors import InputError
 from sensiflow.privacy import describe_error, quote_error
@@ -33,7 +34,16 @@ class Called(Metric):
     """Why it failed on made-up rows. It must then work on the real ones."""
     note: str | None = None
     """What the user should know of how it is called."""
+    form: Form | None = None
+    """That of the labels, where it is not that of the predictions."""
+    example: tuple[Floats, Floats] | None = None
+    """Made-up labels of such a form, and perfect predictions of them."""
+    prepare: Callable[[Floats], Floats] | None = None
+    """Turns the outputs into what the function reads."""
     has_influence: bool = False
+
+    def fits(self, targets: int, outputs: int) -> bool:
+        return self.example is not None or targets == outputs
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
         rows, uneven = self._counted(weight)
@@ -53,7 +63,7 @@ class Called(Metric):
     def call(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats | None = None) -> float:
         """The score of one table."""
         weights = {} if weight is None else {"sample_weight": weight / weight.mean()}
-        return self._apply(self._labels(truth), predicted, **weights)
+        return self._apply(self.given(truth), predicted, **weights)
 
     def _loss_of(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats | None) -> float:
         """NaN where the metric is undefined."""
@@ -81,6 +91,9 @@ class Called(Metric):
     def _apply(self, y: NDArray[Any], predicted: NDArray[Any], **weights: Floats) -> float:
         return self.sign * float(self.function(y, self._as_taken(predicted), **weights))
 
+    def given(self, truth: NDArray[Any]) -> NDArray[Any]:
+        return self.form.restored(truth) if self.form else self._labels(truth)
+
     def _labels(self, truth: NDArray[Any]) -> NDArray[Any]:
         """A copy, as a function may sort what it is given."""
         if self.labels is None:
@@ -90,14 +103,14 @@ class Called(Metric):
     def _as_taken(self, predicted: NDArray[Any]) -> NDArray[Any]:
         """Of two classes, a scorer takes the positive one's score alone."""
         if self.labels is None or self.reads == "label":
-            return self._labels(predicted)
+            return self._labels(self.prepare(predicted) if self.prepare else predicted)
         predicted = predicted.copy()
         if self.logarithms:
             with np.errstate(divide="ignore"):
                 predicted = np.log(predicted)
         if len(predicted) == 1:
             return predicted[0] if self.positive else -predicted[0]
-        return predicted[self.positive] if len(predicted) == 2 else predicted.T
+        return predicted[self.positive] if len(predicted) == 2 and not self.form else predicted.T
 
 
 def tried(metric: Called, outputs: int, greater_is_better: bool | None) -> Called:
@@ -152,8 +165,12 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
 
 def made_up(metric: Called, outputs: int) -> tuple[NDArray[Any], ...]:
     """A truth, and predictions of it that are perfect, wrong in a fifth of the rows, and poor."""
-    if metric.labels is None:
-        truth: NDArray[Any] = np.tile(np.linspace(1, 2, 60), (outputs, 1))
+    truth: NDArray[Any]
+    if metric.example:
+        truth, perfect = metric.example
+        poor = np.random.default_rng(0).permutation(perfect, axis=1)
+    elif metric.labels is None:
+        truth = np.tile(np.linspace(1, 2, 60), (outputs, 1))
         perfect, poor = truth, truth[:, ::-1] + 5 * (np.arange(60) % 3 - 0.1)
     else:
         truth = np.arange(30 * outputs) % outputs

@@ -1,22 +1,24 @@
 """From the `metric` setting to a metric: ours where we have it, else the scorer's or the user's function."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sensiflow.data.label_spelling import respell
-from sensiflow.engine.metrics import rowwise
+from sensiflow.engine.metrics import by_objective, rowwise
+from sensiflow.engine.metrics.by_objective import is_of_an_objective
 from sensiflow.engine.metrics.called import Called, parameters_of, tried
 from sensiflow.engine.metrics.confusion import RATIOS, Matthews, Ratio
+from sensiflow.engine.metrics.flags import flag_metric, gives_probabilities
 from sensiflow.engine.metrics.metric import Metric, Reads
 from sensiflow.engine.metrics.ranking import PairwiseRanking, Ranking, precision_area, roc_area
 from sensiflow.engine.metrics.rowwise import Mean, Unexplained
 from sensiflow.engine.metrics.stand_in import is_scorer, scorers
-from sensiflow.engine.metrics.wants import wanted_methods
+from sensiflow.engine.metrics.subject import Subject
+from sensiflow.engine.metrics.unlike import reading_flags, suited
+from sensiflow.engine.metrics.wants import names_scores, wanted_methods
 from sensiflow.engine.model import Model
 from sensiflow.errors import InputError, closest, listed
 from sensiflow.result import Task
@@ -55,23 +57,13 @@ _ONE_SIDED = (*RATIOS, "average_precision")
 _OF_SCORES = " of scores"
 
 
-@dataclass(frozen=True, eq=False)
-class Subject:
-    """What the metrics are to score."""
-
-    model: Model
-    labels: NDArray[Any] | None
-    """The model's classes, and then any others."""
-    outputs: int
-    """How many classes the model has, or how many numbers it predicts for a row."""
-    columns: int
-
-
 def metric_task(choice: Any) -> Task | None:
     """The task that a metric is for, where its name tells."""
     choice = _by_name(choice)
     if not isinstance(choice, str):
         return None
+    if is_of_an_objective(choice):
+        return "regression"
     if choice in _OURS:
         return "regression" if _OURS[choice](name=choice).reads == "value" else "classification"
     return (
@@ -82,7 +74,7 @@ def metric_task(choice: Any) -> Task | None:
 def metric_choice(name: str, pos_label: Any) -> str | None:
     """What to ask for to get the metric of this name again. None for the user's own."""
     name = name.removesuffix(f"(pos_label={pos_label})")
-    if name in _OURS:
+    if name in _OURS or is_of_an_objective(name):
         return name
     from sklearn.metrics import get_scorer_names  # slow to import, and seldom needed
 
@@ -94,14 +86,14 @@ def choose_metrics(
 ) -> dict[str, Metric]:
     """By the name that each was given, or else by its own."""
     model, chosen = subject.model, dict[str, Metric]()
-    positive = None if pos_label is None else _position(pos_label, model)
+    positive = None if pos_label is None or model.objective.kind == "anomaly" else _position(pos_label, model)
     for given, choice in choices:
         found: dict[str, Metric]
         if callable(choice) and not _is_sklearns(choice) and is_scorer(choice):
             name = _function_name(choice)
             if positive is not None and len(choices) == 1:
                 raise InputError(f"The scorer {name} chooses its own positive class, so leave pos_label out.")
-            each = scorers(choice, name, model, subject.labels, (subject.outputs, subject.columns))
+            each = scorers(choice, name, subject)
             found = {key or given or name: metric for key, metric in each.items()}
         else:
             metric = _metric(choice, subject, positive, alone=len(choices) == 1)
@@ -114,12 +106,23 @@ def choose_metrics(
     return chosen
 
 
+def _default(model: Model) -> str:
+    if model.objective.kind == "multilabel":
+        return "brier" if gives_probabilities(model) else "roc_auc"
+    usual = {"value": "r2", "probability": "brier"}.get(model.response, "accuracy")
+    return by_objective.name_for(model.objective) or usual
+
+
 def _metric(choice: Any, subject: Subject, positive: int | None, alone: bool) -> Metric:
     model, labels = subject.model, subject.labels
-    if choice is None:
-        choice = {"value": "r2", "probability": "brier"}.get(model.response, "accuracy")
-    choice = _by_name(choice)
+    choice = _by_name(_default(model) if choice is None else choice)
+    if is_of_an_objective(choice):
+        return by_objective.metric_for(choice, model)
     task = metric_task(choice) or model.task
+    if model.objective.flags and task != "regression":
+        return flag_metric(choice, model) or _called(choice, subject, positive, alone)
+    if model.objective.flags and choice in _OURS:
+        return _ours(choice, model, positive)
     if isinstance(choice, str) and choice in _OURS and (task == model.task or choice == "brier"):
         metric = _ours(choice, model, positive)
     else:
@@ -127,7 +130,11 @@ def _metric(choice: Any, subject: Subject, positive: int | None, alone: bool) ->
     has = {"probability": ("probability",), "score": ("probability", "decision")}
     lacking = model.response not in has.get(metric.reads, (model.response,))
     # As in scikit-learn, classes that are numbers may be scored as amounts, and amounts as classes.
-    if task != model.task and (lacking or (labels is not None and labels.dtype.kind not in "biuf")):
+    if (
+        task != model.task
+        and not model.objective.flags
+        and (lacking or (labels is not None and labels.dtype.kind not in "biuf"))
+    ):
         raise InputError(f"The metric {choice} is for {task}, but the model is for {model.task}.")
     if lacking:
         raise InputError(
@@ -190,7 +197,13 @@ def _called(choice: Any, subject: Subject, positive: int | None, alone: bool) ->
         )
     else:
         function, sign, greater_is_better = scorer, 1, getattr(scorer, "greater_is_better", None)
-        method = _method(wanted_methods(scorer, model.classes), model)
+        is_one_hot = bool(classes) and subject.form.values is not None
+        method = _method(
+            ["predict_proba", "decision_function", "predict"]
+            if is_one_hot
+            else wanted_methods(scorer, model.classes),
+            model,
+        )
         pos_label = getattr(scorer, "keywords", {}).get("pos_label")
     name = choice if isinstance(choice, str) else _function_name(function)
     if positive is not None and (alone or _takes_positive(function, name)):
@@ -203,15 +216,20 @@ def _called(choice: Any, subject: Subject, positive: int | None, alone: bool) ->
             f"The positive class of {name} is {pos_label!r}, but the model's classes are {listed(classes)}. "
             "Choose one with pos_label."
         )
-    if len(classes) > 2 and method != "predict" and _may_be_told_classes(function, classes):
+    if (
+        len(classes) > 2
+        and method != "predict"
+        and _is_sklearns(scorer)
+        and _may_be_told_classes(function, classes)
+    ):
         function = partial(function, labels=model.classes)  # A rare class may be absent from some rows.
     if not _is_sklearns(scorer):
         note, name = _given_note(name, method, model), name if method == "predict" else name + _OF_SCORES
     reads: dict[str, Reads] = {"predict": "label" if classes else "value", "decision_function": "score"}
     metric = Called(
         name=name,
-        reads=reads.get(method, "probability"),
-        prefers_decisions=method == "decision_function",
+        reads="value" if model.objective.flags else reads.get(method, "probability"),
+        prefers_decisions=method == "decision_function" and not model.objective.flags,
         logarithms=method == "predict_log_proba",
         positive=classes.index(pos_label) if len(classes) == 2 and pos_label in classes else 1,
         function=function,
@@ -219,6 +237,12 @@ def _called(choice: Any, subject: Subject, positive: int | None, alone: bool) ->
         sign=sign,
         note=note,
     )
+    is_standard = _is_sklearns(scorer) and scorer._score_func.__module__.startswith("sklearn.")
+    if not (classes and is_standard):  # scikit-learn's metrics take classes, and no one-hot labels
+        metric = suited(metric, subject, knows_direction=greater_is_better is not None)
+    if model.objective.flags:
+        wants_scores = method != "predict" if _is_sklearns(scorer) else names_scores(scorer)
+        metric = reading_flags(metric, model, wants_scores, is_standard)
     return tried(metric, subject.outputs, greater_is_better)
 
 
@@ -284,6 +308,6 @@ def _scorer(name: str) -> Any:
     from sklearn.metrics import get_scorer, get_scorer_names  # slow to import, and seldom needed
 
     if name not in get_scorer_names():
-        known = [*_OURS, *get_scorer_names()]
+        known = [*_OURS, *by_objective.NAMES, *get_scorer_names()]
         raise InputError(f"The metric '{name}' is not a scikit-learn scorer's name.{closest(name, known)}")
     return get_scorer(name)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sensiflow.engine.arrays import Floats
+from sensiflow.engine.arrays import Floats, Positions
 
 Reads = Literal["value", "probability", "score", "label"]
 Output = Literal["finest", "decisions", "classes"]
@@ -42,12 +42,25 @@ class Metric:
     """The position of the positive class among two."""
     moves: "Metric | None" = None
     """What measures sensitivity instead, where this metric cannot hold predictions to predictions."""
+    of_order: bool = False
+    """It reads only the order of one score, so every constant guess is as good as any other."""
+    within_units: bool = False
+    """It compares a unit's rows, so it needs each unit whole."""
+    by_rows: bool = False
+    """A row's influence is a loss of its own, which can be averaged over a segment."""
 
     @property
     def outputs(self) -> tuple[Output, ...]:
         if self.reads == "label":
             return ("classes",)
         return ("decisions" if self.prefers_decisions else "finest", *self.also)
+
+    def truth_from(self, labels: NDArray[Any], unit: Positions) -> NDArray[Any]:
+        return labels
+
+    def fits(self, targets: int, outputs: int) -> bool:
+        """Whether it can hold so many numbers that were predicted for a row to so many labels."""
+        return outputs == (1 if self.of_order else targets)
 
     def completed(self, outputs: NDArray[Any]) -> NDArray[Any]:
         """Made-up values of its first output, followed by those of `also` that would go with them."""

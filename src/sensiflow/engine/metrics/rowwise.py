@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import xlogy
 
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.metrics.metric import Loss, Metric, divide
@@ -41,6 +42,20 @@ def percentage_error(truth: Floats, predicted: Floats) -> Floats:
 def squared_log_error(truth: Floats, predicted: Floats) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
         return squared_error(np.log1p(truth), np.log1p(predicted))
+
+
+def deviance(truth: Floats, predicted: Floats, power: float) -> Floats:
+    """Tweedie's. NaN where a label or a prediction lies outside the family's range."""
+    y, mean = np.where(truth < 0, np.nan, truth)[:, np.newaxis], np.where(predicted > 0, predicted, np.nan)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        if power == 1:
+            half = xlogy(y, y / mean) - y + mean
+        elif power == 2:
+            half = np.log(mean / y) + y / mean - 1
+        else:
+            low, high = 1 - power, 2 - power
+            half = y**high / (low * high) - y * mean**low / low + mean**high / high
+    return np.where(np.isfinite(half), 2 * half, np.nan).mean(axis=1)
 
 
 def cross_entropy(truth: Floats, predicted: Floats) -> Floats:
@@ -84,3 +99,18 @@ class Unexplained(Metric):
         errors -= value[..., np.newaxis] * spread[:, np.newaxis]
         errors *= divide(1 / len(truth), variance)[:, np.newaxis, np.newaxis]
         return Loss(value.mean(axis=1), errors.sum(axis=1) if len(truth) > 1 else errors[:, 0])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Pinball(Metric):
+    levels: tuple[float, ...]
+    """One for each output, or one for all."""
+    by_rows: bool = True
+
+    def fits(self, targets: int, outputs: int) -> bool:
+        return targets == outputs if len(self.levels) == 1 else (targets, outputs) == (1, len(self.levels))
+
+    def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
+        gap = truth[:, np.newaxis] - predicted
+        rows = (gap * (np.reshape(self.levels, (-1, 1, 1)) - (gap < 0))).mean(axis=1)
+        return Loss(rows @ weight, rows)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.metrics.called import Called, made_up, parameters_of, required_by, tried
 from sensiflow.engine.metrics.metric import Output, Reads
+from sensiflow.engine.metrics.subject import Subject
+from sensiflow.engine.metrics.unlike import suited
 from sensiflow.engine.model import Model, decide
 from sensiflow.errors import InputError
 from sensiflow.privacy import quote_error
@@ -74,7 +76,7 @@ class _StandIn:
         raise Unmet("reads the model's steps")
 
     def __getattr__(self, name: str) -> Any:
-        if name in _METHODS:
+        if name in _METHODS or name == self._model.method:
             if not self._model.answers(name):
                 raise AttributeError(f"The model has no {name}")
             method = partial(self._answer, name)
@@ -92,6 +94,9 @@ class _StandIn:
         if output not in self._ready:
             raise Unmet(f"calls {method} for some rows only")
         self.asked.add(output)
+        if self._model.objective.flags and method == "predict":
+            flagged = self._model.flagged(self._ready[output])
+            return np.where(flagged, -1, 1) if self._model.objective.kind == "anomaly" else flagged * 1
         with np.errstate(divide="ignore"):
             return (
                 np.log(self._ready[output]) if method == "predict_log_proba" else self._ready[output].copy()
@@ -116,7 +121,7 @@ class Scorer(Called):
     def confirm(self, X: Any, truth: NDArray[Any], predicted: NDArray[Any]) -> None:
         """Refuse a scorer that gives the model itself another score than it gives the stand-in."""
         try:
-            real = self._picked(self.function(self.model.estimator, X, self._labels(truth)))
+            real = self._picked(self.function(self.model.estimator, X, self.given(truth)))
             found = self.call(truth, predicted)
         except Exception:  # A function, or an adapter, may lack a method that the stand-in has.
             return
@@ -152,17 +157,23 @@ class Scorer(Called):
         return ready
 
 
-def scorers(
-    function: Callable[..., Any], name: str, model: Model, labels: NDArray[Any] | None, shape: tuple[int, int]
-) -> dict[str | None, Called]:
-    """A metric for each score that it returns. `shape` counts the model's outputs and its columns."""
-    outputs, columns = shape
+def scorers(function: Callable[..., Any], name: str, subject: Subject) -> dict[str | None, Called]:
+    """A metric for each score that it returns."""
+    model, outputs = subject.model, subject.outputs
     offered = {output for method, output in _METHODS.items() if model.answers(method)}
-    scorer = Scorer(name=name, reads="value", function=function, labels=labels, model=model, columns=columns)
+    scorer = Scorer(
+        name=name,
+        reads="value",
+        function=function,
+        labels=subject.labels,
+        model=model,
+        columns=subject.columns,
+    )
+    scorer = suited(scorer, subject, knows_direction=True)
     trial = _reading(scorer, offered)
     truth, _, near, _ = made_up(trial, outputs)
     try:
-        found, asked = trial.scores(trial._labels(truth), near)
+        found, asked = trial.scores(trial.given(truth), near)
     except InputError:
         raise
     except Exception as error:

@@ -16,10 +16,14 @@ def wanted_methods(function: Callable[..., float], classes: NDArray[Any] | None)
     """The model's methods that suit it, best first."""
     if classes is None:
         return ["predict"]
-    second = "".join(parameters_of(function)[1:2]).lower()
-    if "prob" in second or "score" in second or (len(classes) == 2 and _ranks(function, classes)):
+    if names_scores(function) or (len(classes) == 2 and _ranks(function, classes)):
         return [*_SCORES, "predict"]
     return ["predict"]
+
+
+def names_scores(function: Callable[..., float]) -> bool:
+    second = "".join(parameters_of(function)[1:2]).lower()
+    return "prob" in second or "score" in second
 
 
 def _ranks(function: Callable[..., float], classes: NDArray[Any]) -> bool:

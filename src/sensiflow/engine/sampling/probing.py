@@ -14,26 +14,30 @@ from sensiflow.engine.model import (
     are_probabilities,
     decide,
     declared_model,
-    inferred_model,
-    undeclared_model,
 )
 from sensiflow.engine.parts import gives_log_odds, is_trusted
 from sensiflow.engine.routes.calibration import measure_cost
+from sensiflow.engine.sampling.inference import are_logarithms, inferred_model, undeclared_model
 from sensiflow.engine.sampling.witness import Witness
-from sensiflow.errors import InputError
+from sensiflow.errors import InputError, listed
 from sensiflow.options.settings import Settings
 
 _WITNESS_ROWS = 64
 _AGREEMENT = 0.75
+_OUTPUTS = ("predict", "decision_function", "score_samples", "transform")
 
 
 def understand(
     estimator: Any, pool: Table, y: NDArray[Any] | None, settings: Settings
 ) -> tuple[Model, tuple[Witness, ...]]:
-    declared = declared_model(estimator)
+    if settings.output and not callable(getattr(estimator, settings.output, None)):
+        methods = [name for name in dir(estimator) if name.startswith(_OUTPUTS) and hasattr(estimator, name)]
+        has = f"It has {listed(methods, 8)}." if methods else "Leave output out."
+        raise InputError(f"output is '{settings.output}', but the model has no such method. {has}")
+    declared = declared_model(estimator, settings.output)
     if declared and is_trusted(estimator, declared.response == "probability"):
         return declared, ()
-    caller = declared or undeclared_model(estimator)
+    caller = declared or undeclared_model(estimator, settings.output)
     probes = measure_cost(caller, pool, memory.room(settings.memory)).probes
     rows, given = probes[-1]
     model = (
@@ -69,6 +73,8 @@ def _as_found(model: Model, given: NDArray[Any], batch: Any) -> Model:
         return replace(model, log_odds=True)
     if are_probabilities(model.outputs(given)):
         return model
+    if are_logarithms(given):
+        return replace(model, logarithms=True)
     model = replace(model, response="decision")
     labelling = model.for_labels()
     decided = labelling.call(batch)

@@ -1,6 +1,6 @@
 """The first step: draw the stratified subsample, and settle all that does not depend on the machine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,21 @@ from sensiflow.data.dataset import Dataset, data_fingerprint
 from sensiflow.engine import memory
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.association import find_groups
-from sensiflow.engine.columns.design import Design, by_stratum, in_blocks
-from sensiflow.engine.columns.features import Feature, choose_features, group_name
+from sensiflow.engine.columns.design import Design, by_stratum, by_unit, in_blocks
+from sensiflow.engine.columns.features import Feature, choose_features, group_name, with_channels
 from sensiflow.engine.columns.summary import summarize
 from sensiflow.engine.columns.table import Table, factorize
 from sensiflow.engine.metrics.called import Called
-from sensiflow.engine.metrics.catalog import Subject, choose_metrics, positive_note
+from sensiflow.engine.metrics.catalog import choose_metrics, positive_note
+from sensiflow.engine.metrics.form import PLAIN
 from sensiflow.engine.metrics.metric import Metric
+from sensiflow.engine.metrics.subject import Subject
 from sensiflow.engine.model import Model, declared_model
 from sensiflow.engine.perturbations.kinds import PERTURBATIONS, Perturbation, PerturbationInputs
 from sensiflow.engine.sampling.labels import Labels, read_labels
+from sensiflow.engine.sampling.needs import lacks_metric, offset_for, what_is_lacking
 from sensiflow.engine.sampling.probing import understand
-from sensiflow.engine.sampling.strata import Drawn, draw
+from sensiflow.engine.sampling.strata import Drawn, draw, draw_units
 from sensiflow.engine.sampling.witness import Witness
 from sensiflow.errors import InputError
 from sensiflow.models.fingerprint import digest, model_fingerprint
@@ -45,6 +48,8 @@ class Sample:
     table: Table
     labels: Labels | None
     unit: Positions
+    offset: Floats | None
+    lacks_metric: bool
     others: dict[str, pd.Categorical]
     unknown: dict[str, NDArray[np.bool_]]
     design: Design
@@ -88,22 +93,33 @@ def subsample(
     model, witnesses = (
         (like.model, like.witnesses) if like else understand(estimator, pool, dataset.y, settings)
     )
-    labels = None if dataset.y is None else read_labels(dataset.y, model)
-    metrics = _metrics(settings, model, labels, dataset)
+    if (offset := offset_for(model, dataset)) is not None:
+        model = replace(model, decides=False)  # its own classes would be without the offset
+    has_no_metric = lacks_metric(model, dataset, settings)
+    labels = None if dataset.y is None or has_no_metric else read_labels(dataset.y, model, settings.pos_label)
+    metrics = _metrics(settings, _subject(model, labels, pool, settings), dataset, labels is not None)
+    lacking = None if dataset.y is None else what_is_lacking(model, dataset, settings, metrics.values())
+    labels = None if lacking else labels
     name, metric = next(iter(metrics.items()))
     if like:  # The training set is shown by the first metric only.
         metrics = {name: metric}
     notes = [
         *dataset.notes,
+        *filter(None, [lacking]),
         *_model_notes(model, settings),
         *(note for each in metrics.values() for note in _metric_notes(each, model)),
         *_label_notes(labels, model, stands_for),
     ]
     labels = labels if labels and (labels.known & (weight > 0)).any() else None
 
-    top_up = model.task == "classification" and metric.takes_weights
+    top_up = model.task in ("classification", "anomaly detection") and metric.takes_weights
+    in_units = dataset.unit is not None and any(each.within_units for each in metrics.values())
     if drawn is None or drawn.out_of != len(pool):
-        drawn = draw(model, pool, labels, stands_for, np.flatnonzero(weight), top_up, settings)
+        drawn = (
+            draw_units(factorize(dataset.unit), stands_for, np.flatnonzero(weight), settings)
+            if in_units
+            else draw(model, pool, labels, stands_for, np.flatnonzero(weight), top_up, settings)
+        )
     rows, stratum, stands = drawn.rows, drawn.stratum, drawn.stands_for
     if len(rows) < len(pool) and not pool.is_sparse:
         memory.require(8 * len(rows) * len(pool.names), settings.memory, "The subsample", "lower `rows`")
@@ -115,11 +131,12 @@ def subsample(
         stratum=stratum,
         drawn=np.bincount(stratum) / np.bincount(stratum, stands),
         block=in_blocks(unit, _BLOCKS, settings.seed),
-        order=by_stratum(stratum, settings.seed),
+        order=by_unit(unit, settings.seed) if in_units else by_stratum(stratum, settings.seed),
+        whole=unit if in_units else None,
     )
     if design.blocks < 2:
         notes.append("The rows hold one unit only, so there are no intervals.")
-    features = like.features if like else _features(table, design, settings)
+    features = like.features if like else _features(table, design, settings, dataset)
     named = [(feature.name, feature.columns) for feature in features]
     rows_fingerprint = data_fingerprint(dataset)
     given = PerturbationInputs(table, design, settings, pool, weight * stands_for)
@@ -132,6 +149,8 @@ def subsample(
         table=table,
         labels=labels and labels.take(rows),
         unit=unit,
+        offset=None if offset is None else offset[rows],
+        lacks_metric=has_no_metric,
         others={name: column[rows] for name, column in dataset.others.items()},
         unknown={name: flags[rows] for name, flags in dataset.unknown.items()},
         design=design,
@@ -161,28 +180,39 @@ def _shaping(settings: Settings) -> dict[str, Any]:
     return {name: value for name, value in vars(settings).items() if name not in idle}
 
 
-def _metrics(settings: Settings, model: Model, labels: Labels | None, dataset: Dataset) -> dict[str, Metric]:
-    targets = len(labels.truth) if labels else 1
-    subject = Subject(
-        model,
-        labels=labels.classes if labels else model.classes,
-        outputs=targets if model.classes is None else len(model.classes),
-        columns=len(dataset.names),
-    )
+def _subject(model: Model, labels: Labels | None, pool: Table, settings: Settings) -> Subject:
+    columns, form = len(pool.names), labels.form if labels else PLAIN
+    if model.classes is not None:
+        return Subject(
+            model, labels.classes if labels else model.classes, len(model.classes), columns, form=form
+        )
+    outputs = targets = len(labels.truth) if labels else 1
+    if any(callable(choice) or model.objective.flags for _, choice in settings.metric_choices):
+        # A called metric is tried on made-up predictions, which must be as many as the real ones.
+        outputs = len(model.outputs(model.call(pool.build(np.arange(4) % len(pool)))))
+    if labels is None:
+        return Subject(model, None, outputs, columns, 1 if model.objective.kind == "quantile" else outputs)
+    events = tuple(np.flatnonzero(np.isin(labels.truth, (0, 1)).all(axis=1)).tolist())
+    return Subject(model, None, outputs, columns, targets, events, form)
+
+
+def _metrics(settings: Settings, subject: Subject, dataset: Dataset, has_labels: bool) -> dict[str, Metric]:
     metrics = choose_metrics(settings.metric_choices, subject, settings.pos_label)
     for metric in metrics.values():
         if dataset.weight is not None and not metric.takes_weights:
             raise InputError(
                 f"There are sample weights, but the metric {metric.name} takes no `sample_weight`."
             )
-        if labels is None and isinstance(metric, Called) and metric.refusal:
+        if not has_labels and isinstance(metric, Called) and metric.refusal and not metric.example:
             raise InputError(metric.refusal)
     return metrics
 
 
 def _model_notes(model: Model, settings: Settings) -> list[str]:
     guessed = (
-        model.response == "label" and settings.metric is None and declared_model(model.estimator) is None
+        model.response == "label"
+        and settings.metric is None
+        and declared_model(model.estimator, settings.output) is None
     )
     if guessed and model.classes is not None and model.classes.dtype.kind in "iuf" and len(model.classes) > 2:
         return [
@@ -195,7 +225,9 @@ def _metric_notes(metric: Metric, model: Model) -> list[str]:
     notes = positive_note(metric, model)
     if isinstance(metric, Called) and metric.note:
         notes.append(metric.note)
-    if metric.moves:
+    if metric.moves and (not isinstance(metric, Called) or metric.example):
+        notes.append(f"Sensitivities are by r2 of the model's scores, and importances by {metric.name}.")
+    elif metric.moves:
         notes.append(
             f"The metric {metric.name} is not at its best where predictions equal labels. So sensitivities are "
             f"by {metric.moves.name}, and ratios are rough. Importances are by {metric.name}."
@@ -209,14 +241,21 @@ def _label_notes(labels: Labels | None, model: Model, stands_for: Floats) -> lis
     notes = []
     if unknown := round(stands_for[~labels.known].sum()):
         notes.append(f"{unknown:,} rows have no label: they count for sensitivity and not for importance.")
-    if model.classes is not None and (foreign := round(stands_for[labels.truth >= len(model.classes)].sum())):
+    is_matched = model.classes is not None and model.objective.kind != "clusters"
+    if (
+        is_matched
+        and model.classes is not None
+        and (foreign := round(stands_for[labels.truth >= len(model.classes)].sum()))
+    ):
         notes.append(f"{foreign:,} rows have a label that is none of the model's classes.")
     return notes
 
 
-def _features(table: Table, design: Design, settings: Settings) -> tuple[Feature, ...]:
+def _features(table: Table, design: Design, settings: Settings, dataset: Dataset) -> tuple[Feature, ...]:
     groups: Any = settings.groups or {}
-    if groups == "auto":
+    if channels := dataset.channels:
+        groups = with_channels({} if groups == "auto" else groups, channels)
+    elif groups == "auto":
         found = [
             [table.names[column] for column in each]
             for each in find_groups(table, design.subset(5000), settings.memory)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sensiflow.engine.arrays import Floats, Positions
-from sensiflow.engine.columns.design import fewest_rows, stratified
+from sensiflow.engine.columns.design import by_unit, fewest_rows, first_units, stratified
 from sensiflow.engine.columns.table import Table, factorize
 from sensiflow.engine.model import Model, decide
 from sensiflow.engine.routes.blackbox import black_box
@@ -53,10 +53,13 @@ def draw(
     if labels is None:
         rows, stratum, stands = thinned(_PREDICTED_POOL * size)
         outputs = predicted()
-        own = outputs if model.classes is None else decide(outputs[:, np.newaxis], model.response)[0]
-        stratum = _strata(Labels(own, np.ones(len(rows), bool), model.classes))
+        said = outputs if model.classes is None else decide(outputs[:, np.newaxis], model.response)[0]
+        stratum = _strata(Labels(said, np.ones(len(rows), bool), model.classes))
     else:
-        stratum = _strata(labels.take(rows))
+        own = labels.take(rows)
+        if model.objective.kind == "anomaly":
+            own = Labels(own.truth[0].astype(np.intp), own.known, np.arange(2))
+        stratum = _strata(own)
         parts = np.bincount(stratum, stands) / stands.sum()
         rare = (parts > 0) & (parts < min(_RARE, fewest_rows(size, int(np.count_nonzero(parts))) / size))
         if top_up and model.response == "probability" and rare[1:].any():
@@ -64,6 +67,13 @@ def draw(
             stratum = _with_suspects(stratum, rare, predicted(), parts[rare].sum())
     rows, stratum, stands = thinned(size)
     return Drawn(rows, factorize(stratum), stands, len(pool))
+
+
+def draw_units(unit: Positions, stands_for: Floats, rows: Positions, settings: Settings) -> Drawn:
+    """Whole units, at random."""
+    chosen = rows[first_units(by_unit(unit[rows], settings.seed), unit[rows], settings.rows or len(rows))]
+    stands = stands_for[chosen] * len(rows) / len(chosen)
+    return Drawn(chosen, np.zeros(len(chosen), np.intp), stands, len(unit))
 
 
 def _strata(labels: Labels) -> Positions:

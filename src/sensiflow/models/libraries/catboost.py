@@ -1,5 +1,6 @@
 """CatBoost."""
 
+import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,11 @@ from typing import Any
 from sensiflow.extras import require
 from sensiflow.models.adapters import Classifier
 from sensiflow.models.library import Library, Loader, header_of
+from sensiflow.models.objective import Objective, deviance, quantiles
 from sensiflow.models.signature import Signature
+
+_RANKING = ("Pair", "Yeti", "Query", "Stochastic", "Lambda", "Group")
+_PLAIN = ("RMSE", "MAE", "MAPE", "Huber", "Lq", "LogCosh", "MultiRMSE", "MultiRMSEWithMissingValues")
 
 
 class CatBoost(Library):
@@ -42,6 +47,24 @@ class CatBoost(Library):
         signature.texts.update(columns[at] for at in model.get_text_feature_indices())
         embedded = {columns[at] for at in model.get_embedding_feature_indices()}
         signature.numbers.update(set(columns) - signature.hashed - embedded)
+
+    def objective(self, model: Any) -> Objective:
+        loss = json.loads(dict(model.get_metadata()).get("params", "{}")).get("loss_function", {})
+        name, settings = loss.get("type", "RMSE"), loss.get("params", {})
+        if name in ("MultiLogloss", "MultiCrossEntropy"):
+            return Objective("multilabel")
+        if len(model.classes_):
+            return Objective(link="logit")
+        if name in ("Quantile", "MultiQuantile"):
+            return quantiles(settings.get("alpha", "0.5").split(","))
+        # Only the regressor's class undoes the logarithm.
+        if name in ("Poisson", "Tweedie") and type(model).__name__ != "CatBoost":
+            return deviance(name, settings.get("variance_power"))
+        if name in ("Cox", "SurvivalAft"):
+            return Objective("survival", "identity", predicts_time=name == "SurvivalAft")
+        return Objective(
+            "plain" if name in _PLAIN else "ranking" if name.startswith(_RANKING) else "unknown", "identity"
+        )
 
 
 class CatBoostClassifier(Classifier):

@@ -1,6 +1,8 @@
 """LightGBM."""
 
+import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,10 @@ from numpy.typing import NDArray
 from sensiflow.extras import require
 from sensiflow.models.adapters import Adapter, Classifier
 from sensiflow.models.library import Library, Loader, has_learned, header_of
+from sensiflow.models.objective import Objective, deviance, quantiles
 from sensiflow.models.signature import Signature
+
+_CLASSIFYING = ("binary", "multiclass", "multiclassova")
 
 
 class LightGBM(Library):
@@ -31,10 +36,7 @@ class LightGBM(Library):
     def adapt(self, model: Any) -> Any:
         if hasattr(model, "fit"):
             return model
-        # Only the model's text has the objective under one name, whichever alias it was trained with.
-        head = model.model_to_string(num_iteration=1).partition("Tree=")[0]
-        objective = head.partition("\nobjective=")[2].split(maxsplit=1)[:1]
-        if objective in (["binary"], ["multiclass"], ["multiclassova"]):
+        if _setting(model.model_to_string(num_iteration=1), "objective=") in _CLASSIFYING:
             return LightGBMClassifier(
                 model, self.header(model), range(max(2, model.num_model_per_iteration()))
             )
@@ -55,6 +57,22 @@ class LightGBM(Library):
             signature.coded.add(columns[at])
         signature.numbers.update(columns)
 
+    def objective(self, model: Any) -> Objective:
+        if hasattr(model, "classes_"):
+            return Objective(link="logit")
+        text = getattr(model, "booster_", model).model_to_string(num_iteration=1)
+        match name := _setting(text, "objective="):
+            case None:
+                return Objective("unknown", "identity")
+            case "lambdarank" | "rank_xendcg":
+                return Objective("ranking", "identity")
+            case "quantile":
+                return quantiles(_setting(text, "[alpha: "))
+            case "poisson" | "gamma" | "tweedie":
+                found = deviance(name, _setting(text, "[tweedie_variance_power: "))
+                return replace(found, has_offset=_started_from_scores(text))
+        return Objective(link="logit" if name in (*_CLASSIFYING, "cross_entropy") else "identity")
+
 
 class LightGBMRegressor(Adapter):
     def predict(self, X: Any) -> NDArray[Any]:
@@ -64,6 +82,20 @@ class LightGBMRegressor(Adapter):
 class LightGBMClassifier(Classifier):
     def _probabilities(self, X: Any) -> Any:
         return self.wrapped.predict(X)
+
+
+def _setting(text: str, opening: str) -> str | None:
+    """Only the model's text has each under one name, whichever alias it was trained with."""
+    found = re.search(rf"\n{re.escape(opening)}([^]\s]+)", text)
+    return found and found[1]
+
+
+def _started_from_scores(text: str) -> bool:
+    """Without `init_score`, the labels' mean goes into the first tree, whose shrinkage is then set to 1."""
+    starts_from_mean = (
+        _setting(text, "[boost_from_average: ") == "1" and _setting(text, "[boosting: ") == "gbdt"
+    )
+    return starts_from_mean and _setting(text, "shrinkage=") not in ("1", None)
 
 
 def _load(content: bytes) -> Any:

@@ -5,16 +5,18 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from sensiflow.extras import require
 from sensiflow.models.adapters import Adapter, Classifier
 from sensiflow.models.libraries.xgboost_names import is_garbled, recover
 from sensiflow.models.library import Library, Loader, has_learned, header_of
+from sensiflow.models.objective import Objective, deviance, quantiles
 from sensiflow.models.signature import Signature
 from sensiflow.models.versions import OtherVersion
 
@@ -76,6 +78,20 @@ class XGBoost(Library):
                 else:
                     signature.categories[columns[at]] = [*known.to_pylist(), np.nan]
 
+    def objective(self, model: Any) -> Objective:
+        booster = model.get_booster() if hasattr(model, "get_booster") else model
+        learner = json.loads(booster.save_config())["learner"]
+        if callable(getattr(model, "objective", None)) and not hasattr(model, "classes_"):
+            found = Objective("unknown", "identity")
+        else:
+            found = _objective(learner["objective"], int(learner["learner_model_param"].get("num_target", 1)))
+        # A `base_margin` takes the place of the base score, which is kept on the predictions' scale.
+        base = float(np.ravel(json.loads(learner["learner_model_param"]["base_score"]))[0])
+        with np.errstate(all="ignore"):
+            return replace(
+                found, intercept=float({"log": np.log, "logit": logit}.get(str(found.link), float)(base))
+            )
+
     def gives_log_odds(self, model: Any) -> bool:
         return getattr(model, "objective", None) == "binary:logitraw"
 
@@ -95,6 +111,25 @@ class XGBoostClassifier(Classifier):
             return softmax(_predict(self.wrapped, X, output_margin=True), axis=1)
         scores = _predict(self.wrapped, X)
         return expit(scores) if self.objective == "binary:logitraw" else scores
+
+
+def _objective(config: dict[str, Any], targets: int) -> Objective:
+    match config["name"].split(":"):
+        case "rank", _:
+            return Objective("ranking", "identity")
+        case "survival", name:
+            return Objective("survival", "log", predicts_time=name == "aft")
+        case "binary", "logistic" if targets > 1:
+            return Objective("multilabel")
+        case _, "logistic":
+            return Objective(link="logit")
+        case _, "quantileerror":
+            return quantiles(json.loads(config["quantile_loss_param"]["quantile_alpha"]))
+        case _, "poisson" | "gamma" | "tweedie" as name:
+            return deviance(name, config.get("tweedie_regression_param", {}).get("tweedie_variance_power"))
+        case "reg", _:
+            return Objective(link="identity")
+    return Objective()
 
 
 def _predict(booster: Any, X: Any, output_margin: bool = False) -> NDArray[Any]:
