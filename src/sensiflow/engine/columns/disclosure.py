@@ -56,13 +56,15 @@ class Numbers:
             for column in np.flatnonzero((_in_runs(ordered, LEAST_UNITS) != shared).any(axis=1)):
                 _, codes, counts = np.unique(slab[column], return_inverse=True, return_counts=True)
                 shared[column] = np.repeat(units_by_value(codes, unit) >= LEAST_UNITS, counts)
-        cells, shared = _without(ordered, shared, ~np.isfinite(ordered))
+        finite = np.isfinite(ordered)
+        cells, shared = _without(ordered, shared, ~finite)
+        count = flags_by_row(finite)
         lone = ~shared & ~np.isnan(cells)
-        outlying = lone & _is_outlying(cells, least)
+        outlying = lone & _is_outlying(cells, count, least)
         # Beside values that are shown, a mean tells the sum of the others.
-        few = np.count_nonzero(lone & ~outlying, axis=1) < least
-        cells, shared = _without(cells, shared, outlying | (lone & few[:, np.newaxis]))
-        return cls(cells, shared, np.count_nonzero(~np.isnan(cells), axis=1), least)
+        few = flags_by_row(lone & ~outlying) < least
+        outlying[few] = lone[few]
+        return cls(*_without(cells, shared, outlying), count - flags_by_row(outlying), least)
 
     def moments(self) -> tuple[Floats, Floats]:
         """The mean and the standard deviation; NaN where no cell is left."""
@@ -100,6 +102,11 @@ def blurred(values: Floats, spread: Floats | None = None) -> Floats:
     return np.where(np.isfinite(rounded), rounded, values)
 
 
+def flags_by_row(flags: NDArray[np.bool_]) -> Positions:
+    """How many are set. `count_nonzero` is slow along an axis."""
+    return np.bitwise_count(np.packbits(flags, axis=1)).sum(axis=1, dtype=np.intp)
+
+
 def _in_runs(ordered: Floats, length: int) -> NDArray[np.bool_]:
     """Whether each cell lies in a run of at least so many equal ones."""
     covered = np.zeros(ordered.shape, bool)
@@ -118,16 +125,17 @@ def _without(
     cells: Floats, shared: NDArray[np.bool_], dropped: NDArray[np.bool_]
 ) -> tuple[Floats, NDArray[np.bool_]]:
     if (columns := np.flatnonzero(dropped.any(axis=1))).size:
-        cells, shared = cells.copy(), shared & ~dropped
-        for column in columns:
-            kept, gap = ~dropped[column], np.count_nonzero(dropped[column])
-            cells[column] = np.concatenate([cells[column, kept], np.full(gap, np.nan)])
-            shared[column] = np.concatenate([shared[column, kept], np.zeros(gap, bool)])
+        cells, shared, kept = cells.copy(), shared.copy(), ~dropped[columns]
+        front = np.arange(cells.shape[1]) < flags_by_row(kept)[:, np.newaxis]
+        for each, empty in ((cells, np.nan), (shared, False)):
+            moved = np.full(front.shape, empty)
+            moved[front] = each[columns][kept]
+            each[columns] = moved
     return cells, shared
 
 
-def _is_outlying(cells: Floats, least: int) -> NDArray[np.bool_]:
-    last = np.count_nonzero(~np.isnan(cells), axis=1, keepdims=True) - 1
+def _is_outlying(cells: Floats, count: Positions, least: int) -> NDArray[np.bool_]:
+    last = count[:, np.newaxis] - 1
     inward = np.minimum(np.arange(least), np.maximum(last, 0) // 2)
     middle = np.take_along_axis(cells, np.maximum(last, 0) // 2, axis=1)
     with np.errstate(invalid="ignore", over="ignore"):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.design import Design
-from sensiflow.engine.columns.disclosure import Numbers, blurred, shared_values
+from sensiflow.engine.columns.disclosure import Numbers, blurred, flags_by_row, shared_values
 from sensiflow.engine.columns.table import Table, factorize
 from sensiflow.result_parts import SUMMARY_LEVELS, Summary
 
@@ -48,11 +48,14 @@ def summarize(table: Table, design: Design, unit: Positions) -> dict[str, Summar
 def _counts(ordered: Floats) -> tuple[list[float], list[int], list[float]]:
     """For each sorted column: the part that is missing, the number of values, and the commonest one's part."""
     columns, rows = ordered.shape
-    gaps = np.isnan(ordered)
     starts = np.ones(ordered.shape, bool)
-    starts[:, 1:] = (ordered[:, 1:] != ordered[:, :-1]) & ~gaps[:, :-1]
-    distinct, commonest = np.count_nonzero(starts, axis=1), np.ones(columns)
-    for column in np.flatnonzero(distinct < rows):
-        at = np.flatnonzero(starts[column])
-        commonest[column] = (at[1:] - at[:-1]).max(initial=rows - at[-1])
-    return (np.count_nonzero(gaps, axis=1) / rows).tolist(), distinct.tolist(), (commonest / rows).tolist()
+    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=starts[:, 1:])
+    missing, commonest = np.zeros(columns), np.ones(columns)
+    for column in np.flatnonzero(np.isnan(ordered[:, -1])):
+        known = ordered[column].searchsorted(np.nan)
+        missing[column], starts[column, known + 1 :] = rows - known, False
+    distinct = flags_by_row(starts)
+    if (repeating := distinct < rows).any():
+        runs = np.diff(np.flatnonzero(starts[repeating]), append=repeating.sum() * rows)
+        commonest[repeating] = np.maximum.reduceat(runs, np.cumsum(distinct[repeating]) - distinct[repeating])
+    return (missing / rows).tolist(), distinct.tolist(), (commonest / rows).tolist()
