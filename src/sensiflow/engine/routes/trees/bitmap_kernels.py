@@ -137,6 +137,7 @@ def _move(trees: Any, bits: Any, words: Any, splits: Any, draws: Any, count: Any
     that is nested in another changed one is reached by cells of its own, and has slot 1.
     """
     (nodes, _, places), (changed, _, worths, moves, _, (marks, marked_words)) = trees, scratch
+    pending = False
     for at in range(len(splits)):
         split, following = splits[at], splits[min(at + 1, len(splits) - 1)]
         pair, question = np.int64(nodes[split].child), np.int64(places[split].question)
@@ -146,11 +147,11 @@ def _move(trees: Any, bits: Any, words: Any, splits: Any, draws: Any, count: Any
         for each in range(count):
             to, own = nested * SLOT + each * LANES, bits[u(question * BYTES + each)]
             add_gap_where(worths, to, marks[each], no + each * no_step, yes + each * yes_step, own)
-        goes_on = following != split and (places[following].question, _output(trees, following)) == (
-            question,
-            output,
-        )
-        for slot in range(np.int64(goes_on), 1 + nested):
+        pending |= not nested
+        alike = places[following].question == question and _output(trees, following) == output
+        due = pending and not (alike and following != split)
+        pending &= not due
+        for slot in range(1 - due, 1 + nested):
             for draw in range(draws):
                 _mark_turning(places, words, split, slot, draw, scratch)
                 start = (output * LANES + draw) * SLOT

@@ -14,7 +14,7 @@ from sensiflow.engine.routes.trees.forest import Forest
 from sensiflow.engine.routes.trees.lanes import LANES, aligned
 
 # Working out a tree takes time by its splits, and walking it by its depth.
-MOST_SPLITS_A_TREE = 64
+MOST_SPLITS_A_TREE = 40
 
 
 class Questions:

@@ -26,10 +26,15 @@ _TRANSFORMS = {
     **dict.fromkeys(("multi:softprob", "multi:softmax"), "softmax"),
 }
 _TO_MARGIN: dict[str, Any] = {"sigmoid": logit, "exponential": np.log}
-_FIELDS = (
-    "categories", "categories_nodes", "categories_sizes", "default_left",
-    "left_children", "right_children", "split_conditions", "split_indices",
-)  # fmt: skip
+_FIELDS = [
+    "default_left",
+    "left_children",
+    "right_children",
+    "split_conditions",
+    "split_indices",
+    "split_type",
+]
+_CATEGORY_FIELDS = ["categories", "categories_nodes", "categories_sizes"]
 _FORMS = {b"i": ">b", b"U": ">B", b"I": ">h", b"l": ">i", b"L": ">q", b"d": ">f", b"D": ">d"}
 _ITEM_BYTES = {marker: calcsize(form) for marker, form in _FORMS.items()}
 _COUNT, _TYPED = Struct(">q"), Struct(">c2xq")
@@ -44,7 +49,7 @@ def read_xgboost(data: bytes, learner: dict[str, Any], model: Model, coding: Cod
     width = max(targets, int(shape["num_class"]))
     outputs = _listed(data, "tree_info").astype(np.int64)
     vector_leaves = width > 1 and _key("leaf_weights") in data
-    fields, counts = _arrays(data, len(outputs), [*_FIELDS, "leaf_weights"] if vector_leaves else [*_FIELDS])
+    fields, counts = _arrays(data, len(outputs), [*_FIELDS, "leaf_weights"] if vector_leaves else _FIELDS)
     left, right = fields["left_children"].astype(np.int64), fields["right_children"].astype(np.int64)
     sizes, threshold = counts["left_children"], fields["split_conditions"].astype(np.float64)
 
@@ -61,9 +66,12 @@ def read_xgboost(data: bytes, learner: dict[str, Any], model: Model, coding: Cod
     transform = _TRANSFORMS.get(learner["objective"]["name"], "")
     start = np.zeros(width) + np.array(json.loads(shape["base_score"]), np.float32)
     offset = _TO_MARGIN[transform](start) if transform in _TO_MARGIN else start
+    ensemble = Ensemble([trees], link_for(transform, model, offset), coding)
+    if not fields["split_type"].any():
+        return ensemble
+    fields, counts = _arrays(data, len(outputs), _CATEGORY_FIELDS)
     splits = fields["categories_nodes"] + np.repeat(np.cumsum(sizes) - sizes, counts["categories_nodes"])
     split = np.repeat(np.arange(len(splits)), fields["categories_sizes"])
-    ensemble = Ensemble([trees], link_for(transform, model, offset), coding)
     return with_categories(ensemble, splits, fields["categories"].astype(np.int64), split, go_right=True)
 
 
