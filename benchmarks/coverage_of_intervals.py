@@ -11,7 +11,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 
-from simulations import CASES
+import objective_simulations
+import simulations
+
+CASES = [*simulations.CASES, *objective_simulations.CASES]
 
 
 def main():

@@ -45,6 +45,10 @@ class Case:
     weighted: bool = False
     sample: int | None = None
 
+    @property
+    def units(self):
+        return np.arange(self.rows) // HOUSEHOLD if self.clustered else None
+
     def model(self):
         model = LinearRegression() if self.intercept is None else LogisticRegression()
         model.n_features_in_ = len(SLOPES)
@@ -116,7 +120,7 @@ class Case:
                 metric=self.metric,
                 perturbation=self.perturbation,
                 sample_weight=weight if self.weighted else None,
-                unit=np.arange(self.rows) // HOUSEHOLD if self.clustered else None,
+                unit=self.units,
                 rows=self.sample,
                 seed=trial,
                 curves=False,

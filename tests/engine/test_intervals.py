@@ -1,4 +1,5 @@
 import numpy as np
+import objective_simulations
 import pytest
 from simulations import CASES
 
@@ -20,6 +21,14 @@ def test_intervals_hold_the_truth_95_times_in_100(case):
 )
 def test_intervals_hold_under_heavy_tails(case):
     assert case.coverage(trials=250, truth_rows=1_000_000).mean(axis=1).min() >= 0.92
+
+
+@pytest.mark.parametrize(
+    "case", [c for c in objective_simulations.CASES if c.rows == 300], ids=lambda case: case.name
+)
+def test_intervals_hold_for_the_metrics_of_other_objectives(case):
+    covered = case.coverage(trials=80, truth_rows=200_000).mean(axis=1)
+    assert ((covered >= 0.92) & (covered < 1)).all()
 
 
 def test_copies_of_a_unit_add_no_certainty(normal):

@@ -116,7 +116,8 @@ def _default(model: Model) -> str:
 def _metric(choice: Any, subject: Subject, positive: int | None, alone: bool) -> Metric:
     model, labels = subject.model, subject.labels
     choice = _by_name(_default(model) if choice is None else choice)
-    if is_of_an_objective(choice):
+    # scikit-learn's deviances also score classes that are numbers.
+    if is_of_an_objective(choice) and (model.classes is None or not choice.startswith("neg_")):
         return by_objective.metric_for(choice, model)
     task = metric_task(choice) or model.task
     if model.objective.flags and task != "regression":
