@@ -30,7 +30,7 @@ def table(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def kernel_model(support: int) -> SVR:
-    """It has no fast route, and its cost is in proportion to its support vectors."""
+    """Its cost in the black box is in proportion to its support vectors."""
     return SVR(epsilon=0).fit(*table(support, seed=1))
 
 
@@ -38,7 +38,7 @@ def sized_model(seconds: float, X: pd.DataFrame, y: np.ndarray) -> SVR:
     import sensiflow
 
     support = 100
-    predicted = sensiflow.measure(kernel_model(support), X, y, curves=False).plan.predicted_rows
+    predicted = sensiflow.measure(kernel_model(support), X, y, curves=False, fast=False).plan.predicted_rows
     probe = kernel_model(1000)
     started = time.process_time()
     probe.predict(X)
@@ -72,12 +72,12 @@ def main() -> int:
         with LocalCluster(n_workers=workers, **options) as cluster, Client(cluster) as client:
             address = cluster.scheduler_address
             # A cluster that has worked before has imported the libraries.
-            audit(kernel_model(20), X, y, name=f"{label}, warm-up", rows=200, dask=address)
+            audit(kernel_model(20), X, y, name=f"{label}, warm-up", rows=200, dask=address, fast=False)
             victim = psutil.Process(next(iter(client.run(os.getpid).values())))
             if "killed" in label:
                 threading.Timer(took["two workers"] / 2, victim.kill).start()
             started, busy = time.perf_counter(), -sum(client.run(time.process_time).values())
-            results[label] = audit(model, X, y, name=label, dask=address).result
+            results[label] = audit(model, X, y, name=label, dask=address, fast=False).result
             took[label] = time.perf_counter() - started
             busy += sum(client.run(time.process_time).values())
             assert victim.is_running() != ("killed" in label)

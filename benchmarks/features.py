@@ -128,7 +128,8 @@ CASES = {
     "50 classes": Case(data=many_classes),
     "Sparse": Case(data=mostly_zeros, has_peer=False),
     "A text column": Case(data=text, model=bag_of_words),
-    "Black box (nearest neighbours)": Case(model=neighbours),
+    "Nearest neighbours": Case(model=neighbours),
+    "Black box (nearest neighbours)": Case({"fast": False}, model=neighbours),
 }
 
 

@@ -1,6 +1,7 @@
 """Models that hold other models: searches, calibrators, pipelines and our own adapters."""
 
 from collections.abc import Collection
+from copy import copy
 from typing import Any
 
 from sensiflow.models.libraries import library_for
@@ -18,6 +19,14 @@ def is_one_of(estimator: Any, names: Collection[str], library: str = "sklearn") 
     """By name, so that no library is imported. A subclass or a patched method may predict in any way."""
     known = type(estimator).__name__ in names and package_of(estimator) == library
     return known and _METHODS.isdisjoint(vars(estimator))
+
+
+def copy_with(model: Any, **attributes: Any) -> Any:
+    """A shallow copy that is to get other input, so it forgets its columns' names."""
+    changed = copy(model)
+    vars(changed).update(attributes)
+    vars(changed).pop("feature_names_in_", None)
+    return changed
 
 
 def inner(model: Any) -> Any:

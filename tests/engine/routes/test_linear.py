@@ -28,6 +28,8 @@ MODELS = {
     "support vectors": (LinearSVC(), "two"),
     "discriminant": (LinearDiscriminantAnalysis(), "three"),
     "mlp": (MLPClassifier(**SMALL), "two"),
+    "mlp, one layer": (MLPRegressor(**SMALL | {"hidden_layer_sizes": (9,)}), "values"),
+    "mlp, three layers": (MLPClassifier(**SMALL | {"hidden_layer_sizes": (12, 7, 5)}), "three"),
     "mlp classes": (MLPClassifier(**SMALL, activation="tanh"), "three"),
     "mlp values": (MLPRegressor(**SMALL, activation="logistic"), "values"),
 }

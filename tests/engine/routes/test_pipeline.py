@@ -1,11 +1,13 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from engine.routes import zoo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import preprocessing as pre
+from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
@@ -20,6 +22,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from xgboost import XGBRegressor
 
 from sensiflow import InputError, measure
+from sensiflow.engine.routes.encoding import transformed
 
 
 def one_hot(*last, sparse=False, **options):
@@ -104,6 +107,30 @@ def test_pipelines_give_the_black_boxs_numbers(name, data):
     if options.get("fill"):
         options["fill"] = {"town": "new", "a": "nan"}
     zoo.assert_same(model, X, y, MODELS[name][2], 1e-5 if "xgboost" in name else 1e-7, **options)
+
+
+@pytest.mark.parametrize("kind", ["text", "categories", "objects"])
+@pytest.mark.parametrize("sparse", [False, True])
+@settings(max_examples=2)
+@given(options=zoo.settings(classifies=True))
+def test_a_long_table_has_each_category_encoded_once(kind, sparse, options):
+    X, labels = zoo.table("text" if kind == "objects" else kind)
+    X, y = pd.concat([X] * 5).assign(size=lambda X: "s" + X["size"].astype(str)), np.tile(labels["two"], 5)
+    if kind == "objects":  # an encoder tells the two kinds of missing value apart
+        X["town"] = pd.Series(np.where(X["count"] == 3, None, X["town"].astype(object)), X.index, object)
+    columns = make_column_transformer(
+        (pre.OneHotEncoder(handle_unknown="ignore", max_categories=8), ["size", "town"]),
+        (SimpleImputer(), ["a", "b"]),
+        (make_pipeline(pre.OrdinalEncoder(), pre.StandardScaler()), ["size"]),
+        ("drop", ["noise"]),
+        remainder="passthrough",
+        sparse_threshold=int(sparse),
+    )
+    model = make_pipeline(columns, LogisticRegression()).fit(X[:200], y[:200])
+    found, expected = transformed(columns, X), columns.transform(X)
+    np.testing.assert_array_equal(*(each.toarray() if sparse else each for each in (found, expected)))
+    if kind != "objects":
+        zoo.assert_same(model, X, y, "pipeline + linear", **options)
 
 
 def test_classes_come_from_a_last_steps_own_threshold():

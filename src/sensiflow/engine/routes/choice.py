@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
-from sensiflow.engine.routes.linear import open_linear, open_mlp
+from sensiflow.engine.routes.linear import open_linear
 from sensiflow.engine.routes.methods import unbound
+from sensiflow.engine.routes.mlp import open_mlp
+from sensiflow.engine.routes.neighbours import open_neighbours
 from sensiflow.engine.routes.pipeline import open_pipeline
 from sensiflow.engine.routes.route import Budget, Route, Unsupported
+from sensiflow.engine.routes.svm import open_svm
 from sensiflow.engine.routes.trees.tree_route import open_trees
 from sensiflow.engine.routes.verification import Checked, Features, Probe, check
 from sensiflow.engine.routes.wrapper import open_wrapper
@@ -19,6 +22,8 @@ ROUTES: list[Callable[[Model, Table, Budget], Route | None]] = [
     open_trees,
     open_linear,
     open_mlp,
+    open_neighbours,
+    open_svm,
     lambda model, table, budget: open_pipeline(model, table, budget, best_route),
     lambda model, table, budget: open_wrapper(model, table, budget, best_route),
 ]

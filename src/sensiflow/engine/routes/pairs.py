@@ -1,13 +1,14 @@
 """The cells of a change that need a prediction: each (row, value) pair once, and none that the table holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sensiflow.engine.arrays import Column, Floats, Positions
+from sensiflow.engine.arrays import Column, Positions
 from sensiflow.engine.columns.table import Edit, Table, cast, factorize
 from sensiflow.engine.routes.route import Change
 
@@ -25,7 +26,14 @@ class Pairs:
     pairs: Positions
     """Which pair each of these cells is."""
 
-    def write(self, predicted: Floats, outputs: Floats) -> None:
+    def by_row(self) -> "Pairs":
+        order = np.argsort(self.rows, kind="stable")
+        place = np.empty_like(order)
+        place[order] = np.arange(len(order))
+        rows, picks, chosen = self.rows[order], self.picks[order], self.chosen[order]
+        return replace(self, rows=rows, picks=picks, chosen=chosen, pairs=place[self.pairs])
+
+    def write(self, predicted: NDArray[Any], outputs: NDArray[Any]) -> None:
         """From (outputs, pairs) into the change's own contiguous (outputs, draws, rows)."""
         for plane, values in zip(outputs, predicted, strict=True):
             plane.ravel()[self.cells] = values[self.pairs]

@@ -14,6 +14,7 @@ from sensiflow.engine.model import Model
 from sensiflow.engine.routes.blackbox import black_box
 from sensiflow.engine.routes.coding import columns_of
 from sensiflow.engine.routes.columnwise import leading_steps
+from sensiflow.engine.routes.encoding import transformed
 from sensiflow.engine.routes.route import Answer, Budget, Change, Opener, Route, Unsupported
 from sensiflow.models.wrappers import predicting_steps
 
@@ -73,7 +74,7 @@ class Front:
         data = self.table.build(rows, edits)
         try:
             for step in self.steps:
-                data = step.transform(data)
+                data = transformed(step, data)
         except MemoryError:
             raise
         except Exception:

@@ -1,7 +1,6 @@
 """A wrapper's own code, run with stand-ins for its members that give answers worked out beforehand."""
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Positions
-from sensiflow.models.wrappers import is_one_of
+from sensiflow.models.wrappers import copy_with, is_one_of
 
 Answers = Callable[[int, str], NDArray[Any]]
 """What the member of this number gives by the method of this name."""
@@ -46,12 +45,12 @@ def wrapper_of(model: Any) -> Wrapper | None:
         return Wrapper("calibrated", members, partial(_with_folds, model), likeliest=True)
     if is_one_of(model, {"FixedThresholdClassifier", "TunedThresholdClassifierCV"}):
         members = [getattr(model, "estimator_", model.estimator)]
-        return Wrapper("threshold", members, lambda new: _with(model, estimator_=new[0]), cuts=True)
+        return Wrapper("threshold", members, lambda new: copy_with(model, estimator_=new[0]), cuts=True)
     if is_one_of(model, {"TransformedTargetRegressor"}):
         return Wrapper(
             "transformed target",
             [model.regressor_],
-            lambda new: _with(model, regressor_=new[0]),
+            lambda new: copy_with(model, regressor_=new[0]),
             last_step=model.transformer_,
         )
     listing = partial(_with_members, model)
@@ -99,24 +98,17 @@ class _StandIn:
         return method
 
 
-def _with(model: Any, **attributes: Any) -> Any:
-    changed = copy(model)
-    vars(changed).update(attributes)
-    return changed
-
-
 def _with_members(model: Any, members: list[Any]) -> Any:
-    return _with(model, estimators_=members, n_jobs=1, verbose=0)
+    return copy_with(model, estimators_=members, n_jobs=1, verbose=0)
 
 
 def _with_folds(model: Any, members: list[Any]) -> Any:
     folds = zip(model.calibrated_classifiers_, members, strict=True)
-    return _with(model, calibrated_classifiers_=[_with(fold, estimator=member) for fold, member in folds])
+    return copy_with(
+        model, calibrated_classifiers_=[copy_with(fold, estimator=member) for fold, member in folds]
+    )
 
 
 def _with_bag(model: Any, members: list[Any]) -> Any:
-    bag = _with(
-        _with_members(model, members), estimators_features_=[slice(0)] * len(members), n_features_in_=1
-    )
-    vars(bag).pop("feature_names_in_", None)
-    return bag
+    bag = _with_members(model, members)
+    return copy_with(bag, estimators_features_=[slice(0)] * len(members), n_features_in_=1)

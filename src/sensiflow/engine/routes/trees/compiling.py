@@ -1,6 +1,5 @@
 """Whether a job can afford Numba: the wait for it, and its memory."""
 
-import sys
 from dataclasses import replace
 from importlib import import_module
 
@@ -14,25 +13,27 @@ _NUMBA_BYTES = 150_000_000
 
 _forgone = 0.0
 """What this process has left to the black box, so that many middling jobs do not all go the slow way."""
+_loaded = False
 
 
-def afford_kernels(budget: Budget, black_box_seconds: float, kernels: str) -> Budget:
+def afford_kernels(budget: Budget, black_box_seconds: float, kernels: str, route: str = "tree") -> Budget:
     """The budget that is left for a module of `kernels`. Raises `Unsupported` if the black box would be sooner."""
-    global _forgone
-    loaded = any(f"{__package__}.{caller}" in sys.modules for caller in ("forest", "symmetric"))
-    if not loaded:
+    global _forgone, _loaded
+    if not _loaded:
         budget = replace(budget, room=budget.room - _NUMBA_BYTES)
         if budget.room <= 0:
-            raise Unsupported("the tree route's compiled code does not fit in the memory budget")
+            raise Unsupported(f"the {route} route's compiled code does not fit in the memory budget")
     if budget.always:
+        _loaded = True
         return budget
     if black_box_seconds < _WORTH_OPENING:
-        raise Unsupported("the job is too small to gain from the tree route")
+        raise Unsupported(f"the job is too small to gain from the {route} route")
     _forgone += black_box_seconds
-    if not loaded and _forgone < _WORTH_LOADING:
-        raise Unsupported("the job is too small to wait for the tree route's compiled code")
+    if not _loaded and _forgone < _WORTH_LOADING:
+        raise Unsupported(f"the job is too small to wait for the {route} route's compiled code")
     from sensiflow.engine.routes.trees import jit
 
-    if _forgone < _WORTH_COMPILING and not jit.is_ready(import_module(f"{__package__}.{kernels}").perturb):
-        raise Unsupported("the job is too small to wait for the tree route to compile")
+    if _forgone < _WORTH_COMPILING and not jit.is_ready(import_module(kernels, __package__).perturb):
+        raise Unsupported(f"the job is too small to wait for the {route} route to compile")
+    _loaded = True
     return budget

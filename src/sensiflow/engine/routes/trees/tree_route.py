@@ -36,7 +36,7 @@ def open_trees(model: Model, table: Table, budget: Budget) -> Route | None:
     if source is None:
         return None
     _require_method(model, source.value_methods)
-    budget = afford_kernels(budget, budget.cells * source.row_seconds, source.kernels)
+    budget = afford_kernels(budget, budget.cells * source.row_seconds, f".{source.kernels}")
     return TreeRoute(model, table, budget, source.read(model, table))
 
 
@@ -46,7 +46,7 @@ def _open_symmetric(model: Model, table: Table, budget: Budget) -> Route:
     row_seconds = (
         booster.tree_count_ * _SYMMETRIC_TREE_SECONDS + len(booster.get_cat_feature_indices()) * _HASH_SECONDS
     )
-    budget = afford_kernels(budget, budget.cells * row_seconds, "symmetric_kernels")
+    budget = afford_kernels(budget, budget.cells * row_seconds, ".symmetric_kernels")
     from sensiflow.engine.routes.trees.symmetric import SymmetricRoute
 
     return SymmetricRoute(model, table, budget)
