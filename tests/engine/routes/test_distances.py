@@ -138,7 +138,9 @@ def test_a_vote_that_is_level_goes_as_in_the_svm():
 @pytest.mark.parametrize("method", ["score_samples", "decision_function"])
 def test_a_one_class_svms_scores_take_the_route(method):
     X, _ = zoo.table("plain")
-    zoo.assert_same(getattr(OneClassSVM().fit(X), method), X, None, "svm")
+    model = OneClassSVM().fit(X)
+    zoo.assert_same(model, X, None, "svm", output=method)
+    zoo.assert_same(getattr(model, method), X, None, "svm")
 
 
 def test_distances_take_their_route_inside_pipelines_and_wrappers():

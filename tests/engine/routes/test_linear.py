@@ -85,3 +85,9 @@ def test_a_missing_value_is_refused_as_the_model_refuses_it(name):
     model, X, y = case(name)
     with pytest.raises(InputError, match="model failed"):
         measure(model, X.assign(noise=X["noise"].mask(X.index == 101)), y, fast="always")
+
+
+@pytest.mark.parametrize("name", ["logistic", "mlp"])
+def test_a_method_that_the_route_does_not_compute_goes_to_the_black_box(name):
+    result = zoo.assert_same(*case(name), "black box", output="predict_log_proba")
+    assert "does not compute predict_log_proba" in result.plan.reason

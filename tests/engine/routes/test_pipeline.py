@@ -7,7 +7,6 @@ from engine.routes import zoo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import preprocessing as pre
-from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier

@@ -21,8 +21,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.multioutput import MultiOutputRegressor
+from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PowerTransformer, StandardScaler
 from sklearn.svm import LinearSVC
@@ -147,6 +148,30 @@ def test_a_metric_of_classes_gets_the_wrappers_own_classes(name):
 def test_cells_that_tie_in_the_wrapper_tie_in_a_ranking(name):
     model, X, y = zoo.fitted(clone(MODELS[name][0]), MODELS[name][1], "two")
     zoo.assert_same(model, X, y, MODELS[name][3], metric="roc_auc", curves=False)
+
+
+@pytest.mark.parametrize(
+    ("model", "route"),
+    [
+        (MultiOutputClassifier(FOREST), "multi-output + trees"),
+        (OneVsRestClassifier(LOGISTIC), "one-vs-rest + linear"),
+        (OneVsRestClassifier(LinearSVC()), "one-vs-rest + linear"),
+        (MLPClassifier(6, max_iter=30, learning_rate_init=0.02, random_state=0), "mlp"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
+def test_several_labels_for_a_row_take_the_route(model, route):
+    X, labels = zoo.table("plain")
+    y = np.column_stack([labels["two"], labels["three"] == 1, X["noise"] > 0]).astype(int)
+    zoo.assert_same(clone(model).fit(X, y), X, y, route)
+
+
+@pytest.mark.parametrize(
+    ("output", "route"), [("decision_function", "bagging + linear"), ("predict_log_proba", "black box")]
+)
+def test_the_chosen_method_is_computed_or_left_to_the_black_box(output, route):
+    model, X, y = zoo.fitted(ensemble.BaggingClassifier(LOGISTIC, **SUBSETS), "plain", "three")
+    zoo.assert_same(model, X, y, route, output=output)
 
 
 def test_frozen_models_and_named_classes_take_the_route():

@@ -55,7 +55,9 @@ def _pieces(part: Any, frame: pd.DataFrame) -> list[Piece]:
     assert sources is not None
     starts = np.flatnonzero(np.diff(sources, prepend=-1))
     stops = [*starts[1:], len(sources)]
-    return [(encoded[:, start:stop], codes[sources[start]]) for start, stop in zip(starts, stops, strict=False)]
+    return [
+        (encoded[:, start:stop], codes[sources[start]]) for start, stop in zip(starts, stops, strict=False)
+    ]
 
 
 def _codes(values: Column) -> Positions:

@@ -43,8 +43,6 @@ def open_linear(model: Model, table: Table, budget: Budget) -> Route | None:
 
 def _function(model: Model, outputs: int) -> str:
     estimator, name = model.estimator, type(model.estimator).__name__
-    if name.startswith("RidgeClassifier") and estimator._label_binarizer.y_type_.startswith("multilabel"):
-        raise Unsupported("the model predicts several labels for a row")
     if name in _GENERALIZED:
         return "exponential" if type(estimator._base_loss.link).__name__ == "LogLink" else "identity"
     if model.response != "probability":

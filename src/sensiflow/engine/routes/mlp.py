@@ -37,9 +37,8 @@ _WEIGHT_SECONDS = 0.04e-9
 def open_mlp(model: Model, table: Table, budget: Budget) -> Route | None:
     if not is_one_of(model.estimator, {"MLPClassifier", "MLPRegressor"}):
         return None
-    if model.estimator.out_activation_ == "logistic" and model.estimator.n_outputs_ > 1:
-        raise Unsupported("the MLP predicts several labels for a row")
-    require_method(model, "MLP")
+    if (model.objective.kind, model.method) != ("multilabel", "predict_proba"):
+        require_method(model, "MLP")
     first, second = model.estimator.coefs_[:2]
     if model.estimator.activation == "relu" and first.dtype == np.float64 and not table.is_sparse:
         with suppress(Unsupported):
@@ -58,7 +57,10 @@ class MLPRoute(Route):
         self.response, self.workers, self._inputs = model.response, budget.workers, inputs
         self._weights, self._biases = estimator.coefs_, estimator.intercepts_
         self._activate = _ACTIVATIONS[estimator.activation]
-        self._link = Link(_OUTPUT_LINKS[estimator.out_activation_], np.zeros(estimator.n_outputs_))
+        function = (
+            "sigmoid" if model.objective.kind == "multilabel" else _OUTPUT_LINKS[estimator.out_activation_]
+        )
+        self._link = Link(function, np.zeros(estimator.n_outputs_))
         self._dtype = self._weights[0].dtype if inputs.is_float32 else np.dtype(np.float64)
         self._first = (inputs.matrix @ self._weights[0] + self._biases[0]).astype(self._dtype, copy=False)
         self.batch_rows = max(64, _TILE_BYTES // max(biases.nbytes for biases in self._biases))
