@@ -66,7 +66,7 @@ def ours(model: Any, X: Any, y: Any, metric: Any, fast: Any) -> str:
     from sensiflow import measure
 
     if is_outlier_detector(model):
-        model, y, metric = model.score_samples, None, "r2"
+        y, metric = None, "r2"
     options = {"rows": None, "top": None, "curves": False}
     return measure(model, X, y, metric=metric, repeats=REPEATS, fast=fast, **options).plan.route
 

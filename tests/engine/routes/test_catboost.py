@@ -101,6 +101,13 @@ def test_a_ranker_and_a_scaled_model_take_the_route():
     assert_same(model, X, None)
 
 
+def test_a_model_that_was_cut_short_takes_the_route():
+    model, X, y = case("two classes")
+    model = model.copy()
+    model.shrink(3)
+    assert_same(model, X, y)
+
+
 @pytest.mark.parametrize("fill", [np.nan, 1.5])
 def test_a_category_that_catboost_refuses_is_refused(fill):
     for fast in (False, "always"):

@@ -95,6 +95,11 @@ def test_an_isolation_forest_is_read_by_the_method_that_is_named(method):
     np.testing.assert_allclose(route.baseline[0], getattr(model, method)(X), rtol=0, atol=1e-12)
 
 
+def test_an_isolation_forest_takes_the_route_as_it_is():
+    model, X = forest("some columns")
+    zoo.assert_same(model, X, np.where(X["a"] > 1, -1, 1), "trees", 1e-9)
+
+
 def test_an_isolation_forest_takes_a_sparse_table():
     X = sparse.csr_matrix(zoo.table("plain")[0].to_numpy())
     zoo.assert_same(IsolationForest(**FEW).fit(X).score_samples, X, None, "trees", 1e-9)
@@ -118,10 +123,14 @@ MULTILABEL = {
 }
 
 
+def flags(X, labels):
+    return np.column_stack([labels["two"], labels["three"] == 1, X["flag"]])
+
+
 @cache
 def multilabel(name):
     X, labels = zoo.table("nan")
-    return MULTILABEL[name].fit(X, np.column_stack([labels["two"], labels["three"] == 1, X["flag"]]))
+    return MULTILABEL[name].fit(X, flags(X, labels))
 
 
 @pytest.mark.parametrize("name", MULTILABEL)
@@ -141,6 +150,14 @@ def test_a_multilabel_classifier_gives_each_labels_probability(name, columns, se
     )
     assert route.name == "trees"
     np.testing.assert_allclose(found, np.array(given)[..., 1] if name == "forest" else given.T, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", MULTILABEL)
+@settings(max_examples=2)
+@given(options=zoo.settings(classifies=False))
+def test_a_multilabel_classifier_gives_the_black_boxs_numbers(name, options):
+    X, labels = zoo.table("nan", 1)
+    zoo.assert_same(multilabel(name), X, flags(X, labels), "trees", 1e-5, **options | {"metric": None})
 
 
 def test_a_forest_with_several_labels_of_three_classes_is_refused():

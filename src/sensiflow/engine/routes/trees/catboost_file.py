@@ -5,9 +5,7 @@ slot: a column, or a statistic (CatBoost's "CTR") that a hash table holds for a 
 The fields' numbers follow the schemas in CatBoost's `libs/model/flatbuffers`.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate
 from struct import iter_unpack, unpack_from
 from typing import Any, NamedTuple
 
@@ -16,12 +14,11 @@ from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.routes.route import Unsupported
+from sensiflow.engine.routes.trees import symmetric_kernels as kernels
 from sensiflow.engine.routes.trees.flat import Flat
 
-EMPTY = np.uint64(2**64 - 1)
 _ENTRY = np.dtype([("key", "<u8"), ("bucket", "<u4")])
 _HIGHEST = 2**31 - 1
-_BORDERS, _BUCKETS, _MEAN_OF_CLASSES, _MEAN = range(4)
 _NAN_AS_TRUE = 2
 
 Question = tuple[int, int, int]
@@ -69,28 +66,22 @@ class CatBoostFile:
 
 def read_file(data: bytes, columns: int) -> CatBoostFile:
     size, start = _size(data, len(b"CBM1"))
-    model = Flat(data, start).table(1)
-    if model.raw(10, 4):
+    model = Flat(data, np.array([start])).table(1)
+    if model.lengths(10).any():
         raise Unsupported("CatBoost's trees are not symmetric")
-    numbers = {each.scalar(2, "<i", -1): each for each in model.tables(5)}
-    borders = {column: each.array(3, "<f4") for column, each in numbers.items()}
-    categories = [each.scalar(1, "<i", -1) for each in model.tables(4)]
-    if max([*numbers, *categories]) >= columns:
+    numbers, one_hot, statistics = model.tables(5), model.tables(6), model.tables(7)
+    numeric, categories = numbers.scalar(2, "<i4", -1), model.tables(4).scalar(1, "<i4", -1)
+    if max([*numeric, *categories]) >= columns:
         raise Unsupported("the trees split on columns that the table lacks")
-    statistics = [(_base(each.table(0).table(0)), each) for each in model.tables(7)]
-    lookups, slots = _lookups(statistics, dict(_tables(data, start + size)), borders, categories, columns)
+    borders = {at: np.frombuffer(each, "<f4") for at, each in zip(numeric.tolist(), numbers.raw(3, 4), strict=True)}
+    lookups, slots = _lookups(statistics, _tables(data, start + size), borders, categories.tolist(), columns)
 
+    matched, codes = categories[one_hot.scalar(0, "<i4", -1)].repeat(one_hot.lengths(1)), one_hot.joined(1, "<i4")
     # Splits are numbered in this order.
-    questions = [question for column, each in borders.items() for question in _above(column, len(each))]
-    for each in model.tables(6):
-        column = categories[each.scalar(0, "<i", -1)]
-        questions += [(column, code, code) for code in each.array(1, "<i4").tolist()]
-    for slot, (_, each) in zip(slots, statistics, strict=True):
-        questions += _above(slot, len(each.array(1, "<f4")))
-    high_nan = {
-        at for at, each in numbers.items() if each.scalar(0, "?") and each.scalar(5, "b") == _NAN_AS_TRUE
-    }
-    return CatBoostFile(_trees(model, questions), lookups, borders, high_nan, categories)
+    questions = [_above(numeric, numbers.lengths(3)), (matched, codes, codes), _above(slots, statistics.lengths(1))]
+    high_nan = numeric[(numbers.scalar(0, "u1") > 0) & (numbers.scalar(5, "i1") == _NAN_AS_TRUE)]
+    trees = _trees(model, np.hstack(questions, dtype=np.int32).T)
+    return CatBoostFile(trees, lookups, borders, set(high_nan.tolist()), categories.tolist())
 
 
 def _size(data: bytes, at: int) -> tuple[int, int]:
@@ -99,113 +90,93 @@ def _size(data: bytes, at: int) -> tuple[int, int]:
     return (size, at + 4) if size < 2**32 - 1 else (unpack_from("<Q", data, at + 4)[0], at + 12)
 
 
-def _above(slot: int, borders: int) -> list[Question]:
-    return [(slot, rank + 1, _HIGHEST) for rank in range(borders)]
+def _ends(lengths: Positions) -> Positions:
+    return np.concatenate([[0], np.cumsum(lengths)])
 
 
-def _trees(model: Flat, questions: list[Question]) -> Symmetric:
-    depths = model.array(2, "<i4").astype(np.int64)
+def _above(slots: Positions, borders: Positions) -> tuple[Positions, ...]:
+    """A question for each of each slot's borders."""
+    ranks = np.arange(borders.sum()) - _ends(borders)[:-1].repeat(borders)
+    return slots.repeat(borders), ranks + 1, np.full(len(ranks), _HIGHEST)
+
+
+def _trees(model: Flat, questions: NDArray[np.int32]) -> Symmetric:
+    depths = model.joined(2, "<i4").astype(np.int64)
     tree = np.repeat(np.arange(len(depths)), depths)
     leaves = 2**depths
-    values = model.array(8, "<f8").reshape(leaves.sum(), -1).T
+    values = model.joined(8, "<f8").reshape(leaves.sum(), -1).T
     return Symmetric(
-        np.array(questions, np.int32).reshape(-1, 3)[model.array(1, "<i4")],
+        questions.take(model.joined(1, "<i4"), axis=0),
         tree,
-        2 ** (np.arange(len(tree)) - (np.cumsum(depths) - depths)[tree]),
-        np.cumsum(leaves) - leaves,
+        2 ** (np.arange(len(tree)) - _ends(depths)[tree]),
+        _ends(leaves)[:-1],
         np.array(values, order="C"),
     )
 
 
-class _Base(NamedTuple):
-    """What a hash table is known by."""
-
-    categories: bytes
-    borders: bytes
-    matches: bytes
-    kind: int
-    target: int
+def _bases(owners: Flat) -> list[tuple[bytes, bytes, bytes, int, int]]:
+    """What hash tables are known by: their categories, borders and matches, their kind and their target."""
+    bases = owners.table(0)
+    parts, kinds, targets = bases.table(0), bases.scalar(1, "i1").tolist(), bases.scalar(2, "<i4").tolist()
+    return list(zip(parts.raw(0, 4), parts.raw(1, 8), parts.raw(2, 8), kinds, targets, strict=True))
 
 
-def _base(base: Flat) -> _Base:
-    parts = base.table(0)
-    return _Base(parts.raw(0, 4), parts.raw(1, 8), parts.raw(2, 8), base.scalar(1, "b"), base.scalar(2, "<i"))
-
-
-def _tables(data: bytes, at: int) -> Iterator[tuple[_Base, Flat]]:
+def _tables(data: bytes, at: int) -> Flat:
     count, at = _size(data, at) if at < len(data) else (0, at)
-    for _ in range(count):
+    pointers = np.empty(count, np.int64)
+    for table in range(count):
         size, at = _size(data, at)
-        table = Flat(data, at)
-        yield _base(table.table(0)), table
-        at += size
+        pointers[table], at = at, at + size
+    return Flat(data, pointers)
 
 
 def _lookups(
-    statistics: list[tuple[_Base, Flat]],
-    tables: dict[_Base, Flat],
-    borders: dict[int, Floats],
-    categories: list[int],
-    columns: int,
-) -> tuple[Lookups, list[int]]:
+    statistics: Flat, tables: Flat, borders: dict[int, Floats], categories: list[int], columns: int
+) -> tuple[Lookups, Positions]:
     """With each statistic's slot. Those of one table lie side by side."""
-    readers: dict[_Base, list[int]] = {}
-    for at, (base, _) in enumerate(statistics):
-        readers.setdefault(base, []).append(at)
-    numbers, slots = list(borders), [0] * len(statistics)
+    bases, numbers = _bases(tables), list(borders)
     parts: list[Question] = []
-    ranks: list[Positions] = []
-    entries, unseen, ends = [], [], [(0, 0, columns)]
-    for base, members in readers.items():
-        parts += [(categories[at], 1, 0) for (at,) in iter_unpack("<i", base.categories)]
-        for at, border in iter_unpack("<if", base.borders):
+    part_ends = [0]
+    for own_categories, own_borders, matches, _, _ in bases:
+        parts += [(categories[at], 1, 0) for (at,) in iter_unpack("<i", own_categories)]
+        for at, border in iter_unpack("<if", own_borders):
             parts.append((numbers[at], int(borders[numbers[at]].searchsorted(border)) + 1, _HIGHEST))
-        parts += [(categories[at], code, code) for at, code in iter_unpack("<ii", base.matches)]
-        counts = _counts(base.kind, tables[base])
-        for at in members:
-            slots[at] = columns + len(ranks)
-            ranks.append(_ranks(base.kind, statistics[at][1], *counts))
-        entries.append(tables[base].raw(1, 1))
-        unseen.append(len(ranks[-1]) - 1)
-        ends.append((len(parts), ends[-1][1] + len(entries[-1]) // _ENTRY.itemsize, columns + len(ranks)))
-    joined, bounds = np.frombuffer(b"".join(entries), _ENTRY), np.array(ends, np.int64)
-    last = np.repeat(np.array(unseen, np.uint32), np.diff(bounds[:, 1]))
+        parts += [(categories[at], code, code) for at, code in iter_unpack("<ii", matches)]
+        part_ends.append(len(parts))
+    known = {base: at for at, base in enumerate(bases)}
+    table = np.array([known[base] for base in _bases(statistics.table(0))], np.int64)
+    order = np.argsort(table, kind="stable")
+    slot_ends = columns + _ends(np.bincount(table, minlength=len(tables)))
+
+    unseen, first_rank, ranks = _ranks(statistics, tables, table, order)
+    entries, sizes = np.frombuffer(b"".join(tables.raw(1, 1)), _ENTRY), tables.lengths(1) // _ENTRY.itemsize
+    last = unseen.astype(np.uint32).repeat(sizes)
     lookups = Lookups(
-        bounds,
+        np.column_stack([part_ends, _ends(sizes), slot_ends]),
         np.array(parts, np.int32).reshape(-1, 3),
-        joined["key"].copy(),
-        np.where(joined["key"] == EMPTY, last, np.minimum(joined["bucket"], last)),
-        np.array([0] * columns + list(accumulate(map(len, ranks), initial=0)), np.int64),
-        np.concatenate([np.zeros(0, np.int32), *ranks], dtype=np.int32),
+        entries["key"].copy(),
+        np.where(entries["key"] == kernels.EMPTY, last, np.minimum(entries["bucket"], last)),
+        np.concatenate([np.zeros(columns, np.int64), first_rank]),
+        ranks,
     )
-    return lookups, slots
+    return lookups, columns + np.argsort(order)
 
 
-def _counts(kind: int, table: Flat) -> tuple[NDArray[Any], NDArray[Any]]:
-    """What was counted for each bucket and out of how many, and then for combinations that were not seen."""
-
-    def columns(width: int) -> NDArray[np.int32]:
-        return np.frombuffer(table.raw(2, 1) + bytes(4 * width), "<i4").reshape(-1, width).T
-
-    if kind in (_BORDERS, _BUCKETS):
-        by_class = columns(table.scalar(4, "<i"))
-        return by_class, sum(by_class[1:], by_class[0])
-    if kind in (_MEAN_OF_CLASSES, _MEAN):
-        sums, totals = columns(2)
-        return sums.view("<f4"), totals
-    return columns(1)[0], np.array(table.scalar(3, "<i"))
-
-
-def _ranks(kind: int, statistic: Flat, counts: NDArray[Any], totals: NDArray[Any]) -> Positions:
-    """For each bucket, how many of the statistic's borders it passes. In float32, as CatBoost has it."""
-    formula = statistic.table(0)
-    target = formula.scalar(1, "<i")
-    if kind == _BORDERS:
-        counts = totals - sum(counts[1 : target + 1], counts[0])
-    elif kind == _BUCKETS:
-        counts = counts[target]
-    value = counts.astype(np.float32) + formula.scalar(2, "<f")
-    value /= totals.astype(np.float32) + formula.scalar(3, "<f", 1)
-    value += formula.scalar(4, "<f")
-    value *= formula.scalar(5, "<f", 1)
-    return statistic.array(1, "<f4").searchsorted(value)
+def _ranks(statistics: Flat, tables: Flat, table: Positions, order: Positions) -> tuple[NDArray[Any], ...]:
+    """Each table's bucket for what training did not see, and the statistics' starts and ranks, in `order`."""
+    kind = tables.table(0).scalar(1, "i1")
+    width = np.where(kind <= kernels.BUCKETS, tables.scalar(4, "<i4"), np.where(kind <= kernels.MEAN, 2, 1))
+    counts = tables.lengths(2) // 4
+    unseen = counts // width
+    first_rank = _ends(unseen[table[order]] + 1)
+    ranks, formulas = np.empty(first_rank[-1], np.int32), statistics.table(0)
+    terms = [formulas.scalar(field, "<f4", default) for field, default in ((2, 0), (3, 1), (4, 0), (5, 1))]
+    counted = np.frombuffer(b"".join(tables.raw(2, 1)), "<i4")
+    kernels.rank(
+        (np.column_stack([kind, width, _ends(counts)[:-1], tables.scalar(3, "<i4")]), counted, counted.view("<f4")),
+        (order, table, formulas.scalar(1, "<i4"), np.column_stack(terms)),
+        (statistics.joined(1, "<f4"), _ends(statistics.lengths(1))),
+        first_rank,
+        ranks,
+    )
+    return unseen, first_rank, ranks

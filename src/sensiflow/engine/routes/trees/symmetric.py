@@ -102,6 +102,7 @@ class SymmetricRoute(Route):
         changed, tables = np.zeros(self._slots, bool), np.zeros(len(self._lookups.ends) - 1, bool)
         changed[columns] = True
         tables[self._table_of_part[changed[parts]]] = True
+        tables &= np.diff(self._lookups.ends[:, 2]) > 0  # a file may hold a table that no statistic reads
         changed[self._columns :] = tables[self._table_of_statistic]
         splits = np.flatnonzero(changed[asked])
         read = np.zeros(self._slots, bool)

@@ -8,12 +8,45 @@ from typing import Any
 
 import numpy as np
 
-from sensiflow.engine.routes.trees.catboost_file import EMPTY
 from sensiflow.engine.routes.trees.jit import called, compiled, u
 
 CELLS = 512
+EMPTY = np.uint64(2**64 - 1)
+BORDERS, BUCKETS, MEAN_OF_CLASSES, MEAN = range(4)
+"""The kinds of statistic. Later ones count how common a combination is."""
 _MIXER = np.uint64(0x4906BA494954CB65)
 _LOOKED_BACK = 8
+
+
+@compiled
+def rank(tables: Any, statistics: Any, borders: Any, first_rank: Any, ranks: Any) -> None:
+    """For each statistic and bucket, how many of its borders it passes. In float32, as CatBoost has it.
+
+    A table has `width` counts for each bucket but the last, which is for combinations that were not seen.
+    """
+    (shapes, counts, sums), (order, table_of, targets, terms), (edges, edge_ends) = tables, statistics, borders
+    for place in range(len(order)):
+        at, buckets = order[place], first_rank[place + 1] - first_rank[place]
+        shape, term = shapes[table_of[at]], terms[at]
+        kind, width = shape[0], shape[1]
+        for bucket in range(buckets):
+            start, seen = shape[2] + bucket * width, bucket < buckets - 1
+            counted, total = np.float32(0), 0 if kind <= MEAN else shape[3]
+            if seen and kind <= BUCKETS:
+                chosen = 0
+                for each in range(width):
+                    total += counts[start + each]
+                    chosen += counts[start + each] * (each > targets[at] if kind == BORDERS else each == targets[at])
+                counted = np.float32(chosen)
+            elif seen and kind <= MEAN:
+                counted, total = sums[start], counts[start + 1]
+            elif seen:
+                counted = np.float32(counts[start])
+            value = ((counted + term[0]) / (np.float32(total) + term[1]) + term[2]) * term[3]
+            passed = 0
+            for edge in range(edge_ends[at], edge_ends[at + 1]):
+                passed += value > edges[u(edge)]
+            ranks[first_rank[place] + bucket] = passed
 
 
 @compiled
@@ -42,7 +75,7 @@ def distinct(x: Any, rows: Any, change: Any, picks: Any, cells: Any, cell_of: An
 
 
 @called
-def _look_up(lookups: Any, table: Any, codes: Any, found: Any, count: Any) -> None:
+def _look_up(lookups: Any, table: Any, codes: Any, found: Any, sought: Any, count: Any) -> None:
     """Write the table's statistics to their slots."""
     ends, parts, keys, buckets, first_rank, ranks = lookups
     for cell in range(count):
@@ -56,16 +89,22 @@ def _look_up(lookups: Any, table: Any, codes: Any, found: Any, count: Any) -> No
             for cell in range(count):
                 found[cell] = _MIXER * (found[cell] + _MIXER * u((own[cell] >= low) & (own[cell] <= high)))
     first, mask = u(ends[table, 1]), u(ends[table + 1, 1] - ends[table, 1] - 1)
+    # In rounds, since whether a key lies at its first place is a branch that no processor foresees.
+    bucket, left, step = codes[ends[table + 1, 2] - 1], count, u(0)
     for cell in range(count):
-        key = found[cell]
-        at = key & mask
-        while min(keys[first + at] ^ key, keys[first + at] ^ EMPTY):
-            at = (at + u(1)) & mask
-        found[cell] = buckets[first + at]
+        sought[cell] = cell
+    while left:
+        kept = np.int64(0)
+        for each in range(left):
+            at = u(sought[each])
+            place = first + ((found[at] + step) & mask)
+            bucket[at], sought[u(kept)] = buckets[place], at
+            kept += (keys[place] != found[at]) & (keys[place] != EMPTY)
+        left, step = kept, step + u(1)
     for slot in range(ends[table, 2], ends[table + 1, 2]):
         own, first = codes[slot], u(first_rank[slot])
         for cell in range(count):
-            own[cell] = ranks[first + found[cell]]
+            own[cell] = ranks[first + u(bucket[cell])]
 
 
 @compiled
@@ -98,7 +137,7 @@ def perturb(
             for cell in range(count):
                 own[cell] = given[u(picks[cell])]
         for table in tables:
-            _look_up(lookups, table, codes, found, count)
+            _look_up(lookups, table, codes, found, bits, count)
         asked = 0
         for at in range(len(splits)):
             split = splits[at]
