@@ -73,12 +73,21 @@ def read_file(data: bytes, columns: int) -> CatBoostFile:
     numeric, categories = numbers.scalar(2, "<i4", -1), model.tables(4).scalar(1, "<i4", -1)
     if max([*numeric, *categories]) >= columns:
         raise Unsupported("the trees split on columns that the table lacks")
-    borders = {at: np.frombuffer(each, "<f4") for at, each in zip(numeric.tolist(), numbers.raw(3, 4), strict=True)}
+    borders = {
+        at: np.frombuffer(each, "<f4") for at, each in zip(numeric.tolist(), numbers.raw(3, 4), strict=True)
+    }
     lookups, slots = _lookups(statistics, _tables(data, start + size), borders, categories.tolist(), columns)
 
-    matched, codes = categories[one_hot.scalar(0, "<i4", -1)].repeat(one_hot.lengths(1)), one_hot.joined(1, "<i4")
+    matched, codes = (
+        categories[one_hot.scalar(0, "<i4", -1)].repeat(one_hot.lengths(1)),
+        one_hot.joined(1, "<i4"),
+    )
     # Splits are numbered in this order.
-    questions = [_above(numeric, numbers.lengths(3)), (matched, codes, codes), _above(slots, statistics.lengths(1))]
+    questions = [
+        _above(numeric, numbers.lengths(3)),
+        (matched, codes, codes),
+        _above(slots, statistics.lengths(1)),
+    ]
     high_nan = numeric[(numbers.scalar(0, "u1") > 0) & (numbers.scalar(5, "i1") == _NAN_AS_TRUE)]
     trees = _trees(model, np.hstack(questions, dtype=np.int32).T)
     return CatBoostFile(trees, lookups, borders, set(high_nan.tolist()), categories.tolist())
@@ -173,7 +182,11 @@ def _ranks(statistics: Flat, tables: Flat, table: Positions, order: Positions) -
     terms = [formulas.scalar(field, "<f4", default) for field, default in ((2, 0), (3, 1), (4, 0), (5, 1))]
     counted = np.frombuffer(b"".join(tables.raw(2, 1)), "<i4")
     kernels.rank(
-        (np.column_stack([kind, width, _ends(counts)[:-1], tables.scalar(3, "<i4")]), counted, counted.view("<f4")),
+        (
+            np.column_stack([kind, width, _ends(counts)[:-1], tables.scalar(3, "<i4")]),
+            counted,
+            counted.view("<f4"),
+        ),
         (order, table, formulas.scalar(1, "<i4"), np.column_stack(terms)),
         (statistics.joined(1, "<f4"), _ends(statistics.lengths(1))),
         first_rank,

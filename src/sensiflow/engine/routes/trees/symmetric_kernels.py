@@ -24,7 +24,11 @@ def rank(tables: Any, statistics: Any, borders: Any, first_rank: Any, ranks: Any
 
     A table has `width` counts for each bucket but the last, which is for combinations that were not seen.
     """
-    (shapes, counts, sums), (order, table_of, targets, terms), (edges, edge_ends) = tables, statistics, borders
+    (shapes, counts, sums), (order, table_of, targets, terms), (edges, edge_ends) = (
+        tables,
+        statistics,
+        borders,
+    )
     for place in range(len(order)):
         at, buckets = order[place], first_rank[place + 1] - first_rank[place]
         shape, term = shapes[table_of[at]], terms[at]
@@ -36,7 +40,9 @@ def rank(tables: Any, statistics: Any, borders: Any, first_rank: Any, ranks: Any
                 chosen = 0
                 for each in range(width):
                     total += counts[start + each]
-                    chosen += counts[start + each] * (each > targets[at] if kind == BORDERS else each == targets[at])
+                    chosen += counts[start + each] * (
+                        each > targets[at] if kind == BORDERS else each == targets[at]
+                    )
                 counted = np.float32(chosen)
             elif seen and kind <= MEAN:
                 counted, total = sums[start], counts[start + 1]
