@@ -47,7 +47,7 @@ ENCODER = make_column_transformer(
     (OneHotEncoder(handle_unknown="ignore"), ["town"]), remainder=SimpleImputer()
 )
 SUBSETS = {"n_estimators": 3, "max_features": 0.7, "random_state": 0}
-BAG = ensemble.BaggingClassifier(**SUBSETS)
+BAG = ensemble.BaggingClassifier(FOREST, **SUBSETS)
 
 # The model, its table, its target and its route.
 MODELS = {
@@ -95,7 +95,8 @@ MODELS = {
         ensemble.StackingRegressor(REGRESSORS, cv=2, passthrough=True), "plain", "value", "stacking + (trees, linear)",
     ),
     "bag": (BAG, "nan", "three", "bagging + trees"),
-    "bag of few rows": (ensemble.BaggingClassifier(max_samples=3, **SUBSETS), "plain", "three", "bagging + trees"),
+    "bag of trees": (ensemble.BaggingRegressor(bootstrap_features=True, **SUBSETS), "nan", "value", "trees"),
+    "bag of few rows": (ensemble.BaggingClassifier(max_samples=3, **SUBSETS), "plain", "three", "trees"),
     "bag of votes": (ensemble.BaggingClassifier(RidgeClassifier(), **SUBSETS), "plain", "two", "bagging + linear"),
     "bag with repeated columns": (
         ensemble.BaggingRegressor(Ridge(), bootstrap_features=True, **SUBSETS), "plain", "value", "bagging + linear",

@@ -50,6 +50,8 @@ def find_ensemble(estimator: Any) -> Unread | None:
     if is_one_of(estimator, _both("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees")):
         members = getattr(estimator, "estimators_", [estimator])
         return Unread(len(members) * _DEEP_TREE_SECONDS, partial(_forest, members))
+    if is_one_of(estimator, _both("Bagging")) and _holds_trees(estimator):
+        return Unread(len(estimator.estimators_) * _DEEP_TREE_SECONDS, _bag)
     if is_one_of(estimator, {"IsolationForest"}) and "score_samples" not in vars(estimator):
         seconds = len(estimator.estimators_) * _ISOLATING_TREE_SECONDS
         return Unread(seconds, _isolation_forest, ("score_samples", "decision_function"))
@@ -68,6 +70,13 @@ def find_ensemble(estimator: Any) -> Unread | None:
     else:
         return None
     return Unread(trees * _BOOSTED_TREE_SECONDS, read, kernels="bitmap_kernels")
+
+
+def _holds_trees(bag: Any) -> bool:
+    """Single trees, each of which has seen every class."""
+    classes = getattr(bag, "n_classes_", 1)
+    kinds = _both("DecisionTree", "ExtraTree")
+    return all(is_one_of(each, kinds) and each.tree_.max_n_classes == classes for each in bag.estimators_)
 
 
 def _adapts(estimator: Any, library: str) -> bool:
@@ -103,6 +112,17 @@ def _forest(members: list[Any], model: Model, table: Table) -> Ensemble:
     parts = [_in_place(tree, tree.feature, tree.value[..., kept]) for tree in trees]
     link = Link(function, np.zeros(parts[0].value.shape[1]), divisor=len(parts))
     return Ensemble(parts, link, _forest_coding(model.estimator, table))
+
+
+def _bag(model: Model, table: Table) -> Ensemble:
+    """A forest whose trees each number their own columns."""
+    bag = model.estimator
+    forest = _forest(bag.estimators_, model, table)
+    own = zip(forest.parts, bag.estimators_features_, strict=True)
+    parts = [
+        part._replace(column=columns.take(part.column, mode="clip").astype(np.int64)) for part, columns in own
+    ]
+    return replace(forest, parts=parts)
 
 
 def _isolation_forest(model: Model, table: Table) -> Ensemble:
