@@ -1,7 +1,11 @@
 """Which libraries a model is made of, and what can be taken on their word."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any, Literal
 
+from sensiflow.engine.native_threads import one_thread
 from sensiflow.models.libraries import library_for, named
 from sensiflow.models.wrappers import looked_through, steps_of
 
@@ -28,6 +32,14 @@ def is_trusted(estimator: Any, gives_probabilities: bool) -> bool:
         return False
     objectives = (getattr(part, "objective", None) for part in parts)
     return not gives_probabilities or all(each in _PROBABILITY_OBJECTIVES for each in objectives)
+
+
+def steadily(estimator: Any) -> Callable[[], AbstractContextManager[None]]:
+    """A context to call it in. On several threads, which of two equally near neighbours wins depends on the batch."""
+    parts, _ = _parts(getattr(estimator, "__self__", estimator))
+    return (
+        partial(one_thread, "openmp") if any(hasattr(part, "kneighbors") for part in parts) else nullcontext
+    )
 
 
 def gives_log_odds(estimator: Any) -> bool:

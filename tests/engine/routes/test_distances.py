@@ -15,6 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+from threadpoolctl import threadpool_limits
 
 from sensiflow import InputError, measure
 from sensiflow.engine.columns.table import Table
@@ -112,6 +113,17 @@ def test_a_table_with_some_ties_keeps_the_route():
     distances = model.kneighbors(new, 4)[0]
     assert np.isclose(distances[:, 2], distances[:, 3]).sum() > 10
     zoo.assert_same(model, new, y["three"], "neighbours")
+
+
+def test_ties_fall_the_same_way_however_many_threads_the_model_may_run():
+    rng = np.random.default_rng(0)
+    known, X = (rng.integers(6, size=(rows, 16)).astype(float) for rows in (1500, 150))
+    model = KNeighborsClassifier().fit(known, np.arange(len(known)) % 2)
+    tables = []
+    for threads in (1, 2):
+        with threadpool_limits(threads, "openmp"):
+            tables.append(zoo.assert_same(model, X, None, "neighbours", workers=1, curves=False).table)
+    np.testing.assert_array_equal(*(table["sensitivity"] for table in tables))
 
 
 def test_weighted_neighbours_step_aside_on_their_own_points():

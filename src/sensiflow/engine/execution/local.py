@@ -1,18 +1,16 @@
 """This machine's cores, with one level of parallelism."""
 
-import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
-from threadpoolctl import ThreadpoolController
 
 from sensiflow.engine.execution.executor import Executor, Item, T, Work
 from sensiflow.engine.execution.job import Job
+from sensiflow.engine.native_threads import one_thread
 
 _CELLS_WORTH_THREADS = 20_000
 _PARTS_A_PROCESS = 8
@@ -44,22 +42,10 @@ def _each(work: Work[T], job: Job, parts: Sequence[Any]) -> Iterator[T]:
             yield from pool(delayed(work)(job, part) for part in parts)
     else:
         # scikit-learn swaps the warning filters as it predicts, and threads may put back each other's.
-        with _one_thread("blas"), warnings.catch_warnings(), ThreadPoolExecutor(job.workers) as threads:
+        with one_thread("blas"), warnings.catch_warnings(), ThreadPoolExecutor(job.workers) as threads:
             yield from threads.map(partial(_alone, work, job), parts)
 
 
 def _alone(work: Work[T], job: Job, part: Any) -> T:
-    with _one_thread("openmp"):  # OpenMP's limit is each thread's own
+    with one_thread("openmp"):  # OpenMP's limit is each thread's own
         return work(job, part)
-
-
-@contextmanager
-def _one_thread(api: str) -> Iterator[None]:
-    with _thread_pools(len(sys.modules)).select(user_api=api).limit(limits=1):
-        yield
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(modules: int) -> ThreadpoolController:
-    """Finding the loaded libraries is slow, and need only be done again after an import."""
-    return ThreadpoolController()

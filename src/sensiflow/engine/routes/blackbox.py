@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from sensiflow.engine import parts
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model, last_digit, rounding_of
@@ -29,6 +30,7 @@ class BlackBox(Route):
         """`rounding` is, by output, the largest difference that is only a batch's shape showing in the last digits."""
         self.model, self.table, self.baseline, self.rounding = model, table, baseline, rounding
         self.response, self.reason = model.response, reason
+        self._steadily = parts.steadily(model.estimator)
         self._keep(pace)
 
     def _keep(self, pace: Pace) -> None:
@@ -83,7 +85,8 @@ class BlackBox(Route):
                     edits += edits_of(
                         each.columns, each.values, picks, at if self.table.is_sparse else place[at]
                     )
-            predicted[:, low + order] = self.model.predict(self.table.build(rows[low + order], edits))
+            with self._steadily():
+                predicted[:, low + order] = self.model.predict(self.table.build(rows[low + order], edits))
         undo_rounding(predicted, self.baseline.take(rows, axis=1), self.rounding)
         return np.split(predicted, starts[1:-1], axis=1)
 
@@ -103,13 +106,19 @@ class WholeTables(BlackBox):
             values = change.values or tuple(self.table.column(column) for column in change.columns)
             for draw, picks in enumerate(change.picks):
                 batch = self.table.build(rows, edits_of(change.columns, values, picks, slice(0, len(rows))))
-                outputs[position, :, draw] = self.model.predict(batch)
+                with self._steadily():
+                    outputs[position, :, draw] = self.model.predict(batch)
         before = np.broadcast_to(self.baseline[:, np.newaxis], outputs.shape)
         np.copyto(outputs, before, where=np.abs(outputs - before) <= self.rounding[:, np.newaxis])
         return Answer(outputs, outputs[:, 0].size)
 
 
 def black_box(model: Model, table: Table, budget: Budget, reason: str = "") -> BlackBox:
+    with parts.steadily(model.estimator)():
+        return _calibrated(model, table, budget, reason)
+
+
+def _calibrated(model: Model, table: Table, budget: Budget, reason: str) -> BlackBox:
     """Calibrate, predict the baseline, and see whether the probes' rows came out the same in it."""
     cost = measure_cost(model, table, budget.room)
     rows, started = np.arange(len(table)), time.perf_counter()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from sensiflow.engine import parts
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.linear import open_linear
@@ -47,7 +48,8 @@ def fast_route(model: Model, table: Table, budget: Budget, features: Features, p
     try:
         route = best_route(model, table, budget)
         model = model if route.response == model.response else model.for_labels()
-        check(route, model, table, features, probe)
+        with parts.steadily(model.estimator)():
+            check(route, model, table, features, probe)
     except (Unsupported, ConnectionError, TimeoutError):
         raise
     except InputError:
