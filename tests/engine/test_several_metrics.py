@@ -208,3 +208,19 @@ def test_a_plain_function_gets_scores_if_it_needs_them_and_a_note_says_which(mod
     assert_is_the_scorers(result, metrics.make_scorer(function, response_method=method), model, X, y)
     assert any(f"was given the model's {given}" in note for note in result.notes)
     assert list(result.metrics) == [function.__name__]
+
+
+def test_a_function_that_fails_on_classes_gets_every_class_s_probability():
+    _, X, _ = problem()
+    y = np.digitize(X @ [2, 1, 0.3] + np.sin(np.arange(len(X))), [-1, 1])
+    model = LogisticRegression().fit(X, y)
+    result = measure(
+        model, X, y, metric=lambda a, b: metrics.roc_auc_score(a, b, multi_class="ovo"), **ZEROED
+    )
+    assert_is_the_scorers(result, metrics.get_scorer("roc_auc_ovo"), model, X, y)
+
+
+def test_a_later_metric_may_tell_that_a_function_classifies():
+    model, X, y = problem()
+    result = measure(lambda X: model.predict_proba(X)[:, 1], X, y, metric=[gini, "f1"], **ZEROED)
+    assert_is_the_scorers(result.by_metric["f1"], metrics.get_scorer("f1"), model, X, y)

@@ -283,9 +283,10 @@ def _with_positive(function: Any, name: str, classes: list[Any], positive: int) 
     return partial(function, pos_label=classes[positive])
 
 
-def _may_be_told_classes(function: "partial[float]", classes: list[Any]) -> bool:
-    takes = function.func.__module__.startswith("sklearn.") and "labels" in parameters_of(function)
-    return takes and "labels" not in function.keywords and classes == sorted(classes)
+def _may_be_told_classes(function: Any, classes: list[Any]) -> bool:
+    bound = partial(function)
+    takes = str(bound.func.__module__).startswith("sklearn.") and "labels" in parameters_of(bound)
+    return takes and "labels" not in bound.keywords and classes == sorted(classes)
 
 
 def _by_name(choice: Any) -> Any:

@@ -57,7 +57,7 @@ def understand(
 
 
 def _inferred(caller: Model, given: NDArray[Any], y: NDArray[Any] | None, settings: Settings) -> Model:
-    _, metric = settings.metric_choices[0]
+    metric = next((choice for _, choice in settings.metric_choices if metric_task(choice)), None)
     model = inferred_model(caller, given, y, metric_task(metric))
     if model.response == "value" and given.dtype.kind not in "iufb":
         raise InputError(f"The metric {metric} is for numbers, but the model does not predict numbers.")
