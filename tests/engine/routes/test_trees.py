@@ -19,7 +19,7 @@ from sensiflow import InputError, measure
 from sensiflow.engine.columns.table import Edit, Table
 from sensiflow.engine.model import declared_model
 from sensiflow.engine.routes.route import Budget, Change, Unsupported
-from sensiflow.engine.routes.trees import bitmaps
+from sensiflow.engine.routes.trees import bitmaps, lightgbm_file
 from sensiflow.engine.routes.trees.tree_route import open_trees
 
 FEW = {"n_estimators": 6, "random_state": 0}
@@ -199,6 +199,12 @@ def test_categories_are_matched_by_label_in_any_order(name):
 @pytest.mark.parametrize("name", ["histogram categories", "lightgbm"])
 def test_a_new_category_goes_the_models_way(name):
     assert_same(*case(name), perturbation="missing", fill={"town": "new"})
+
+
+@pytest.mark.parametrize("name", ["lightgbm", "lightgbm classes", "lightgbm forest"])
+def test_a_lightgbm_model_may_be_read_in_parts(name):
+    with patch.object(lightgbm_file, "_LEAVES_A_PART", 130):
+        assert_same(*case(name))
 
 
 def test_lightgbm_categories_given_as_numbers():

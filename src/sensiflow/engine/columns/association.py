@@ -82,9 +82,10 @@ def association(table: Table, columns: Sequence[int], rows: Positions) -> Floats
         axes[:, starts[position] : ends[position]], bins[position] = each.axes.T, each.bins
     explained = np.empty((len(columns), len(columns)), np.float32)
     informative = np.empty(len(columns), bool)
+    cells = np.ones(size, np.float32), np.zeros(size, np.intp), np.arange(size + 1)
+    members = sparse.csc_array(cells, shape=(_BINS, size))
     for position, own in enumerate(bins):
-        counts = np.bincount(own)
-        members = sparse.csc_array((np.ones(size, np.float32), own.astype(np.intp), np.arange(size + 1)))
+        counts, members.indices[:] = np.bincount(own, minlength=_BINS), own
         between = (1 / np.maximum(counts, 1) / size) @ np.square(members @ axes)
         freedom = max(size - np.count_nonzero(counts), 1)
         explained[position] = 1 - (1 - np.add.reduceat(between, starts)) * (size - 1) / freedom

@@ -178,7 +178,7 @@ def _lightgbm(model: Model, table: Table) -> Ensemble:
     if labels and booster.pandas_categorical is not None:
         labels = dict(zip(labels, map(pd.Index, booster.pandas_categorical), strict=True))
     coding = Coding(takes_objects=False, labels=labels)
-    return read_lightgbm(booster.model_to_string(), model, coding)
+    return read_lightgbm(booster, model, coding)
 
 
 def _xgboost(model: Model, table: Table) -> Ensemble:

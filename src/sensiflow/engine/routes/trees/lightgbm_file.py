@@ -22,12 +22,24 @@ _TRANSFORMS = {
     "multiclass": "softmax",
     "multiclassova": "multiclass_ova",
 }
+_LEAVES_A_PART = 7000
 # The bits of a split's `decision_type`.
 _ON_CATEGORIES, _MISSING_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
 
 
-def read_lightgbm(text: str, model: Model, coding: Coding) -> Ensemble:
-    head, _, rest = text.partition("\nend of trees")[0].partition("\nTree=")
+def _text(booster: Any) -> tuple[str, str]:
+    """The header and the trees. LightGBM writes a text of over a megabyte twice, so it is asked for in parts."""
+    rounds = booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration()
+    leaves = int(booster.params.get("num_leaves") or 31) * booster.num_model_per_iteration()
+    # Each part repeats the header, which lists the columns.
+    step = max(1, max(_LEAVES_A_PART, 4 * booster.num_feature()) // leaves)
+    texts = (booster.model_to_string(min(step, rounds - start), start) for start in range(0, rounds, step))
+    parts = [text.partition("\nend of trees")[0].partition("\nTree=") for text in texts]
+    return parts[0][0], "".join(trees for _, _, trees in parts)
+
+
+def read_lightgbm(booster: Any, model: Model, coding: Coding) -> Ensemble:
+    head, rest = _text(booster)
     header = dict(line.partition("=")[::2] for line in head.split("\n"))
     lines = re.findall(
         "\n(num_leaves|split_feature|threshold|decision_type|left_child|right_child|leaf_value|cat_boundaries|"

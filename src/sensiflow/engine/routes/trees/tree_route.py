@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from sensiflow.engine.routes.trees.forest import Index
 
 _SYMMETRIC_TREE_SECONDS, _HASH_SECONDS = 3e-9, 200e-9
-_CALL_OUTPUTS = 250_000
+_CALL_OUTPUTS = 750_000
 _LEAST_CALL_FEATURES = 8
 # A table that is stored by row is turned in tiles that stay in the cache.
 _CODED_COLUMNS, _CODED_ROWS = 32, 2048
