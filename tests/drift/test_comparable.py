@@ -34,7 +34,7 @@ def test_settings_that_change_only_the_noise_may_differ():
 @pytest.mark.parametrize(
     ("after", "reason"),
     [
-        (replace(made(), task="regression"), "the later of a regression"),
+        (replace(made(), task="regression"), "the later for regression"),
         (made({"x0": 1, "x1": 2}), "no feature in common"),
         (replace(made(), table=made().table.assign(share=np.nan)), "the later has no shares"),
         (made().table, "after must be a result"),

@@ -33,6 +33,7 @@ from sksurv.metrics import concordance_index_censored
 from sksurv.util import Surv
 
 from sensiflow import InputError, measure
+from sensiflow.models.loading import load_model
 
 random = np.random.default_rng(16)
 ROWS = 600
@@ -280,6 +281,8 @@ def test_an_offset_takes_the_place_of_xgboosts_base_score():
         zeroing(counts, COUNT, offset=margin),
         lambda rows: metrics.mean_poisson_deviance(COUNT, counts.predict(rows, base_margin=margin)),
     )
+    beside = zeroing(counts, COUNT, offset=margin, train=(X, COUNT))
+    assert "importance" in beside.table and "importance" not in beside.train
     y = COUNT > 6
     flags = xgboost.XGBClassifier(**SMALL).fit(X, y, base_margin=margin - 2)
     result = zeroing(flags, y, offset=margin - 2, metric=["accuracy", "roc_auc"])
@@ -468,6 +471,23 @@ def test_an_option_chooses_the_output():
         lambda rows: -metrics.r2_score(clusters.transform(X), clusters.transform(rows)),
         "sensitivity",
     )
+
+
+def test_the_objective_outlasts_a_librarys_own_file(tmp_path):
+    models = {
+        "light.txt": LGBMRegressor(objective="tweedie", tweedie_variance_power=1.2, **LIGHT)
+        .fit(X, COUNT)
+        .booster_,
+        "extreme.json": xgboost.XGBRegressor(objective="reg:quantileerror", quantile_alpha=0.9, **SMALL).fit(
+            X, COUNT
+        ),
+        "cat.cbm": CatBoostRegressor(loss_function="Poisson", **CAT).fit(X, COUNT),
+    }
+    for name, model in models.items():
+        model.save_model(str(tmp_path / name))
+        loaded, own = zeroing(load_model(str(tmp_path / name)).model, COUNT), zeroing(model, COUNT)
+        assert loaded.settings.metric == own.settings.metric != "r2"
+        pd.testing.assert_frame_equal(loaded.table, own.table)
 
 
 def test_no_importance_is_guessed_for_an_objective_of_the_users_own():

@@ -79,8 +79,9 @@ def _clusters(model: Any) -> int:
 def _of_regressor(model: Any) -> Objective:
     name = type(model).__name__.removesuffix("Regressor").lower()
     loss = getattr(model, "loss", getattr(model, "criterion", name))
-    if loss == "quantile":
-        return quantiles(getattr(model, "quantile", None) or model.alpha)
-    if loss in ("poisson", "gamma") or (loss == "tweedie" and model.power >= 1):
-        return deviance(loss, getattr(model, "power", None))
+    level, power = getattr(model, "quantile", getattr(model, "alpha", None)), getattr(model, "power", 0)
+    if loss == "quantile" and level:
+        return quantiles(level)
+    if loss in ("poisson", "gamma") or (loss == "tweedie" and power >= 1):
+        return deviance(loss, power)
     return Objective(link="identity")

@@ -124,7 +124,7 @@ def unused(evidence: Evidence) -> Iterator[Finding]:
     if not names or sample.settings.perturbation == "conditional":
         return
     # A column that the model does not read may be where its offset comes from.
-    if sample.model.objective.has_offset or sample.offset is not None:
+    if sample.model.objective.has_offset:
         return
     screened = not set(names).issubset(evidence.test.refined)
     rows = sample.settings.screen_rows if screened else len(sample.table)

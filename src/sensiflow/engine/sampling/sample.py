@@ -94,7 +94,8 @@ def subsample(
         (like.model, like.witnesses) if like else understand(estimator, pool, dataset.y, settings)
     )
     if (offset := offset_for(model, dataset)) is not None:
-        model = replace(model, decides=False)  # its own classes would be without the offset
+        # Its own classes would be without the offset. A training set needs its offsets too.
+        model = replace(model, decides=False, objective=replace(model.objective, has_offset=True))
     has_no_metric = lacks_metric(model, dataset, settings)
     labels = None if dataset.y is None or has_no_metric else read_labels(dataset.y, model, settings.pos_label)
     metrics = _metrics(settings, _subject(model, labels, pool, settings), dataset, labels is not None)

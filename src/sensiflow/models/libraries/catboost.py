@@ -49,7 +49,7 @@ class CatBoost(Library):
         signature.numbers.update(set(columns) - signature.hashed - embedded)
 
     def objective(self, model: Any) -> Objective:
-        loss = json.loads(dict(model.get_metadata()).get("params", "{}")).get("loss_function", {})
+        loss = json.loads(model.get_metadata().get("params", "{}")).get("loss_function", {})
         name, settings = loss.get("type", "RMSE"), loss.get("params", {})
         if name in ("MultiLogloss", "MultiCrossEntropy"):
             return Objective("multilabel")
