@@ -8,8 +8,9 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import LinearSVC
 
 from sensiflow import InputError, measure
-from sensiflow.engine.metrics.catalog import _OURS, Subject, choose_metrics, metric_task
+from sensiflow.engine.metrics.catalog import _OURS, choose_metrics, metric_task
 from sensiflow.engine.metrics.scoring import Predicted
+from sensiflow.engine.metrics.subject import Subject
 from sensiflow.engine.model import declared_model
 
 pytestmark = pytest.mark.quick

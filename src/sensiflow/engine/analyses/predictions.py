@@ -114,7 +114,8 @@ def decisions(job: Job) -> NDArray[Any] | None:
     if sample.model.classes is None:
         return None
     if route.response != (deciding := sample.model.for_labels()).response:
-        route = black_box(deciding, sample.table, replace(job.budget, workers=1))
+        budget = replace(job.budget, workers=1)
+        route = job.finest.route if deciding is sample.model else black_box(deciding, sample.table, budget)
     return sample.model.classes[decide(route.baseline[:, np.newaxis], route.response)[0]]
 
 

@@ -10,16 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.engine.execution.routing import route_for, routes_for
 from sensiflow.engine.metrics.called import Called
 from sensiflow.engine.metrics.metric import Metric, Output
 from sensiflow.engine.metrics.scoring import Predicted, Reference
 from sensiflow.engine.metrics.stand_in import Scorer
-from sensiflow.engine.model import Model, are_probabilities
-from sensiflow.engine.routes.blackbox import black_box
+from sensiflow.engine.model import are_probabilities
 from sensiflow.engine.routes.calibration import budget_for
-from sensiflow.engine.routes.choice import fast_route
-from sensiflow.engine.routes.offset import WithOffset
-from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
+from sensiflow.engine.routes.route import Answer, Budget, Change, Route
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.errors import InputError
 from sensiflow.models.fingerprint import digest
@@ -77,7 +75,7 @@ class Job:
         budget = replace(self.budget, room=self.budget.room // 2, workers=self.workers)
         return Job(
             self.sample,
-            {"finest": self.routes.get("finest") or _route(self.sample, "finest", budget)},
+            {"finest": self.routes.get("finest") or route_for(self.sample, "finest", budget)},
             budget,
         )
 
@@ -205,7 +203,9 @@ def calibrate(sample: Sample, cores: int | None = None, room: int | None = None)
         workers=min(budget.workers, cores or budget.workers),
         room=min(budget.room, room or budget.room),
     )
-    job = Job(sample, _routes(sample, budget), budget)
+    job = Job(
+        sample, routes_for(sample, replace(budget, room=int(budget.room * (1 - _SCORING_PART)))), budget
+    )
     if job.cells_that_fit < job.draws * len(table):
         raise InputError(
             f"The memory budget is too small to score {len(table):,} rows {job.draws} times. "
@@ -236,45 +236,3 @@ def _check(job: Job, metric: Metric) -> None:
 
 def _as_one_draw(route: Route) -> Floats:
     return route.baseline[np.newaxis, :, np.newaxis]
-
-
-def _routes(sample: Sample, budget: Budget) -> dict[Output, Route]:
-    """Outputs that come to the same share a route, as when a route's classes are its likeliest ones."""
-    outputs = dict.fromkeys(output for metric in sample.metrics.values() for output in metric.outputs)
-    budget = replace(budget, room=int(budget.room * (1 - _SCORING_PART) / len(outputs)))
-    by_response: dict[str, Route] = {}
-    routes = {}
-    for output in outputs:
-        known = None if output == "classes" else by_response.get(_asked(sample, output).response)
-        route = known or _route(sample, output, budget)
-        routes[output] = by_response.setdefault(route.response, route)
-    return routes
-
-
-def _asked(sample: Sample, output: Output) -> Model:
-    """For classes it is the whole model, since a fast route may tell them from the probabilities."""
-    return sample.model.for_decisions() if output == "decisions" else sample.model
-
-
-def _route(sample: Sample, output: Output, budget: Budget) -> Route:
-    if (offset := sample.offset) is None:
-        return _without_offset(sample, output, replace(budget, labels=output == "classes"))
-    return WithOffset(
-        _without_offset(sample, output, replace(budget, labels=False)),
-        offset,
-        sample.model.objective.link or "log",
-    )
-
-
-def _without_offset(sample: Sample, output: Output, budget: Budget) -> Route:
-    model = _asked(sample, output)
-
-    def probe(rows: Positions, features: Sequence[tuple[int, ...]]) -> list[Change]:
-        return sample.perturbation.changes(features, rows)
-
-    try:
-        if not sample.settings.fast:
-            raise Unsupported("fast routes are turned off")
-        return fast_route(model, sample.table, budget, [each.columns for each in sample.features], probe)
-    except Unsupported as refusal:
-        return black_box(model.for_labels() if budget.labels else model, sample.table, budget, str(refusal))
