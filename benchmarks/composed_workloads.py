@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import ensemble
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.linear_model import RidgeCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -51,7 +52,7 @@ def stacked_prices() -> Any:
         ("forest", ensemble.RandomForestRegressor(100, random_state=0)),
         ("booster", ensemble.GradientBoostingRegressor(n_estimators=300, random_state=0)),
     ]
-    stack = one_hot(ensemble.StackingRegressor(members, cv=3))
+    stack = one_hot(ensemble.StackingRegressor(members, RidgeCV(), cv=3))
     return TransformedTargetRegressor(stack, func=np.log, inverse_func=np.exp)
 
 

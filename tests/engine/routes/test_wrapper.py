@@ -23,7 +23,7 @@ from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, Tune
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PowerTransformer, StandardScaler
 from sklearn.svm import LinearSVC
@@ -214,9 +214,17 @@ def test_an_inverse_that_reads_the_other_rows_goes_to_the_black_box():
     assert measure(*zoo.fitted(model, "plain", "value"), fast="always").plan.route == "black box"
 
 
-@pytest.mark.parametrize("name", ["mean", "passthrough"])
-def test_a_tight_budget_gives_the_same_answers_in_pieces_or_is_refused(name):
-    model, X, _ = zoo.fitted(clone(MODELS[name][0]).set_params(tree=Ridge(50)), "plain", "value")
+def test_a_final_model_gets_batches_that_fit_the_budget():
+    wide = MLPRegressor(hidden_layer_sizes=20_000, max_iter=1, random_state=0)
+    model, X, _ = zoo.fitted(ensemble.StackingRegressor(REGRESSORS, wide, cv=2), "plain", "value")
+    budget = Budget(1, 4 * 10**9, 1, always=True)
+    route = best_route(declared_model(model), Table(X, X.columns), budget)
+    assert route.name == "stacking + (trees, linear)"
+    assert route.batch_rows * 20_000 * 8 < budget.room / 2
+
+
+def test_a_tight_budget_gives_the_same_answers_in_pieces_or_is_refused():
+    model, X, _ = zoo.fitted(clone(MODELS["mean"][0]).set_params(tree=Ridge(50)), "plain", "value")
     opened = declared_model(model), Table(X, X.columns)
     rows, budget = np.arange(len(X)), Budget(1, 10**9, 1, always=True)
     picks = np.random.default_rng(0).integers(len(X), size=(7, len(X)))

@@ -13,11 +13,13 @@ from sensiflow.engine import parts
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model, last_digit
+from sensiflow.engine.routes.calibration import measure_cost
 from sensiflow.engine.routes.members import Member, Question, open_members
 from sensiflow.engine.routes.pairs import edits_of, pairs_of
 from sensiflow.engine.routes.route import Answer, Budget, Change, Opener, Route, Unsupported, undo_rounding
 from sensiflow.engine.routes.stand_ins import Wrapper, wrapper_of
 from sensiflow.engine.routes.ties import Ties
+from sensiflow.errors import InputError
 
 Read = dict[Question, Floats]
 """The members' answers for some cells, each shaped (outputs, cells)."""
@@ -56,9 +58,9 @@ class WrapperRoute(Route):
         self.workers = min((each.workers for each in routes if each.reason), default=budget.workers)
         shared = wrapper.last_step is None or parts.sharing(wrapper.last_step) == "threads"
         self._combining = nullcontext() if shared else threading.Lock()
+        self._before = {question: each.baseline for question, each in members.items()}
         self._fit_into(budget.room // 2 // self.workers)
         self._ties = Ties(model, table, replace(budget, room=budget.room // 2))
-        self._before = {question: each.baseline for question, each in members.items()}
         self.baseline, tied = self._combine(self._before, np.arange(len(table)))
         self._ties.settle_table(self.baseline, tied)
         self._rounding = 8 * last_digit(self.baseline)
@@ -72,6 +74,23 @@ class WrapperRoute(Route):
         if self._most_cells < len(self._table) or not self.batch_rows:
             raise Unsupported("the members' predictions do not fit in the memory budget")
         self.call_cells = min(self._most_cells, _CALL_CELLS, _CALL_BYTES // (16 * width))
+        if hasattr(self._wrapper.last_step, "predict"):
+            self.batch_rows = min(self.batch_rows, self._rows_that_fit(room // 2))
+
+    def _rows_that_fit(self, room: int) -> int:
+        """A final model may take any memory for a row, so it is watched as the black box would be."""
+
+        def combined(numbers: Positions) -> Floats:
+            rows = numbers[:, 0]
+            return self._combine({question: each[:, rows] for question, each in self._before.items()}, rows)[
+                0
+            ].T
+
+        numbers = Table(np.arange(len(self._table))[:, np.newaxis], ["row"])
+        try:
+            return int(room / measure_cost(Model(combined, None), numbers, room).row_bytes)
+        except InputError:
+            raise Unsupported("the final model's work does not fit in the memory budget") from None
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         outputs, predicted = self.unmoved(rows, changes), 0
