@@ -11,14 +11,28 @@ GROUP = 32
 _SORTED_TURNS = 4
 
 
+@inlined
+def _outside(value: float, low: float, high: float, squared: bool) -> float:
+    """What one column adds to the distance from a group's box."""
+    gap = max(low - value, value - high, 0.0)
+    return gap * gap if squared else gap
+
+
 @compiled
-def least_of_groups(distances: Any, least: Any) -> None:
-    for row in range(len(distances)):
-        for group in range(least.shape[1]):
+def bound_groups(rows: Any, distances: Any, ends: Any, squared: bool, least: Any) -> None:
+    """Into `least`, shaped (2, rows, groups): the distance to a group's nearest point, and to its box."""
+    for row in range(len(rows)):
+        for group in range(least.shape[2]):
             low = np.inf
             for point in range(group * GROUP, min(group * GROUP + GROUP, distances.shape[1])):
                 low = min(low, distances[row, u(point)])
-            least[row, group] = low
+            least[0, row, group], least[1, row, group] = low, 0
+        for column in range(rows.shape[1]):
+            value = rows[row, column]
+            for group in range(least.shape[2]):
+                least[1, row, group] += _outside(
+                    value, ends[0, column, group], ends[1, column, group], squared
+                )
 
 
 @inlined
@@ -29,11 +43,12 @@ def _rise(old: float, new: float, point: float, squared: bool) -> float:
 
 @inlined
 def _keep(distance: float, point: int, cell: int, nearest: Any, found: Any) -> None:
-    at = nearest.shape[1] - 1
-    while at and nearest[cell, u(at - 1)] > distance:
-        nearest[cell, u(at)], found[cell, u(at)] = nearest[cell, u(at - 1)], found[cell, u(at - 1)]
-        at -= 1
-    nearest[cell, u(at)], found[cell, u(at)] = distance, point
+    """Into the ascending list, without a branch, which would be mispredicted."""
+    for at in range(nearest.shape[1]):
+        held, index = nearest[cell, at], found[cell, at]
+        swaps = distance < held
+        nearest[cell, at], found[cell, at] = min(distance, held), index + swaps * (point - index)
+        distance, point = max(distance, held), point + swaps * (index - point)
 
 
 @inlined
@@ -68,20 +83,22 @@ def perturb(
     old: Any,
     new: Any,
     bounds: Any,
+    boxes: Any,
     waiting: Any,
     moved: Any,
+    hits: Any,
     nearest: Any,
     found: Any,
 ) -> None:
     """Each cell's `nearest` distances, ascending, and the points `found` there.
 
-    `bounds`, `waiting` and `moved` are scratch.
+    `bounds`, `boxes`, `waiting`, `moved` and `hits` are scratch.
     """
     groups, last = len(bounds), nearest.shape[1] - 1
     for cell in range(len(rows)):
         row = u(rows[cell])
         for group in range(groups):
-            bounds[group], waiting[group] = least[row, group], group
+            bounds[group], boxes[group] = least[0, row, group], least[1, row, group]
         for at in range(len(columns)):
             column, was, now = u(columns[at]), old[cell, at], new[cell, at]
             if was != now:
@@ -89,6 +106,11 @@ def perturb(
                 end = u(now > was)
                 for group in range(groups):
                     bounds[group] += _rise(was, now, ends[end, column, group], squared)
+                for group in range(groups):
+                    low, high = ends[0, column, group], ends[1, column, group]
+                    boxes[group] += _outside(now, low, high, squared) - _outside(was, low, high, squared)
+        for group in range(groups):
+            bounds[group], waiting[group] = max(bounds[group], boxes[group]), group
         for at in range(last + 1):
             nearest[cell, at], found[cell, at] = np.inf, 0
 
@@ -115,9 +137,12 @@ def perturb(
                 nearer += moved[point] < farthest
             if not nearer:
                 continue
+            nearer = 0
             for point in range(count):
-                if moved[point] < farthest:
-                    _keep(moved[point], start + point, cell, nearest, found)
-                    farthest = nearest[cell, last]
+                hits[u(nearer)] = point
+                nearer += moved[point] < farthest
+            for at in range(nearer):
+                _keep(moved[u(hits[at])], start + hits[at], cell, nearest, found)
+            farthest = nearest[cell, last]
             if turn <= _SORTED_TURNS:
                 left = _sift(bounds, waiting, left, farthest)

@@ -97,13 +97,13 @@ class NeighboursRoute(Route):
         return np.einsum("rc,rc->r", rows, rows) if self._squared else np.abs(rows).sum(axis=1)
 
     def _distances(self, rows: Floats) -> tuple[Floats, Floats]:
-        """To every point, and to the nearest of each group."""
+        """To every point, and two bounds for each group."""
         if self._squared:
             distances = self._points.squared_distances(rows)
         else:
             distances = cdist(rows, self._manhattan_points, "cityblock")
-        least = np.empty((len(rows), self._ends.shape[2]))
-        self._kernels.least_of_groups(distances, least)
+        least = np.empty((2, len(rows), self._ends.shape[2]))
+        self._kernels.bound_groups(np.ascontiguousarray(rows), distances, self._ends, self._squared, least)
         return distances, least
 
     def _voted(self, distances: tuple[Floats, Floats], moves: Moves) -> Floats:
@@ -119,9 +119,10 @@ class NeighboursRoute(Route):
             moves.columns,
             moves.old,
             moves.new,
-            np.empty(self._ends.shape[2]),
+            *np.empty((2, self._ends.shape[2])),
             np.empty(self._ends.shape[2], np.intp),
             np.empty(self._kernels.GROUP),
+            np.empty(self._kernels.GROUP, np.intp),
             nearest,
             found,
         )

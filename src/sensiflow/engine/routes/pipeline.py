@@ -66,12 +66,16 @@ class Front:
         self.cells_that_fit = budget.room // (2 * _CELL_BYTES * budget.workers)
         ends = np.cumsum(np.bincount(sources, minlength=len(table.names)))
         self.blocks = [each.tolist() for each in np.split(np.argsort(sources, kind="stable"), ends[:-1])]
-        if len(table) * self.width * _CELL_BYTES > budget.room // 2 and not self._run(np.arange(1)).is_sparse:
+        too_large = len(table) * self.width * _CELL_BYTES > budget.room // 2
+        if too_large and not self._run(table.build(np.arange(1))).is_sparse:
             raise Unsupported("the transformed table does not fit in the memory budget")
-        self.transformed = self._run(np.arange(len(table)))
+        # A step may write into its input. A frame is copied sooner than its rows are gathered.
+        self.transformed = self._run(
+            table.data.copy().reset_index(drop=True) if table.is_frame else table.build(np.arange(len(table)))
+        )
 
-    def _run(self, rows: Positions, edits: Sequence[Edit] = ()) -> Table:
-        data = self.table.build(rows, edits)
+    def _run(self, data: Any) -> Table:
+        rows = data.shape[0]
         try:
             for step in self.steps:
                 data = transformed(step, data)
@@ -82,7 +86,7 @@ class Front:
         data = data.tocsr() if sparse.issparse(data) else data
         if not (isinstance(data, np.ndarray | pd.DataFrame) or sparse.issparse(data)):
             raise Unsupported(f"the pipeline's steps pass on a {type(data).__name__}")
-        if data.shape != (len(rows), self.width):
+        if data.shape != (rows, self.width):
             raise Unsupported("the pipeline's steps give other columns than expected")
         return Table(data, [str(column) for column in range(self.width)])
 
@@ -114,7 +118,7 @@ class Front:
                 Edit(column, slice(0, rows), pool[np.arange(rows) % len(pool)])
                 for column, pool in pools.items()
             ]
-            table = self._run(np.zeros(rows, np.intp), edits)
+            table = self._run(self.table.build(np.zeros(rows, np.intp), edits))
             for at in together:
                 translated[at] = replace(translated[at], values=columns_of(table, translated[at].columns))
         return translated
