@@ -101,7 +101,7 @@ def test_a_rise_within_noise_stops_a_model_only_if_its_predictions_moved_too(len
     )
     for done in (raised, noisier):
         change = done.drift.comparison.loss_change
-        assert change.value > 0.04 and change.low < 0.005
+        assert change.value > 0.04 and change.low < 0.01
     assert not raised.accepted and "the predictions moved too" in raised.drift.reasons[0]
     assert noisier.accepted and any("within noise" in note for note in noisier.drift.notes)
 
@@ -132,6 +132,17 @@ def test_a_better_model_that_lost_a_feature_is_stopped(tmp_path):
     check = lender.gate(Scorecard({"age": 0}), biased).drift
     assert check.comparison.loss_change.high < 0
     assert (check.verdict, check.features) == ("stopped", ("age",))
+
+
+def test_a_minor_feature_may_go_if_the_loss_does_not_rise(tmp_path):
+    lender, old = Lender(tmp_path / "h.db"), Scorecard({"debt": 1.7, "age": 0.35}, offset=0.5)
+    table = loans(1000, 20_000, TRUE | {"age": 0.35})
+    lender.audit(0, old, table)
+    better, alike = (
+        lender.gate(model, old, table, promote=False).drift
+        for model in (Scorecard({"age": 0}), Scorecard({"debt": 1.7, "age": 0}, offset=0.5))
+    )
+    assert better.verdict == "accepted" and (alike.verdict, alike.features) == ("stopped", ("age",))
 
 
 def test_without_labels_the_move_of_the_predictions_decides(lender):

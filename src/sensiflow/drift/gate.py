@@ -25,6 +25,7 @@ from sensiflow.result_parts import Finding
 
 _RESTS_ON = 75
 _WORTH_RECOVERING = 0.02
+_MINOR_SHARE = 8
 _LEAK_SKILL, _LEAK_SHARE, _LEAK_GAIN = 0.75, 85, 0.35
 
 
@@ -137,8 +138,12 @@ def _at_fault(
         return named, []
     # A feature that a better one replaced is no loss. One that was spoiled leaves the old model something to add.
     recoverable = comparison.error_to_recover
-    replaced = change.high < 0 and recoverable is not None and recoverable <= _WORTH_RECOVERING
-    return (collapsed, []) if collapsed and not replaced else ([], named)
+    has_newcomer = (changes.appeared | changes.importances.jumped).any()
+    allowed = max(_WORTH_RECOVERING, -change.value / 2 if has_newcomer else 0)
+    replaced = change.high < 0 and recoverable is not None and recoverable <= allowed
+    # Sound retrains trade minor features for their likes.
+    lost = [at for at in collapsed if shares.before[at] >= _MINOR_SHARE]
+    return (lost, []) if lost and not replaced else ([], named)
 
 
 def _takes_over(changes: Changes, at: int, comparison: Comparison) -> bool:

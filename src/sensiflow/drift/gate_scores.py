@@ -14,7 +14,7 @@ from sensiflow.result import Result
 from sensiflow.result_parts import LEAST_LABELS
 
 # Of the limit. Sound retrains differ a little for real, so a rise must be clear of more than 0.
-_CLEAR_OF = 0.25
+_CLEAR_OF = 0.5
 _MEAN_SHIFT = 0.18
 _DISTANCE = 0.75
 _SPREAD_FACTOR = 1.6
