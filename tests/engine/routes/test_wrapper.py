@@ -221,6 +221,8 @@ def test_a_final_model_gets_batches_that_fit_the_budget():
     route = best_route(declared_model(model), Table(X, X.columns), budget)
     assert route.name == "stacking + (trees, linear)"
     assert route.batch_rows * 20_000 * 8 < budget.room / 2
+    with pytest.raises(Unsupported, match="final model's work"):
+        best_route(declared_model(model), Table(X, X.columns), replace(budget, room=50_000_000))
 
 
 def test_a_tight_budget_gives_the_same_answers_in_pieces_or_is_refused():

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +28,8 @@ _CALL_CELLS = 125_000
 _CALL_BYTES = 100_000_000
 # The wrapper's arithmetic makes many passes, which should find their arrays in the cache.
 _BATCH_ROWS = 32_768
+# With fewer, the fixed cost of the wrapper's calls would outweigh what its members' routes save.
+_LEAST_BATCH_ROWS = 128
 # For each column that the last step gets: copies on the way to it, and what it makes of them.
 _LAST_STEP_FLOATS = 8
 
@@ -60,6 +62,8 @@ class WrapperRoute(Route):
         self._combining = nullcontext() if shared else threading.Lock()
         self._before = {question: each.baseline for question, each in members.items()}
         self._fit_into(budget.room // 2 // self.workers)
+        if hasattr(wrapper.last_step, "predict"):
+            self.batch_rows = min(self.batch_rows, self._rows_that_fit(budget.room))
         self._ties = Ties(model, table, replace(budget, room=budget.room // 2))
         self.baseline, tied = self._combine(self._before, np.arange(len(table)))
         self._ties.settle_table(self.baseline, tied)
@@ -74,8 +78,6 @@ class WrapperRoute(Route):
         if self._most_cells < len(self._table) or not self.batch_rows:
             raise Unsupported("the members' predictions do not fit in the memory budget")
         self.call_cells = min(self._most_cells, _CALL_CELLS, _CALL_BYTES // (16 * width))
-        if hasattr(self._wrapper.last_step, "predict"):
-            self.batch_rows = min(self.batch_rows, self._rows_that_fit(room // 2))
 
     def _rows_that_fit(self, room: int) -> int:
         """A final model may take any memory for a row, so it is watched as the black box would be."""
@@ -87,10 +89,13 @@ class WrapperRoute(Route):
             ].T
 
         numbers = Table(np.arange(len(self._table))[:, np.newaxis], ["row"])
-        try:
-            return int(room / measure_cost(Model(combined, None), numbers, room).row_bytes)
-        except InputError:
-            raise Unsupported("the final model's work does not fit in the memory budget") from None
+        rows = 0
+        with suppress(InputError):
+            # No worker runs yet, so the probes may take all the room. Later the batches share a quarter.
+            rows = int(room / 4 / self.workers / measure_cost(Model(combined, None), numbers, room).row_bytes)
+        if rows < _LEAST_BATCH_ROWS:
+            raise Unsupported("the final model's work does not fit in the memory budget")
+        return rows
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         outputs, predicted = self.unmoved(rows, changes), 0
