@@ -248,6 +248,15 @@ def test_boosters_that_are_not_plain_trees_go_to_the_black_box():
         assert "booster" in plan.reason
 
 
+def test_xgboost_that_gives_log_odds_is_asked_itself_for_its_classes():
+    model, X, y = zoo.fitted(XGBClassifier(**XG, objective="binary:logitraw", base_score=0.3), "nan", "two")
+    assert_same(model, X, y)
+    assert_same(model.get_booster(), X, y, metric="accuracy")
+    result = measure(model, X, y, metric="accuracy", fast="always")
+    assert "likeliest" in result.plan.reason
+    assert result.scores.score == pytest.approx(model.score(X, y))
+
+
 def test_catboost_with_a_threshold_of_its_own_goes_to_the_black_box():
     model, X, y = zoo.fitted(CatBoostClassifier(**CAT), "plain", "two")
     model.set_probability_threshold(0.7)

@@ -36,6 +36,8 @@ def open_trees(model: Model, table: Table, budget: Budget) -> Route | None:
     if source is None:
         return None
     _require_method(model, source.value_methods)
+    if model.log_odds and budget.labels:  # XGBoost cuts its log-odds at 0.5
+        raise Unsupported("the booster's classes are not its likeliest ones")
     budget = afford_kernels(budget, budget.cells * source.row_seconds, f".{source.kernels}")
     return TreeRoute(model, table, budget, source.read(model, table))
 

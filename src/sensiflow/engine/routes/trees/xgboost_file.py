@@ -66,6 +66,8 @@ def read_xgboost(data: bytes, learner: dict[str, Any], model: Model, coding: Cod
     transform = _TRANSFORMS.get(learner["objective"]["name"], "")
     start = np.zeros(width) + np.array(json.loads(shape["base_score"]), np.float32)
     offset = _TO_MARGIN[transform](start) if transform in _TO_MARGIN else start
+    if learner["objective"]["name"] == "binary:logitraw" and model.classes is not None:
+        transform = "sigmoid"  # its margins are read as log-odds
     ensemble = Ensemble([trees], link_for(transform, model, offset), coding)
     if not fields["split_type"].any():
         return ensemble
