@@ -26,7 +26,7 @@ from workloads import (
     one_hot,
     telco,
     xgboost,
-)  # fmt: skip
+)
 
 
 def tree_members() -> list[tuple[str, Any]]:
@@ -92,6 +92,7 @@ COMPOSED_WORKLOADS = {
         lambda: scaled(SVR()),
         route_target=10,
     ),
+    "digits-neighbours": Workload("Digits, five nearest of 900", digits, KNeighborsClassifier, rows=900),
     # No code was tuned to the rest.
     "ames-stacking": Workload(
         "Ames, log target, one-hot pipeline and a stack of trees", ames_in_dollars, stacked_prices, rows=730
@@ -102,7 +103,6 @@ COMPOSED_WORKLOADS = {
         lambda: OneVsRestClassifier(ensemble.HistGradientBoostingClassifier(random_state=0)),
         rows=900,
     ),
-    "digits-neighbours": Workload("Digits, five nearest of 900", digits, KNeighborsClassifier, rows=900),
     "telco-svm": Workload(
         "Telco, one-hot pipeline and calibrated RBF SVM",
         telco,

@@ -35,6 +35,7 @@ from tree_workloads import TREE_WORKLOADS
 WORKLOADS = workloads.WORKLOADS | TREE_WORKLOADS | COMPOSED_WORKLOADS
 REPEATS = 5
 MOST_CALLS = 15
+LONG_SECONDS = 6
 
 
 @dataclass(frozen=True)
@@ -95,12 +96,18 @@ PEERS = (partial(scikit_learn, jobs=1), partial(scikit_learn, jobs=2), eli5)
 
 
 def time_calls(contender: Callable[..., str], path: Path, seconds: float) -> Timing:
-    """At least two calls, since the first pays for imports and for starting workers."""
+    """At least two calls, since the first pays for imports. One will do where it is long."""
     warnings.simplefilter("ignore")
     model, X, y = joblib.load(path)
     y = model.score_samples(X) if is_outlier_detector(model) else y
     times: list[float] = []
-    while len(times) < 2 or (sum(times[1:]) < seconds and len(times) < MOST_CALLS):
+    if (
+        getattr(contender, "keywords", {}).get("jobs", 1) > 1
+    ):  # so that no timed call has to start the workers
+        joblib.Parallel(2)(joblib.delayed(hasattr)(model, "fit") for _ in range(2))
+    while len(times) < 1 + (sum(times) < LONG_SECONDS) or (
+        0 < sum(times[1:]) < seconds and len(times) < MOST_CALLS
+    ):
         started = time.perf_counter()
         label = contender(model, X, y, scoring(model))
         times.append(time.perf_counter() - started)

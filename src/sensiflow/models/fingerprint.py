@@ -11,6 +11,7 @@ import pandas as pd
 import xxhash
 from scipy import sparse
 
+from sensiflow.frames import arrays_of
 from sensiflow.installed import is_installed
 from sensiflow.models.libraries import named
 from sensiflow.models.library import out_of_reach
@@ -70,10 +71,11 @@ class Digest:
             for start in range(0, frame.shape[1], step):
                 self._hash.update(np.ascontiguousarray(frame.iloc[:, start : start + step].to_numpy().T))
             return
-        for _, column in frame.items():
-            if _is_plain(column.dtype):
-                self._hash.update(np.ascontiguousarray(column.to_numpy()))
+        for at, values in enumerate(arrays_of(frame)):
+            if _is_plain(values.dtype):
+                self._hash.update(np.ascontiguousarray(values))
                 continue
+            column = frame.iloc[:, at]
             try:
                 self.add(pd.util.hash_pandas_object(column, index=False).to_numpy())
             except TypeError:

@@ -113,7 +113,8 @@ def test_only_a_job_that_is_worth_it_waits_for_numba(tmp_path):
 def test_the_kernels_load_where_no_folder_can_hold_their_cache():
     nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     code = """
-from sensiflow.engine.routes.trees import jit, kernels
+from sensiflow.engine import jit
+from sensiflow.engine.routes.trees import kernels
 print(kernels.perturb.stats.cache_path, jit.is_ready(kernels.perturb))
 """
     assert subprocess.check_output([sys.executable, "-c", code], env=nowhere).split() == [b"None", b"False"]

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from sensiflow.engine.arrays import Column, Floats, Positions
+from sensiflow.frames import arrays_of, values_of
 
 ColumnKind = Literal["number", "category", "time"]
 
@@ -124,7 +125,7 @@ class Table:
     def _columns(self) -> list[Column]:
         if self._matrix is not None:
             return list(self._matrix.T)
-        return [values_of(series) for _, series in self.data.items()]
+        return arrays_of(self.data)
 
     @cached_property
     def _matrix(self) -> Any:
@@ -148,10 +149,6 @@ class Table:
 
 def _is_plain(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
-
-
-def values_of(series: pd.Series) -> Column:
-    return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
 
 
 def cast(values: Column, dtype: Any) -> Column:

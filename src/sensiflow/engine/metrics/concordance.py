@@ -38,19 +38,20 @@ class Concordance(Metric):
         return np.vstack([first, first == second])  # the time's lower and upper bounds
 
     def loss(self, truth: NDArray[Any], predicted: NDArray[Any], weight: Floats) -> Loss:
-        from sensiflow.engine.metrics.pairs import ordered_pairs  # Numba is slow to import
+        from sensiflow.engine.metrics.pair_kernels import ordered_pairs  # Numba is slow to import
 
         changes, _, draws, rows = predicted.shape
         time, event = truth
         # One that was last seen alive at a time has outlived one that failed at that time.
         turn = 2 * np.unique(time, return_inverse=True)[1] + (event == 0)
         order = np.argsort(turn, kind="stable")
+        back = np.argsort(order)
         given = turn[order], event[order] > 0, weight[order]
 
         def agreeing(risk: Floats) -> Floats:
-            found = np.empty(rows)
-            found[order] = ordered_pairs(np.unique(risk[order], return_inverse=True)[1], *given)
-            return found
+            rank, found = np.unique(risk[order], return_inverse=True)[1], np.zeros(rows)
+            ordered_pairs(rank, *given, found, np.zeros((2, 2, rows + 1)))
+            return found[back]
 
         pairs = 2 * agreeing(np.zeros(rows))
         value, influence = np.full((changes, draws), np.nan), np.zeros((changes, draws, rows))

@@ -9,8 +9,9 @@ import pandas as pd
 
 from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.columns.features import find_column
-from sensiflow.engine.columns.table import Edit, Table, factorize, values_of
+from sensiflow.engine.columns.table import Edit, Table, factorize
 from sensiflow.errors import InputError
+from sensiflow.frames import values_of
 from sensiflow.options.settings import FILLS
 from sensiflow.privacy import describe_error
 

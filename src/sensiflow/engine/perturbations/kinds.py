@@ -9,11 +9,12 @@ import pandas as pd
 
 from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.columns.design import Design, stream
-from sensiflow.engine.columns.table import Table, cast, factorize, values_of
+from sensiflow.engine.columns.table import Table, cast, factorize
 from sensiflow.engine.perturbations.fills import fill_values, imputed
 from sensiflow.engine.perturbations.neighbours import Neighbours
 from sensiflow.engine.routes.route import Change
 from sensiflow.errors import InputError
+from sensiflow.frames import values_of
 from sensiflow.options.settings import FILLS, Settings
 
 Columns = Sequence[tuple[int, ...]]

@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn import get_config
 
 from sensiflow.engine.arrays import Column, Positions
-from sensiflow.engine.columns.table import values_of
 from sensiflow.engine.routes.columnwise import sources_of
+from sensiflow.frames import values_of
 from sensiflow.models.wrappers import is_one_of
 
 Piece = tuple[Any, Positions | None]

@@ -10,11 +10,11 @@ from scipy.special import expit
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
+from sensiflow.engine.routes.compiling import afford_kernels
 from sensiflow.engine.routes.inputs import Inputs
 from sensiflow.engine.routes.links import Link
 from sensiflow.engine.routes.methods import require_method
 from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported, undo_rounding
-from sensiflow.engine.routes.trees.compiling import afford_kernels
 from sensiflow.models.wrappers import is_one_of
 
 _ACTIVATIONS: dict[str, Callable[[Floats], Any]] = {
@@ -42,9 +42,7 @@ def open_mlp(model: Model, table: Table, budget: Budget) -> Route | None:
     first, second = model.estimator.coefs_[:2]
     if model.estimator.activation == "relu" and first.dtype == np.float64 and not table.is_sparse:
         with suppress(Unsupported):
-            left = afford_kernels(
-                budget, budget.cells * second.size * _WEIGHT_SECONDS, "..mlp_kernels", "MLP"
-            )
+            left = afford_kernels(budget, budget.cells * second.size * _WEIGHT_SECONDS, ".mlp_kernels", "MLP")
             return ReLURoute(model, Inputs(table, left, first.shape[1] + 2 * sum(second.shape)), left)
     return MLPRoute(model, Inputs(table, budget, first.shape[1]), budget)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sensiflow.engine.routes.trees.jit import compiled, u
+from sensiflow.engine.jit import compiled, u
 
 
 @compiled

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sensiflow.engine.routes.trees.jit import compiled, inlined, u
+from sensiflow.engine.jit import compiled, inlined, u
 
 GROUP = 32
 """So many points in a row are passed over together, if none of them can be near enough."""

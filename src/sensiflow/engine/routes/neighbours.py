@@ -11,11 +11,11 @@ from scipy.spatial.distance import cdist
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model, last_digit
+from sensiflow.engine.routes.compiling import afford_kernels
 from sensiflow.engine.routes.methods import require_method
 from sensiflow.engine.routes.points import Moves, Points
 from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported, undo_rounding
 from sensiflow.engine.routes.ties import Ties
-from sensiflow.engine.routes.trees.compiling import afford_kernels
 from sensiflow.models.wrappers import is_one_of
 
 _IS_SQUARED = {"euclidean": True, "l2": True, "manhattan": False, "l1": False, "cityblock": False}
@@ -41,7 +41,7 @@ def open_neighbours(model: Model, table: Table, budget: Budget) -> Route | None:
         if count > _MOST_INDEXED_POINTS * width:
             raise Unsupported("the model's own tree is quicker on so many points in so few columns")
         seconds = width * _INDEXED_COLUMN_SECONDS
-    budget = afford_kernels(budget, budget.cells * seconds, "..neighbour_kernels", "neighbours")
+    budget = afford_kernels(budget, budget.cells * seconds, ".neighbour_kernels", "neighbours")
     return NeighboursRoute(model, table, budget)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sensiflow.engine.routes.trees.jit import called, compiled, inlined, u
+from sensiflow.engine.jit import called, compiled, inlined, u
 from sensiflow.engine.routes.trees.lanes import LANES, above, add_gap_where, add_lanes_where, choose, fill
 
 PLACE = np.dtype([("parent", "i4"), ("last", "i4"), ("slot", "i4"), ("question", "i4")], align=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sensiflow.engine.routes.trees.jit import called, compiled, inlined, u
+from sensiflow.engine.jit import called, compiled, inlined, u
 from sensiflow.engine.routes.trees.lanes import LANES, above, add_where, fetch
 
 VISIT = np.dtype([("node", "u4"), ("start", "u4"), ("firsts", "u2"), ("rows", "u2")], align=True)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import from_dtype, types
 
-from sensiflow.engine.routes.trees.jit import compiled, inlined, u
+from sensiflow.engine.jit import compiled, inlined, u
 
 NODE = np.dtype([("column", "u4"), ("child", "u4"), ("sign", "f4"), ("threshold", "f4")], align=True)
 """A row goes to `child + (number * sign > threshold)`. NaN fails every comparison, so the sign sets its side.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sensiflow.engine.routes.trees.jit import called, compiled, u
+from sensiflow.engine.jit import called, compiled, u
 
 CELLS = 512
 EMPTY = np.uint64(2**64 - 1)

@@ -11,9 +11,9 @@ from sensiflow.engine.arrays import Column, Floats, Positions
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
 from sensiflow.engine.routes.coding import columns_of, require_finite
+from sensiflow.engine.routes.compiling import afford_kernels
 from sensiflow.engine.routes.methods import require_method
 from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported
-from sensiflow.engine.routes.trees.compiling import afford_kernels
 from sensiflow.engine.routes.trees.ensembles import find_ensemble
 from sensiflow.engine.routes.trees.importing import Ensemble
 from sensiflow.models.wrappers import is_one_of
@@ -38,7 +38,7 @@ def open_trees(model: Model, table: Table, budget: Budget) -> Route | None:
     _require_method(model, source.value_methods)
     if model.log_odds and budget.labels:  # XGBoost cuts its log-odds at 0.5
         raise Unsupported("the booster's classes are not its likeliest ones")
-    budget = afford_kernels(budget, budget.cells * source.row_seconds, f".{source.kernels}")
+    budget = afford_kernels(budget, budget.cells * source.row_seconds, f".trees.{source.kernels}")
     return TreeRoute(model, table, budget, source.read(model, table))
 
 
@@ -48,7 +48,7 @@ def _open_symmetric(model: Model, table: Table, budget: Budget) -> Route:
     row_seconds = (
         booster.tree_count_ * _SYMMETRIC_TREE_SECONDS + len(booster.get_cat_feature_indices()) * _HASH_SECONDS
     )
-    budget = afford_kernels(budget, budget.cells * row_seconds, ".symmetric_kernels")
+    budget = afford_kernels(budget, budget.cells * row_seconds, ".trees.symmetric_kernels")
     from sensiflow.engine.routes.trees.symmetric import SymmetricRoute
 
     return SymmetricRoute(model, table, budget)

@@ -1,22 +1,23 @@
 """Counts concordant pairs in n log n steps, with a binary indexed tree over the risks' ranks."""
 
-from contextlib import suppress
 from typing import Any
 
-import numba
-import numpy as np
-
 from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.engine.jit import compiled
 
 
-@numba.njit(nogil=True)
-def ordered_pairs(rank: Positions, turn: Positions, failed: Any, weight: Floats) -> Floats:
-    """For each row, the weight of those with which it is in the right order; half for a tie. `turn` ascends."""
+@compiled
+def ordered_pairs(
+    rank: Positions, turn: Positions, failed: Any, weight: Floats, found: Floats, spare: Floats
+) -> None:
+    """Adds to each row the weight of those with which it is in the right order; half for a tie.
+
+    `turn` ascends. `spare` is zeros, shaped (2, 2, rows + 1).
+    """
     rows = len(rank)
-    found = np.zeros(rows)
     # Forwards, a row meets the failures before it. Backwards, a failure meets all that outlived it.
-    for forwards in (True, False):
-        tree, level, entered = np.zeros(rows + 1), np.zeros(rows), 0
+    for sweep in range(2):
+        forwards, tree, level, entered = sweep == 0, spare[sweep, 0], spare[sweep, 1], 0
         for step in range(rows):
             row = step if forwards else rows - 1 - step
             while turn[other := entered if forwards else rows - 1 - entered] != turn[row]:
@@ -33,8 +34,3 @@ def ordered_pairs(rank: Positions, turn: Positions, failed: Any, weight: Floats)
                 while node:
                     found[row] += tree[node]
                     node -= node & -node
-    return found
-
-
-with suppress(RuntimeError):  # no folder is writable, so each process compiles
-    ordered_pairs.enable_caching()  # type: ignore[attr-defined]

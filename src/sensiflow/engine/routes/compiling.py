@@ -31,7 +31,7 @@ def afford_kernels(budget: Budget, black_box_seconds: float, kernels: str, route
     _forgone += black_box_seconds
     if not _loaded and _forgone < _WORTH_LOADING:
         raise Unsupported(f"the job is too small to wait for the {route} route's compiled code")
-    from sensiflow.engine.routes.trees import jit
+    from sensiflow.engine import jit
 
     if _forgone < _WORTH_COMPILING and not jit.is_ready(import_module(kernels, __package__).perturb):
         raise Unsupported(f"the job is too small to wait for the {route} route to compile")

@@ -1,4 +1,4 @@
-"""How the tree route's loops are compiled and cached. They allocate nothing, so they need no reference counts."""
+"""How our loops are compiled and cached. They allocate nothing, so they need no reference counts."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,8 +10,9 @@ from zlib import crc32
 import numba
 
 # Numba's cache watches a function's own file only, and a stale kernel could write out of bounds.
-_SOURCES = ("bitmap_kernels.py", "jit.py", "kernels.py", "lanes.py", "packing.py", "symmetric_kernels.py")
-_VERSION = crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SOURCES))
+_SOURCES = ("jit.py", "*kernels.py", "lanes.py", "packing.py")
+_FILES = sorted(file for pattern in _SOURCES for file in Path(__file__).parent.rglob(pattern))
+_VERSION = crc32(b"".join(file.read_bytes() for file in _FILES))
 
 u: Any = numba.uint64
 """An unsigned index spares Numba's test for a negative one."""
