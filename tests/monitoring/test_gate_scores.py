@@ -6,7 +6,7 @@ import pytest
 from monitoring.lenders import TRUE, Lender, Scorecard, loans
 from monitoring.shop import told
 from scipy import stats
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import sensiflow
@@ -124,6 +124,18 @@ def test_a_clearly_better_model_may_lean_on_other_features(tmp_path):
     done = lender.gate(V1, lacking, promote=False)
     assert done.accepted and any("leans on other things" in note for note in done.drift.notes)
     assert not lender.gate(V1, lacking, labels=False).accepted
+
+
+def test_a_leak_among_several_classes_is_stopped_though_its_score_is_modest(tmp_path):
+    random, options = np.random.default_rng(0), Lender(tmp_path / "h.db").options
+    X = HOLDOUT[["debt", "income", "age"]]
+    y = np.digitize(X["debt"] + X["income"] + random.normal(0, 2.5, len(X)), [-2, 0, 2])
+    leaky = X.assign(leak=y + random.normal(0, 0.55, len(X)))
+    old, new = (LogisticRegression().fit(rows, y) for rows in (X, leaky))
+    sensiflow.audit(old, X, y, **options)
+    done = sensiflow.gate(new, leaky, y, baseline_model=old, **options)
+    assert done.result.scores.loss > 0.4 * done.result.scores.constant_loss
+    assert (done.accepted, done.drift.features) == (False, ("leak",))
 
 
 def test_a_better_model_that_lost_a_feature_is_stopped(tmp_path):

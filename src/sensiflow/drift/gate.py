@@ -26,7 +26,7 @@ from sensiflow.result_parts import Finding
 _RESTS_ON = 75
 _WORTH_RECOVERING = 0.02
 _MINOR_SHARE = 8
-_LEAK_SKILL, _LEAK_SHARE, _LEAK_GAIN = 0.75, 85, 0.35
+_LEAK_GAIN, _LEAK_SKILL, _LEAK_LEAD = 0.3, 0.8, 8
 
 
 def judge(
@@ -147,14 +147,15 @@ def _at_fault(
 
 
 def _takes_over(changes: Changes, at: int, comparison: Comparison) -> bool:
-    """As a leak does. With labels, the score must be too good as well, or this is only a better model."""
+    """As a leak does. With labels the score must be too good, or leap while all other features idle."""
     before, after, change = changes.shares.before[at], changes.shares.after[at], comparison.loss_change
     if after <= max(MAJORITY, 3 * before):
         return False
     if change is None:
         return True
-    is_a_leap = after >= _LEAK_SHARE and change.value <= -_LEAK_GAIN
-    return change.value < 0 and (is_a_leap or skill(changes.series.after.scores) >= _LEAK_SKILL)
+    stands_alone = after >= _LEAK_LEAD * np.nanmax(np.delete(changes.shares.after, at), initial=0)
+    is_too_good = change.value < 0 and skill(changes.series.after.scores) >= _LEAK_SKILL
+    return is_too_good or bool(stands_alone and change.value <= -_LEAK_GAIN)
 
 
 def _new_leaks(candidate: Result, earlier: Sequence[Result]) -> list[Finding]:

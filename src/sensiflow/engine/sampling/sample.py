@@ -16,14 +16,15 @@ from sensiflow.engine.columns.features import Feature, choose_features, group_na
 from sensiflow.engine.columns.summary import summarize
 from sensiflow.engine.columns.table import Table, factorize
 from sensiflow.engine.metrics.called import Called
-from sensiflow.engine.metrics.catalog import choose_metrics, positive_note
+from sensiflow.engine.metrics.catalog import choose_metrics
 from sensiflow.engine.metrics.form import PLAIN
 from sensiflow.engine.metrics.metric import Metric
 from sensiflow.engine.metrics.subject import Subject
-from sensiflow.engine.model import Model, declared_model
+from sensiflow.engine.model import Model
 from sensiflow.engine.perturbations.kinds import PERTURBATIONS, Perturbation, PerturbationInputs
 from sensiflow.engine.sampling.labels import Labels, read_labels
 from sensiflow.engine.sampling.needs import lacks_metric, offset_for, what_is_lacking
+from sensiflow.engine.sampling.notes import label_notes, metric_notes, model_notes
 from sensiflow.engine.sampling.probing import understand
 from sensiflow.engine.sampling.strata import Drawn, draw, draw_units
 from sensiflow.engine.sampling.witness import Witness
@@ -107,9 +108,9 @@ def subsample(
     notes = [
         *dataset.notes,
         *filter(None, [lacking]),
-        *_model_notes(model, settings),
-        *(note for each in metrics.values() for note in _metric_notes(each, model)),
-        *_label_notes(labels, model, stands_for),
+        *model_notes(model, settings),
+        *(note for each in metrics.values() for note in metric_notes(each, model)),
+        *label_notes(labels, model, stands_for),
     ]
     labels = labels if labels and (labels.known & (weight > 0)).any() else None
 
@@ -188,7 +189,7 @@ def _subject(model: Model, labels: Labels | None, pool: Table, settings: Setting
             model, labels.classes if labels else model.classes, len(model.classes), columns, form=form
         )
     outputs = targets = len(labels.truth) if labels else 1
-    if any(callable(choice) or model.objective.flags for _, choice in settings.metric_choices):
+    if any(callable(choice) or model.objective.kind == "multilabel" for _, choice in settings.metric_choices):
         # A called metric is tried on made-up predictions, which must be as many as the real ones.
         outputs = len(model.outputs(model.call(pool.build(np.arange(4) % len(pool)))))
     if labels is None:
@@ -207,49 +208,6 @@ def _metrics(settings: Settings, subject: Subject, dataset: Dataset, has_labels:
         if not has_labels and isinstance(metric, Called) and metric.refusal and not metric.example:
             raise InputError(metric.refusal)
     return metrics
-
-
-def _model_notes(model: Model, settings: Settings) -> list[str]:
-    guessed = (
-        model.response == "label"
-        and settings.metric is None
-        and declared_model(model.estimator, settings.output) is None
-    )
-    if guessed and model.classes is not None and model.classes.dtype.kind in "iuf" and len(model.classes) > 2:
-        return [
-            "The model's whole numbers were read as classes. If they are amounts, name a metric such as r2."
-        ]
-    return []
-
-
-def _metric_notes(metric: Metric, model: Model) -> list[str]:
-    notes = positive_note(metric, model)
-    if isinstance(metric, Called) and metric.note:
-        notes.append(metric.note)
-    if metric.moves and (not isinstance(metric, Called) or metric.example):
-        notes.append(f"Sensitivities are by r2 of the model's scores, and importances by {metric.name}.")
-    elif metric.moves:
-        notes.append(
-            f"The metric {metric.name} is not at its best where predictions equal labels. So sensitivities are "
-            f"by {metric.moves.name}, and ratios are rough. Importances are by {metric.name}."
-        )
-    return notes
-
-
-def _label_notes(labels: Labels | None, model: Model, stands_for: Floats) -> list[str]:
-    if labels is None:
-        return []
-    notes = []
-    if unknown := round(stands_for[~labels.known].sum()):
-        notes.append(f"{unknown:,} rows have no label: they count for sensitivity and not for importance.")
-    is_matched = model.classes is not None and model.objective.kind != "clusters"
-    if (
-        is_matched
-        and model.classes is not None
-        and (foreign := round(stands_for[labels.truth >= len(model.classes)].sum()))
-    ):
-        notes.append(f"{foreign:,} rows have a label that is none of the model's classes.")
-    return notes
 
 
 def _features(table: Table, design: Design, settings: Settings, dataset: Dataset) -> tuple[Feature, ...]:
