@@ -126,6 +126,14 @@ def test_a_clearly_better_model_may_lean_on_other_features(tmp_path):
     assert not lender.gate(V1, lacking, labels=False).accepted
 
 
+def test_a_new_column_does_not_keep_a_model_that_is_gone_from_being_paired(tmp_path):
+    options, y = Lender(tmp_path / "h.db").options, HOLDOUT["defaulted"]
+    few, more = HOLDOUT[["income", "age"]], HOLDOUT[["debt", "income", "age"]]
+    sensiflow.audit(LogisticRegression().fit(few, y), few, y, **options)
+    done = sensiflow.gate(LogisticRegression().fit(more, y), more, y, **options)
+    assert done.accepted and done.drift.comparison.loss_change.high < -0.1
+
+
 def test_a_leak_among_several_classes_is_stopped_though_its_score_is_modest(tmp_path):
     random, options = np.random.default_rng(0), Lender(tmp_path / "h.db").options
     X = HOLDOUT[["debt", "income", "age"]]

@@ -140,7 +140,7 @@ def _at_fault(
     recoverable = comparison.error_to_recover
     has_newcomer = (changes.appeared | changes.importances.jumped).any()
     allowed = max(_WORTH_RECOVERING, -change.value / 2 if has_newcomer else 0)
-    replaced = change.high < 0 and recoverable is not None and recoverable <= allowed
+    replaced = change.high < 0 and (has_newcomer if recoverable is None else recoverable <= allowed)
     # Sound retrains trade minor features for their likes.
     lost = [at for at in collapsed if shares.before[at] >= _MINOR_SHARE]
     return (lost, []) if lost and not replaced else ([], named)

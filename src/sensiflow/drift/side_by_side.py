@@ -77,7 +77,8 @@ def from_stored(old: Result, new: Result) -> Comparison:
     if found.same_rows and (shift := mean_shift(found)) is not None:
         error = float(np.sqrt(2 / new.scores.rows)) if new.scores.rows < new.scores.table_rows else 0.0
         found = replace(found, mean_shift=_around(shift, error, new.scores.rows))
-    if found.same_rows and can_be_paired(before, after) and new.scores.can_be_judged:
+    # The same labels in the same order will do, as the new model may read other columns of these rows.
+    if can_be_paired(before, after) and new.scores.can_be_judged:
         found = _with_loss(found, np.array(before.loss_blocks), np.array(after.loss_blocks))
     return found
 
