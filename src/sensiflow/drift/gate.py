@@ -72,10 +72,13 @@ def judge(
 
     leaks = _new_leaks(candidate, [stored, reference])
     leaking = changes.features.get_indexer([name for leak in leaks for name in leak.features]).tolist()
-    named, excused = _at_fault(changes, leaking, comparison, is_worse=bool(scored.reasons))
+    taking_over = [
+        at for at in np.flatnonzero(changes.moved).tolist() if _takes_over(changes, at, comparison, stored)
+    ]
+    named, excused = _at_fault(changes, leaking + taking_over, comparison, is_worse=bool(scored.reasons))
     beyond = sentences(degradation, candidate) if degradation else scored.reasons
     reasons = [*(leak.message for leak in leaks), *beyond, *map(changes.sentence, named)]
-    if named and not leaks and comparison.loss_change and _takes_over(changes, named[0], comparison):
+    if taking_over and not leaks and comparison.loss_change:
         reasons.append(
             f"With it the loss is {more(comparison.loss_change.value)}, so it may leak the target. "
             "Check that it is known at the time of prediction."
@@ -130,8 +133,8 @@ def _at_fault(
     shares, change = changes.shares, comparison.loss_change
     moved = shares.causes(changes.moved, changes.judged, changes.broken & changes.moved)
     # Beside a leak nothing else matters, so the others' collapse would only hide the cause.
-    if leaks := leaking + [at for at in moved[:1] if _takes_over(changes, at, comparison)]:
-        return [at for at in moved if at in leaks], []
+    if leaking:
+        return [at for at in dict.fromkeys(leaking) if changes.moved[at]], []
     collapsed = changes.collapsed()
     named = list(dict.fromkeys(moved + collapsed))
     if is_worse or change is None or change.value > 0:
@@ -146,10 +149,11 @@ def _at_fault(
     return (lost, []) if lost and not replaced else ([], named)
 
 
-def _takes_over(changes: Changes, at: int, comparison: Comparison) -> bool:
+def _takes_over(changes: Changes, at: int, comparison: Comparison, stored: Result) -> bool:
     """As a leak does. With labels the score must be too good, or leap while all other features idle."""
     before, after, change = changes.shares.before[at], changes.shares.after[at], comparison.loss_change
-    if after <= max(MAJORITY, 3 * before):
+    # A leak that was written over a column may sway the model in service too, on these rows.
+    if after <= max(MAJORITY, 3 * min(before, stored.table["share"].get(changes.features[at], 0))):
         return False
     if change is None:
         return True
