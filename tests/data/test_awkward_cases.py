@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from sensiflow import measure
+from sensiflow.engine.memory import held_bytes
 from sensiflow.engine.routes import calibration
 
 RANDOM = np.random.default_rng(0)
@@ -90,7 +91,7 @@ def test_a_text_column_that_the_pipeline_expands_gets_one_figure():
     table = X[["b"]].assign(review=np.where(X.a > 0, "very good", "rather bad"))[:300]
     columns = make_column_transformer((TfidfVectorizer(), "review"), remainder="passthrough")
     model = make_pipeline(columns, LogisticRegression()).fit(table, X.a[:300] > 0)
-    shares = measure(model, table, memory="2GB").table.share
+    shares = measure(model, table, memory=held_bytes() + 10**9).table.share
     assert list(shares.index) == ["review", "b"]
     assert shares["review"] > 99
 

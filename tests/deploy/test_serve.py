@@ -141,7 +141,8 @@ def test_a_bad_model_is_stopped_and_its_alert_reaches_the_webhook(site, eventual
     model = train(site.folder / "models/bad.joblib", seed=1, scrambled="age")
     assert main(["retrained", "spend", str(model), "--version", "2", "--wait", "--json"]) == 3
     assert json.loads(capsys.readouterr().out)["verdict"] == "stopped"
-    assert eventually(lambda: site.alerts("spend").count("the gate stopped version 2")) == 1
+    stopped = "the gate stopped version 2, whose loss is"
+    assert eventually(lambda: sum(title.startswith(stopped) for title in site.alerts("spend"))) == 1
 
 
 def test_late_labels_bring_one_alert_for_the_window_that_collapsed_and_none_on_drift(
@@ -252,9 +253,9 @@ def test_a_retrain_that_names_no_model_does_not_pass_for_an_audit(site, unserved
 
 
 def test_a_late_run_takes_its_scheduled_window_and_a_second_start_records_nothing(site, unserved):
-    monitor = unserved("late", HOURS)
+    monitor = unserved("tardy", HOURS)
     assert all(monitor.run(utc("2025-10-25 22:05")).is_completed() for _ in range(2))
-    [run] = site.runs("late")
+    [run] = site.runs("tardy")
     assert (run["window_start"], run["rows"]) == (utc("2025-10-25 21:00"), 200)
 
 

@@ -38,7 +38,10 @@ def test_a_spoiled_retrain_is_stopped_until_a_person_overrules(file):
     with listening() as hook:
         stopped = gate(SPOILED, TODAY, version="2", alert=hook.url, **CHURN)
     assert not stopped and stopped.drift.features == ("fee",)
-    assert (baseline_id(), hook.titles) == (1, ["churn: the gate stopped version 2"])
+    assert (baseline_id(), hook.titles) == (
+        1,
+        ["churn: the gate stopped version 2, whose loss is 40% higher"],
+    )
 
     overruled = gate(SPOILED, TODAY, accept=True, **CHURN)
     assert baseline_id() == overruled.run_id
@@ -73,7 +76,9 @@ def test_a_baseline_model_that_is_handed_over_must_be_the_right_one():
 def test_both_models_meet_the_same_rows_even_without_labels(file, monkeypatch):
     drawn, real = [], steps.tally
     monkeypatch.setattr(
-        steps, "tally", lambda job, *rest: drawn.append(job.sample.drawn.rows.tolist()) or real(job, *rest)
+        steps,
+        "tally",
+        lambda job, *rest, **more: drawn.append(job.sample.drawn.rows.tolist()) or real(job, *rest, **more),
     )
 
     gate(SPOILED, TODAY[FEATURES], name="churn", rows=200, **QUICK)

@@ -19,6 +19,7 @@ from sensiflow.errors import RunError
 from sensiflow.flows import audit, backfill, gate
 from sensiflow.flows.runtime.parameters import fit_to_store
 from sensiflow.options.reading import ReadOptions
+from sensiflow.options.settings import AS_BASELINE, INHERITED
 from sensiflow.store.database import StoreError
 
 MODEL = trained()
@@ -29,7 +30,8 @@ CELL, PASSWORD = "marked-cell", "marked-password"
 def test_a_flows_form_has_every_option_with_its_default(each):
     parameters = signature(each).parameters
     for field in (*fields(Settings), *fields(ReadOptions)):
-        assert parameters[field.name].default == field.default
+        is_inherited = each is gate and field.name in INHERITED
+        assert parameters[field.name].default == (AS_BASELINE if is_inherited else field.default)
         assert field.name in each.parameters.properties
     assert {"alert_on_shift", "dashboard"} <= set(each.parameters.properties)
     assert each.parameters.required == ["model", "data", "name"]

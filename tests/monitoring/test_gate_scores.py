@@ -102,7 +102,7 @@ def test_a_rise_within_noise_stops_a_model_only_if_its_predictions_moved_too(len
     for done in (raised, noisier):
         change = done.drift.comparison.loss_change
         assert change.value > 0.04 and change.low < 0.01
-    assert not raised.accepted and "the predictions moved too" in raised.drift.reasons[0]
+    assert not raised.accepted and "and the predictions moved" in raised.drift.reasons[0]
     assert noisier.accepted and any("within noise" in note for note in noisier.drift.notes)
 
 

@@ -15,6 +15,7 @@ from sensiflow.result_parts import LEAST_LABELS
 
 # Of the limit. Sound retrains differ a little for real, so a rise must be clear of more than 0.
 _CLEAR_OF = 0.5
+_IN_DOUBT = 2
 _MEAN_SHIFT = 0.18
 _DISTANCE = 0.75
 _SPREAD_FACTOR = 1.6
@@ -75,8 +76,14 @@ def _by_loss(
         told.append(where(comparison.segments))
     if is_worse:
         return Scored((*told, *_worse_than_a_guess(comparison, candidate)))
-    if change.value > limit and moved:
-        return Scored((f"{told[0]} Noise could do that, but the predictions moved too.", *moved, *told[1:]))
+    if moved and (change.value > limit or change.high > _IN_DOUBT * limit):
+        return Scored(
+            (
+                f"{told[0]} These rows cannot rule out a worse model, and the predictions moved.",
+                *moved,
+                *told[1:],
+            )
+        )
     if change.value > limit:
         told[0] += " That is within noise; more rows would tell."
     added_up = _added_up(steps)
