@@ -17,7 +17,7 @@ from unittest import mock
 import httpx
 import pandas as pd
 import pytest
-from deploy.served import Site, rows, train, utc
+from deploy.served import FEATURES, Site, rows, train, utc
 from monitoring.webhook import TOKEN, listening
 from prefect.blocks.system import Secret
 from prefect.client.schemas.filters import DeploymentFilter
@@ -180,7 +180,8 @@ def test_a_scheduled_run_alerts_on_a_shift_with_a_link_if_the_file_asks(site, un
     keys = 'data = "moving.csv"\nalert_on_shift = true\ndashboard = "https://ml.example.com"'
     monitor = unserved("moving", keys)
     assert monitor.run().name == "Baseline"
-    table.assign(age=0.8 * table["age"], income=1.2 * table["income"]).to_csv(data, index=False)
+    moved = table.assign(age=0.8 * table["age"], income=1.2 * table["income"])
+    moved.assign(spend=table["spend"] + (moved - table)[FEATURES] @ [3, 2, 1]).to_csv(data, index=False)
 
     assert monitor.run().name == "Shifted"
     [alert] = Monitor(site.history, "moving").alerts()
