@@ -35,7 +35,7 @@ from tree_workloads import TREE_WORKLOADS
 WORKLOADS = workloads.WORKLOADS | TREE_WORKLOADS | COMPOSED_WORKLOADS
 REPEATS = 5
 MOST_CALLS = 15
-LONG_SECONDS = 6
+LONG_SECONDS = 30
 
 
 @dataclass(frozen=True)
