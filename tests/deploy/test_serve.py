@@ -411,7 +411,8 @@ def test_a_gap_behind_a_long_backlog_is_filled_once_however_often_serve_starts(c
     for _ in range(2):
         register(client, replace(monitor.config, schedule="0 * * * *"))
     runs = all_pages(client.read_flow_runs, deployment_filter=DeploymentFilter(id={"any_": [monitor.id]}))
-    times = [run.expected_start_time for run in runs if run.idempotency_key]
+    # The scheduler adds future runs meanwhile, which may bring a run onto two pages.
+    times = {run.id: run.expected_start_time for run in runs if run.idempotency_key}.values()
     assert sorted(at for at in times if at <= hours[-1]) == hours
 
 
