@@ -6,6 +6,7 @@ from sensiflow.engine.metrics import rowwise
 from sensiflow.engine.metrics.concordance import Concordance
 from sensiflow.engine.metrics.metric import Metric, Reads
 from sensiflow.engine.metrics.ndcg import Ndcg
+from sensiflow.engine.metrics.rowwise import by_r2
 from sensiflow.engine.model import Model
 from sensiflow.errors import InputError
 from sensiflow.models.objective import Objective
@@ -62,11 +63,6 @@ def metric_for(name: str, model: Model) -> Metric:
                 name=name, reads=reads, best=0.0, rises_with_loss=family == "tweedie", of=deviance
             )
     raise _misspelled(name)
-
-
-def by_r2(reads: Reads = "value") -> Metric:
-    """How far scores moved, where they are not on the labels' scale."""
-    return rowwise.Unexplained(name="r2", reads=reads, soft=reads != "value")
 
 
 def _figures(name: str) -> tuple[float, ...]:

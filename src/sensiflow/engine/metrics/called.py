@@ -206,6 +206,4 @@ def _goes_by_cells(metric: Called, truth: NDArray[Any], predicted: NDArray[Any],
 def _distance(metric: Called) -> Metric:
     if metric.reads == "label":
         return rowwise.Mean(name="accuracy", reads="label", of=rowwise.mistakes)
-    return rowwise.Unexplained(
-        name="r2", reads=metric.reads, soft=True, prefers_decisions=metric.prefers_decisions
-    )
+    return rowwise.by_r2(metric.reads, metric.prefers_decisions)

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.metrics import rowwise
-from sensiflow.engine.metrics.by_objective import by_r2
 from sensiflow.engine.metrics.metric import Loss, Metric
 from sensiflow.engine.metrics.ranking import Ranking, precision_area, roc_area
+from sensiflow.engine.metrics.rowwise import by_r2
 from sensiflow.engine.model import Model
 from sensiflow.errors import InputError
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from sensiflow.engine.arrays import Floats
-from sensiflow.engine.metrics.metric import Loss, Metric, divide
+from sensiflow.engine.metrics.metric import Loss, Metric, Reads, divide
 
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -114,3 +114,8 @@ class Pinball(Metric):
         gap = truth[:, np.newaxis] - predicted
         rows = (gap * (np.reshape(self.levels, (-1, 1, 1)) - (gap < 0))).mean(axis=1)
         return Loss(rows @ weight, rows)
+
+
+def by_r2(reads: Reads = "value", prefers_decisions: bool = False) -> Metric:
+    """How far scores moved, where they are not on the labels' scale."""
+    return Unexplained(name="r2", reads=reads, soft=True, prefers_decisions=prefers_decisions)

@@ -7,10 +7,10 @@ from typing import TypeVar
 import numpy as np
 
 from sensiflow.engine.arrays import Floats
-from sensiflow.engine.metrics.by_objective import by_r2
 from sensiflow.engine.metrics.called import Called
 from sensiflow.engine.metrics.flags import gives_probabilities
 from sensiflow.engine.metrics.form import PLAIN, Form
+from sensiflow.engine.metrics.rowwise import by_r2
 from sensiflow.engine.metrics.subject import Subject
 from sensiflow.engine.model import Model
 from sensiflow.errors import InputError

@@ -1,6 +1,6 @@
 """The user's labels as the metrics read them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -100,8 +100,8 @@ def _anomalies(y: NDArray[Any], pos_label: Any) -> Labels:
             "A detector's labels must be 1 for an anomaly and else 0, or -1 for an anomaly and else 1. "
             "For other labels, name the anomalies' with pos_label."
         )
-    found = Labels(np.append(marked, False)[codes][np.newaxis] * 1.0, known, None, Form(dtype=np.dtype(int)))
-    return replace(found, form=Form(values[np.argsort(marked)])) if len(values) == 2 else found
+    form = Form(values[np.argsort(marked)]) if len(values) == 2 else Form(dtype=np.dtype(int))
+    return Labels(np.append(marked, False)[codes][np.newaxis] * 1.0, known, None, form)
 
 
 def _classes(y: NDArray[Any], own: NDArray[Any]) -> Labels:

@@ -30,7 +30,7 @@ def what_is_lacking(
         return f"{_UNUSED}: no metric is known to fit this model. Name a metric{example}."
     if dataset.unit is None and (name := next((each.name for each in metrics if each.within_units), None)):
         return f"{_UNUSED}: {name} is taken within queries. Give each row's query as the unit."
-    if model.objective.has_offset and offsets(dataset) is None:
+    if model.objective.has_offset and not {"offset", "exposure"} & set(dataset.beside):
         return f"{_UNUSED}: the model was trained with an offset or an exposure. Give that as offset or exposure."
     return None
 
