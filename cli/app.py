@@ -15,6 +15,9 @@ DONE, FAILED, BAD_INPUT, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
 _COMMANDS = {
     "demo": "Audit a few versions of an example model, and write the report.",
     "measure": "Take a quick look at what a model leans on. Nothing is stored.",
+    "explain": "Give each row's reasons: what each feature adds to its prediction. Nothing is stored.",
+    "prune": "Drop the features that a model does not need, refit it, and show what that costs.",
+    "review": "Write a model review as one HTML file, for a reader outside the team.",
     "audit": "Measure a model, record the run and check it for drift.",
     "gate": "Hold a retrained model to the baseline model.",
     "backfill": "Make a history from one dated table.",

@@ -8,12 +8,26 @@ from sensiflow.errors import InputError
 if TYPE_CHECKING:
     from sensiflow.drift.compare import compare
     from sensiflow.engine.measure import measure
+    from sensiflow.engine.pruning.prune import prune
+    from sensiflow.engine.reasons.explain import explain
     from sensiflow.options.settings import Settings
     from sensiflow.result import Result
     from sensiflow.runs.functions import audit, backfill, gate
     from sensiflow.store.history import History
 
-__all__ = ["History", "InputError", "Result", "Settings", "audit", "backfill", "compare", "gate", "measure"]
+__all__ = [
+    "History",
+    "InputError",
+    "Result",
+    "Settings",
+    "audit",
+    "backfill",
+    "compare",
+    "explain",
+    "gate",
+    "measure",
+    "prune",
+]
 
 # Loaded on first use, so that `sensiflow --help` does not wait for pandas.
 _HOMES = {
@@ -25,6 +39,8 @@ _HOMES = {
     "gate": "runs.functions",
     "compare": "drift.compare",
     "measure": "engine.measure",
+    "explain": "engine.reasons.explain",
+    "prune": "engine.pruning.prune",
 }
 
 

@@ -12,7 +12,7 @@ LEAST_LABELS = 30
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Literal["weak_model", "overfit", "leakage", "correlated", "unused", "constant"]
+    kind: Literal["weak_model", "overfit", "leakage", "correlated", "unused", "constant", "segment"]
     features: tuple[str, ...]
     message: str
 

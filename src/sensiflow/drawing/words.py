@@ -23,6 +23,7 @@ FINDINGS: dict[str, tuple[str, Tone]] = {
     "weak_model": ("Weak model", "warn"),
     "leakage": ("Possible leak", "warn"),
     "overfit": ("Overfitting", "warn"),
+    "segment": ("Segment", "warn"),
     "correlated": ("Correlated", "plain"),
     "unused": ("Unused", "plain"),
     "constant": ("Constant", "plain"),
