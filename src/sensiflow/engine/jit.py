@@ -20,6 +20,8 @@ u: Any = numba.uint64
 _jit: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
 called = _jit(no_cpython_wrapper=True)
 inlined = _jit(no_cpython_wrapper=True, forceinline=True)
+fused = _jit(no_cpython_wrapper=True, forceinline=True, fastmath={"contract"})
+"""Inlined, and a product and a sum may be one instruction, which rounds once."""
 
 
 def compiled(function: Callable[..., Any]) -> Any:

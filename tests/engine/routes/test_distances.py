@@ -185,8 +185,8 @@ def test_a_tight_budget_gives_the_same_answers_in_blocks_or_is_refused():
     model, X, _ = case("svm, values")
     opened, rows = (declared_model(model), Table(X, X.columns)), np.arange(0, len(X), 2)
     changes = [Change((1,), np.random.default_rng(0).integers(len(X), size=(3, len(rows))))]
-    roomy, tight = best_route(*opened, BUDGET), best_route(*opened, Budget(1, 300_000, 1))
+    roomy, tight = best_route(*opened, BUDGET), best_route(*opened, Budget(1, 300_000, 1, always=True))
     assert tight.batch_rows < len(rows) / 4
     np.testing.assert_allclose(tight.predict(rows, changes).outputs, roomy.predict(rows, changes).outputs)
     with pytest.raises(Unsupported, match="memory budget"):
-        best_route(*opened, Budget(1, 50_000, 1))
+        best_route(*opened, Budget(1, 50_000, 1, always=True))

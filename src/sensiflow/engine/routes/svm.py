@@ -12,6 +12,7 @@ from scipy import sparse
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.model import Model
+from sensiflow.engine.routes.compiling import afford_kernels
 from sensiflow.engine.routes.points import Moves, Points
 from sensiflow.engine.routes.route import Answer, Budget, Change, Route, Unsupported, undo_rounding
 from sensiflow.engine.routes.ties import Ties
@@ -19,6 +20,8 @@ from sensiflow.models.wrappers import copy_with, is_one_of
 
 _TILE_NUMBERS = 50_000
 _KEPT_BITS = 38
+# What libsvm takes for a row and a support vector, and more for each column.
+_VECTOR_SECONDS, _COLUMN_SECONDS = 1.5e-8, 5e-10
 # Past this, the squares that cancel in an exponent leave it too few digits.
 _LARGEST_EXPONENT = 1e5
 
@@ -29,6 +32,8 @@ def open_svm(model: Model, table: Table, budget: Budget) -> Route | None:
         return None
     if svm.kernel not in ("rbf", "linear", "poly", "sigmoid") or not len(svm.support_):
         raise Unsupported("the SVM's kernel is precomputed or a function, or it has no support vectors")
+    seconds = len(svm.support_) * (_VECTOR_SECONDS + _COLUMN_SECONDS * len(table.names))
+    budget = afford_kernels(budget, budget.cells * seconds, ".svm_kernels", "SVM")
     # Its classes come from votes, and can differ from its likeliest.
     return SVMRoute(model.for_labels() if budget.labels else model, table, budget)
 
@@ -81,24 +86,26 @@ class SVMRoute(Route):
             products += svm.coef0
         return products
 
-    def _steps(self, moves: Moves) -> tuple[Floats, Floats]:
-        """Two matrices whose product is how far the arguments move."""
+    def _steps(self, moves: Moves) -> tuple[Floats, Floats, Floats]:
+        """The arguments move by the product of the first two, plus the third's shift for each cell."""
         svm, steps, points = self._svm, moves.new - moves.old, self._points.by_column[moves.columns]
         if svm.kernel != "rbf":
-            return steps if svm.kernel == "linear" else steps * svm._gamma, points
+            return steps if svm.kernel == "linear" else steps * svm._gamma, points, np.zeros(len(steps))
         centre = self._points.centre[moves.columns]
         squares = np.einsum("rc,rc->r", steps, moves.new + moves.old - 2 * centre)
-        points = np.vstack([points - centre[:, np.newaxis], np.ones(points.shape[1])])
-        return np.column_stack([2 * steps, -squares]) * svm._gamma, points
+        return 2 * svm._gamma * steps, points - centre[:, np.newaxis], -svm._gamma * squares
 
     def _summed(self, arguments: Floats, moves: Moves) -> Floats:
-        steps, points = self._steps(moves)
+        from sensiflow.engine.routes.svm_kernels import perturb
+
+        steps, points, shifts = map(np.ascontiguousarray, self._steps(moves))
         sums = np.empty((len(steps), len(self._svm._intercept_)))
         size = max(4, _TILE_NUMBERS // arguments.shape[1])
+        scratch, is_rbf = np.empty((size, arguments.shape[1])), self._svm.kernel == "rbf"
         for start in range(0, len(steps), size):
-            tile = steps[start : start + size].dot(points)
-            tile += arguments.take(moves.rows[start : start + size], axis=0)
-            sums[start : start + size] = self._weighed(self._kernel(tile))
+            some, tile = slice(start, start + size), scratch[: len(steps) - start]
+            perturb(arguments, moves.rows[some], steps[some], points, shifts[some], is_rbf, tile)
+            sums[some] = self._weighed(self._kernel(tile))
         if not np.isfinite(sums).all():
             raise Unsupported("the SVM's kernel overflows")
         # Cells that hold the same values reach their sum by different ways, and must still tie in a ranking.
@@ -106,10 +113,9 @@ class SVMRoute(Route):
         return np.ldexp(np.rint(np.ldexp(fractions, _KEPT_BITS)), exponents - _KEPT_BITS)
 
     def _kernel(self, arguments: Floats) -> Floats:
+        """The compiled loop has taken the RBF's exponential already."""
         with np.errstate(all="ignore"):
             match self._svm.kernel:
-                case "rbf":
-                    return np.exp(arguments, out=arguments)
                 case "sigmoid":
                     return np.tanh(arguments, out=arguments)
                 case "poly":
