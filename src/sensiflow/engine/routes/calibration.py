@@ -28,6 +28,9 @@ _PROBE_SECONDS = 3.0
 _MOST_BATCH_ROWS = 100_000
 _MOST_BATCH_BYTES = 128e6
 _MOST_BATCH_SECONDS = 3.0
+# Up to this, the allocator hands a batch the pages of the last one.
+_WARM_BATCH_BYTES = 32e6
+_CALLS_A_BATCH = 20
 # Starting worker processes takes a second or two.
 _SECONDS_WORTH_PROCESSES = 6.0
 
@@ -39,6 +42,8 @@ class Cost:
     seen_row_bytes: float
     row_seconds: float
     """Metering slows a call, so this is an upper bound until a plain call has been timed."""
+    call_seconds: float
+    """What a call takes however few its rows; an upper bound too."""
     probes: tuple[tuple[Positions, NDArray[Any]], ...]
     """The rows of each batch, and what the model gave for them."""
 
@@ -60,12 +65,13 @@ def budget_for(settings: Settings, cells: int) -> Budget:
 def measure_cost(model: Model, table: Table, room: int) -> Cost:
     """Predict growing batches of scattered rows, each only if the last shows that it will fit."""
     rng = np.random.default_rng(0)
-    probes = []
+    probes, times = [], []
     size = _FIRST_PROBE
     while True:
         rows = np.resize(rng.choice(len(table), min(size, (len(table) + 1) // 2), replace=False), size)
         given, seconds, peak = metered(lambda: model.call(_batch(table, rows)))  # noqa: B023
         probes.append((rows, given))
+        times.append(seconds)
         row_bytes = (peak + _UNSEEN_BYTES) / size
         # The first call may be slow for being the first. Later ones tell a slow model, which is probed less.
         in_time = max(_PROBE_SECONDS / seconds, 4) if len(probes) == 1 else _PROBE_SECONDS / seconds / 4
@@ -78,7 +84,7 @@ def measure_cost(model: Model, table: Table, room: int) -> Cost:
             f"The memory budget is too small for one row: predicting it takes {megabytes(row_bytes)}, "
             f"and {megabytes(room)} is left. Raise `memory`."
         )
-    return Cost(row_bytes, max(peak / size, 1.0), seconds / size, tuple(probes))
+    return Cost(row_bytes, max(peak / size, 1.0), seconds / size, min(times), tuple(probes))
 
 
 def _batch(table: Table, rows: Positions) -> Any:
@@ -106,6 +112,11 @@ def set_pace(model: Model, cost: Cost, cells: int, room: int, workers: int, leas
     processes = workers > 1 and process_bytes > 0
     fits = (room / workers - process_bytes * processes) / cost.row_bytes
     wanted = min(
+        max(
+            _WARM_BATCH_BYTES / cost.seen_row_bytes,
+            _CALLS_A_BATCH * cost.call_seconds / cost.row_seconds,
+            256,
+        ),
         _MOST_BATCH_ROWS,
         max(_MOST_BATCH_BYTES / cost.seen_row_bytes, 256),
         _MOST_BATCH_SECONDS / cost.row_seconds,
