@@ -66,7 +66,8 @@ def admit(
     for role, values in {"unit": unit, "offset": offset, "exposure": exposure}.items():
         if values is not None:
             columns[role] = per_row(values, rows, role, "ids" if role == "unit" else "values")
-    dataset = replace(dataset, y=labels, beside=columns)
+    target = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else None
+    dataset = replace(dataset, y=labels, beside=columns, target=target)
     if labels is not None and (order := order_by_index(X, y)) is not None:
         ready = finish(replace(dataset, y=None, beside={}), signature, estimator)[0]
         refuse_mispaired(estimator, ready.X, labels, order)

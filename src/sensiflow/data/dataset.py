@@ -1,6 +1,6 @@
 """Checked input, and all that the engine knows of it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +36,8 @@ class Dataset:
     """For each input whose categories the model knows: the rows that hold one which it has never seen."""
     channels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Of sequences: each channel's columns, one for each step."""
+    target: str | None = None
+    """The name of the labels' column, if they had one."""
 
     @property
     def weight(self) -> NDArray[np.float64] | None:
@@ -50,12 +52,15 @@ class Dataset:
         return 0 if self.y is None else int(pd.DataFrame(self.y).notna().all(axis=1).sum())
 
 
-def data_fingerprint(dataset: Dataset) -> str:
-    """The same for the same rows. Labels are left out, so that it outlasts their late arrival."""
+def data_fingerprint(dataset: Dataset, arrays: Callable[[], Sequence[Any]] | None = None) -> str:
+    """The same for the same rows. Labels are left out, so that it outlasts their late arrival.
+
+    `arrays` gives a frame's columns, for a caller that needs them anyway.
+    """
     state = Digest()
     state.add((dataset.names, dataset.X.shape))
     if isinstance(dataset.X, pd.DataFrame):
-        state.add_table(dataset.X)
+        state.add_table(dataset.X, arrays)
     elif sparse.issparse(dataset.X):
         state.add((dataset.X.indptr, dataset.X.indices, dataset.X.data))
     else:

@@ -92,4 +92,5 @@ class InMemory(Reader):
             signature=self._signature,
         )
         notes = dict.fromkeys((*self.roles.features.notes, *dataset.notes))
-        return estimator, replace(dataset, notes=tuple(notes))
+        target = None if self.roles.target is None else str(self._frame.columns[self.roles.target])
+        return estimator, replace(dataset, notes=tuple(notes), target=target)

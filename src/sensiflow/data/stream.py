@@ -200,7 +200,8 @@ class Stream(Reader):
             (self.roles.spare[at], codebook.decode(frame[at].to_numpy()))
             for at, codebook in self._others.items()
         )
-        return Dataset(X, names, y, beside, notes=(*notes, *found), others=others)
+        target = None if self.roles.target is None else self.table.columns[self.roles.target]
+        return Dataset(X, names, y, beside, notes=(*notes, *found), others=others, target=target)
 
 
 def _rows_of(pieces: list[pd.DataFrame], rows: np.ndarray) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import copyreg
 import functools
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,22 +64,21 @@ class Digest:
             self._add_parts(value)
             del self._open[id(value)]
 
-    def add_table(self, frame: pd.DataFrame) -> None:
+    def add_table(self, frame: pd.DataFrame, arrays: Callable[[], Sequence[Any]] | None = None) -> None:
         dtypes = set(frame.dtypes)
         if len(dtypes) == 1 and _is_plain(dtypes.pop()):
             step = 1 + _COPIED_CELLS // max(len(frame), 1)
             for start in range(0, frame.shape[1], step):
                 self._hash.update(np.ascontiguousarray(frame.iloc[:, start : start + step].to_numpy().T))
             return
-        for at, values in enumerate(arrays_of(frame)):
+        for at, values in enumerate(arrays() if arrays else arrays_of(frame)):
             if _is_plain(values.dtype):
                 self._hash.update(np.ascontiguousarray(values))
                 continue
-            column = frame.iloc[:, at]
             try:
-                self.add(pd.util.hash_pandas_object(column, index=False).to_numpy())
+                self.add(pd.util.hash_array(values))
             except TypeError:
-                self.add(column.map(repr).tolist())
+                self.add(frame.iloc[:, at].map(repr).tolist())
 
     def _add_parts(self, value: Any) -> None:
         kind: Any = type(value)

@@ -55,7 +55,7 @@ class Table:
     def column(self, column: int) -> Column:
         if self.is_sparse:
             return self._by_column[:, [column]].toarray().ravel()
-        return self._columns[column] if self.is_frame else self.data[:, column]
+        return self.columns[column] if self.is_frame else self.data[:, column]
 
     def numbers(self, column: int) -> Floats:
         """A column of numbers or times as floats, with NaN for a missing value and times in seconds."""
@@ -101,9 +101,7 @@ class Table:
         many_edits = len(edited) > 1 and len(edited) * _COLUMNS_AN_EDIT >= len(self.names)
         dtypes = {*self.dtypes, *(each.dtype for each in edited.values())}
         if many_edits and len(rows) <= _FEW_ROWS and all(map(_is_plain, dtypes)):
-            columns = {
-                at: edited[at] if at in edited else each[rows] for at, each in enumerate(self._columns)
-            }
+            columns = {at: edited[at] if at in edited else each[rows] for at, each in enumerate(self.columns)}
             return pd.DataFrame(columns, index=index).set_axis(self.data.columns, axis=1)
         batch = (self._packed if len(rows) >= len(self) else self.data).take(rows)
         batch.index = pd.RangeIndex(len(rows)) if index is None else index
@@ -122,7 +120,8 @@ class Table:
         return "number" if holds_numbers else "category"
 
     @cached_property
-    def _columns(self) -> list[Column]:
+    def columns(self) -> list[Column]:
+        """Of a frame."""
         if self._matrix is not None:
             return list(self._matrix.T)
         return arrays_of(self.data)

@@ -48,6 +48,7 @@ class Sample:
     drawn: Drawn
     table: Table
     labels: Labels | None
+    target: str | None
     unit: Positions
     offset: Floats | None
     lacks_metric: bool
@@ -140,7 +141,7 @@ def subsample(
         notes.append("The rows hold one unit only, so there are no intervals.")
     features = like.features if like else _features(table, design, settings, dataset)
     named = [(feature.name, feature.columns) for feature in features]
-    rows_fingerprint = data_fingerprint(dataset)
+    rows_fingerprint = data_fingerprint(dataset, lambda: pool.columns)
     given = PerturbationInputs(table, design, settings, pool, weight * stands_for)
     return Sample(
         model=model,
@@ -150,6 +151,7 @@ def subsample(
         drawn=drawn,
         table=table,
         labels=labels and labels.take(rows),
+        target=dataset.target,
         unit=unit,
         offset=None if offset is None else offset[rows],
         lacks_metric=has_no_metric,
