@@ -63,6 +63,8 @@ class Line:
     low: tuple[float, ...]
     high: tuple[float, ...]
     shape: Literal["rises", "falls", "mixed", "flat"]
+    if_missing: float | None = None
+    """The mean where the feature has no value. None unless many rows have none."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,14 @@ class Curve:
     density: tuple[float, ...]
     """The part of the rows that lies nearest to each point."""
     lines: tuple[Line, ...]
+    missing: float = 0.0
+    """The part of the rows without a value, if they are many."""
+    along: str | None = None
+    """Of a group: the column whose values the grid holds. The others take values that go with them."""
+    response: Literal["value", "probability", "decision", "label"] | None = None
+    """What the lines are means of. For `label`, they are the part of the rows that get the class."""
+    target: str | None = None
+    """The name of what the model predicts, where the labels had one."""
 
 
 @dataclass(frozen=True)

@@ -74,3 +74,57 @@ def test_a_column_with_just_ten_rows_off_its_one_value_has_a_curve():
     X = pd.DataFrame({"claims": np.append(np.zeros(990), np.repeat([3, 7], 5))})
     grid = measure(lambda X: X["claims"], X).curves["claims"].grid
     assert grid == (0, 5)
+
+
+@pytest.mark.parametrize("dtype", ["object", "str", "category"])
+def test_a_category_that_matters_only_by_being_missing_shows_that(dtype):
+    boat = pd.Series(["A"] * 30 + [f"boat {at}" for at in range(70)] + [None] * 100, dtype=dtype)
+    curve = measure(lambda X: X["boat"].notna() * 1.0, boat.to_frame("boat")).curves["boat"]
+    [line] = curve.lines
+    assert curve.grid == ("A", "(other values)")
+    assert (*curve.density, curve.missing) == pytest.approx((0.15, 0.35, 0.5))
+    assert (*line.mean, line.if_missing, line.shape) == pytest.approx((1, 1, 0, "mixed"))
+
+
+@pytest.mark.parametrize("known", [[1.0], [1, 2, 3, 4], pd.date_range("2024", periods=4)])
+def test_a_number_or_a_time_has_a_point_for_its_missing_values(known):
+    X = pd.DataFrame({"x": pd.Series(np.resize(known, 120)).convert_dtypes().reindex(range(160))})
+    curve = measure(lambda X: 5.0 * X["x"].isna() + 2, X).curves["x"]
+    assert curve.lines[0].mean == pytest.approx([2] * len(known))
+    assert (curve.lines[0].if_missing, curve.missing) == pytest.approx((7, 0.25))
+
+
+def test_a_few_missing_values_make_no_point(normal):
+    X = normal(200, 1)
+    X.loc[:8, "x0"] = np.nan
+    curve = measure(lambda X: X["x0"].fillna(0), X).curves["x0"]
+    assert (curve.missing, curve.lines[0].if_missing) == (0, None)
+
+
+def test_a_one_hot_group_has_a_point_for_each_of_its_columns():
+    X = pd.get_dummies(pd.Series(list("aaaabbbccd") * 20)).drop(columns="d")
+    curve = measure(lambda X: X @ [1.0, 2, 3], X, groups={"letter": list(X)}).curves["letter"]
+    assert curve.grid == ("a", "b", "c", "(none of them)")
+    assert curve.lines[0].mean == pytest.approx([1, 2, 3, 0])
+
+
+def test_a_group_of_numbers_moves_as_one_along_a_column(normal):
+    X = normal(2000, 1).assign(twin=lambda X: 2 * X["x0"])
+    curve = measure(lambda X: X["twin"], X, groups={"both": list(X)}).curves["both"]
+    assert curve.along == "x0"
+    assert curve.lines[0].mean == pytest.approx(2 * np.array(curve.grid), abs=0.3)
+
+
+@pytest.mark.parametrize("options", [{}, {"groups": {"pair": ["x0", "x1"]}}])
+def test_the_tree_route_and_the_model_agree_on_missing_values_and_groups(normal, options):
+    X = normal(400, 3)
+    y = X["x0"] + X["x1"] + X["x2"] > 0
+    X = X.mask(X > 1)
+    model = RandomForestClassifier(3, random_state=0).fit(X, y)
+    fast, slow = (measure(model, X, fast=each, **options).curves for each in ("always", False))
+    for name, curve in slow.items():
+        one, other = fast[name].lines[-1], curve.lines[-1]
+        assert (*one.mean, one.if_missing) == pytest.approx((*other.mean, other.if_missing))
+    assert slow["x2"].lines[-1].if_missing == pytest.approx(
+        model.predict_proba(X.assign(x2=np.nan))[:, 1].mean(), abs=0.05
+    )

@@ -78,7 +78,7 @@ def test_stand_ins_get_a_joint_figure(normal):
     assert joint == pytest.approx(2 * (X["x0"] + X["x2"]).var(), rel=0.15)
 
 
-def test_only_a_feature_that_varies_could_be_dropped(normal):
+def test_only_a_feature_that_varies_is_unused_and_its_values_are_to_be_checked_first(normal):
     unused, constant = measure(lambda X: X["x0"] + X["year"], normal(100, 2).assign(year=1)).findings
     assert (unused.kind, unused.features, constant.kind, constant.features) == (
         "unused",
@@ -86,8 +86,16 @@ def test_only_a_feature_that_varies_could_be_dropped(normal):
         "constant",
         ("year",),
     )
-    assert "drop" in unused.message
-    assert "drop" not in constant.message
+    assert "Check the values, and then try training without it" in unused.message
+    assert "without" not in constant.message
+
+
+def test_a_feature_that_moves_probabilities_and_flips_no_class_is_not_unused(normal):
+    X = normal(100, 2).assign(x0=np.repeat([-1, 1], 50))
+    model = LogisticRegression().fit(X, X["x0"])
+    result = measure(model, X, X["x0"], metric="recall_macro")
+    assert result.table.at["x1", "share"] == 0
+    assert "unused" not in [each.kind for each in result.findings]
 
 
 def test_a_feature_that_moves_scores_but_not_their_order_is_not_unused(normal):

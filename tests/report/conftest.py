@@ -1,4 +1,5 @@
 import pytest
+from report.browsing import browser, dashboard, visit  # noqa: F401
 from report.cases import story
 from store.backends import history, postgres, url  # noqa: F401
 

@@ -6,9 +6,9 @@ import pytest
 from made_results import full, made
 from report.cases import ODD_NAMES, odd
 
-from sensiflow.drawing import figures
+from sensiflow.drawing import curve_figures, figures
 from sensiflow.report import assets
-from sensiflow.result_parts import Curve, Line
+from sensiflow.result_parts import Curve, Line, Summary
 
 
 def test_every_chart_is_valid_vega_lite():
@@ -42,13 +42,51 @@ def test_a_feature_that_one_fold_lacks_is_missing_there_and_not_zero():
     ]
 
 
-@pytest.mark.parametrize(("classes", "drawn"), [(2, ["1"]), (3, ["0", "1", "2"]), (9, list("876543"))])
+def along(name, rises, **more):
+    lines = tuple(Line(str(at), (0, rise), (-90, -90), (90, 90), "rises") for at, rise in enumerate(rises))
+    return Curve(name, "number", (1, 2), (0.5, 0.5), lines, **more)
+
+
+@pytest.mark.parametrize(("classes", "drawn"), [(2, ["1"]), (3, ["0", "1", "2"]), (9, list("345678"))])
 def test_curves_draw_one_of_two_classes_and_of_many_those_that_move_most(classes, drawn):
-    lines = tuple(Line(str(at), (0, at), (0, 0), (1, 9), "rises") for at in range(classes))
-    [panel] = figures.curve_panels(
-        replace(made(), curves={"age": Curve("age", "number", (1, 2), (0.5, 0.5), lines)})
-    )
+    [panel] = curve_figures.panels([along("age", range(classes))], "classification")
     assert [line.output for line in panel.lines.values()] == drawn
+
+
+def test_of_many_classes_each_has_one_look_in_every_panel():
+    panels = curve_figures.panels([along("a", range(9)), along("b", range(9, 0, -1))], "classification")
+    looks = {(line.output, curve_figures.LOOKS[at]) for each in panels for at, line in each.lines.items()}
+    assert len(looks) == len({look for _, look in looks}) == 9
+
+
+@pytest.mark.parametrize(
+    ("task", "known", "words"),
+    [
+        ("regression", {"target": "price"}, "Mean predicted 'price'"),
+        (
+            "classification",
+            {"target": "churn", "response": "probability"},
+            "Mean probability of '1' in 'churn'",
+        ),
+        ("classification", {"response": "label"}, "Part predicted as '1'"),
+        ("classification", {}, "Mean prediction for '1'"),
+    ],
+)
+def test_a_curve_says_what_it_is_a_mean_of(task, known, words):
+    assert curve_figures.panels([along("age", [1, 2], **known)], task)[0].measure == words
+
+
+def test_a_columns_values_keep_their_digits_and_a_year_has_no_comma():
+    summary = Summary("number", 0, 90, 0.1, 1, 1, (47.601, 0, 1960, 0, 3_500_000))
+    told = figures.column_summary("x", [replace(made(), summaries={"x": summary})])
+    assert (told["Median"], told["Middle 90%"]) == (["1960"], ["47.601 to 3,500,000"])
+
+
+def test_long_names_that_differ_in_the_middle_get_labels_that_differ(tmp_path):
+    names = [f"{'sum_of_' * 9}{days}{'_days' * 9}{kind}{'_total' * 9}" for days in (30, 90) for kind in "ab"]
+    made(dict.fromkeys(names, 1)).plot().save(tmp_path / "shares.svg")
+    texts = ElementTree.parse(tmp_path / "shares.svg").getroot().itertext()
+    assert len({text for text in texts if text.startswith("sum_")}) == 4
 
 
 @pytest.mark.parametrize("start", ["", "x"])

@@ -10,7 +10,9 @@ from report.cases import daily
 from sensiflow import InputError
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.report import timeline
+from sensiflow.report.markdown import summary
 from sensiflow.report.page import write_report
+from sensiflow.result_parts import Finding
 
 pytestmark = pytest.mark.quick
 
@@ -102,3 +104,16 @@ def test_a_report_needs_something_to_show(body, recorded):
     for options in ({}, {"history": recorded}, {"history": recorded, "monitor": "calm", "run_id": 1}):
         with pytest.raises(InputError):
             body(**options)
+
+
+def test_a_leader_without_a_curve_is_named(body):
+    assert "no curve for <bdi>income</bdi>, <bdi>tenure</bdi>, <bdi>plan</bdi>." in body(full())
+
+
+def test_the_feature_that_broke_is_not_called_unused(body, fresh):
+    monitor, unused = Monitor(fresh, "m"), Finding("unused", ("age",), "It could be dropped.")
+    monitor.record(replace(made(), findings=(unused,)))
+    monitor.record(replace(made(stuck=["age"], data="later"), findings=(unused,)))
+    assert unused.message in body(history=fresh, run_id=1)
+    assert unused.message not in body(history=fresh, run_id=2)
+    assert unused.message not in summary(fresh.load(2), check=monitor.check(2))

@@ -5,8 +5,19 @@ from typing import Any, Literal
 import altair as alt
 
 from sensiflow.drawing import words
-from sensiflow.drawing.figures import LINES, Drawable, share_bars
-from sensiflow.drawing.theme import DATES, ON_PAPER, Palette, chosen, expression, names, source, styled
+from sensiflow.drawing.curve_figures import LOOKS
+from sensiflow.drawing.figures import Drawable, share_bars
+from sensiflow.drawing.theme import (
+    ON_PAPER,
+    Palette,
+    chosen,
+    dates,
+    expression,
+    names,
+    numbers,
+    source,
+    styled,
+)
 
 
 def share_chart(result: Drawable) -> alt.LayerChart:
@@ -40,7 +51,7 @@ def bars(palette: Palette, *, paired: bool = False) -> alt.LayerChart:
         alt.X("value:Q", title=None)
         .stack(None)
         .scale(range=[0, expression(f"width - {room}")], nice=False)
-        .axis(grid=False, tickCount=expression("ceil(width / 110)"), format=",.6~g")
+        .axis(grid=False, tickCount=expression("ceil(width / 110)"), **numbers("x"))
     )
     colours = {
         "main": palette.blue,
@@ -62,72 +73,78 @@ def bars(palette: Palette, *, paired: bool = False) -> alt.LayerChart:
 
 
 def curve(palette: Palette, kind: Literal["number", "time"]) -> alt.LayerChart:
-    """The mean prediction along a feature's values, over ticks that show where the rows lie."""
-    ticks = expression("ceil(width / 90)")
+    """The mean prediction along a feature's values, over ticks that show where the rows lie.
+
+    The prediction for a missing value stands apart, on the right.
+    """
+    reach: list[Any] = [0, expression("width - (peek(data('rows')).missing ? 76 : 0)")]
     if kind == "time":
-        x = alt.X("x:T", title=None).scale(type="utc").axis(grid=False, tickCount=ticks, labelExpr=DATES)
-        at = alt.Tooltip("x:T", title="Value", format="%Y-%m-%d %H:%M", formatType="utc")
+        x = alt.X("x:T", title=None).scale(type="utc", range=reach).axis(**dates())
     else:
         x = (
             alt.X("x:Q", title=None)
-            .scale(zero=False, nice=False)
-            .axis(grid=False, tickCount=ticks, format=",.6~g")
+            .scale(zero=False, nice=False, range=reach)
+            .axis(
+                grid=False,
+                tickCount=expression("min(ceil(width / 80), data('rows')[0].whole ? span(domain('x')) : 99)"),
+                **numbers("x"),
+            )
         )
-        at = alt.Tooltip("x:Q", title="Value")
-    rows = source("rows").encode(x=x, color=_line_colour(palette))
     y = (
         alt.Y("mean:Q", title=None)
-        .scale(zero=False, range=[expression("height - 18"), 0])
-        .axis(tickCount=4, domain=False, ticks=False, format=",.6~g")
+        .scale(zero=False, range=[expression("height - 22"), 0])
+        .axis(tickCount=4, domain=False, ticks=False, **numbers("y"))
     )
+    known = source("rows").transform_filter("!datum.missing").encode(x=x)
+    missing = source("rows").transform_filter("datum.missing").encode(x=alt.value(expression("width - 22")))
+    tick: dict[str, Any] = {"y": expression("height - 5 - 12 * datum.density"), "y2": expression("height")}
+    dashes = alt.StrokeDash(**chosen("line", {at: list(look.dash) for at, look in enumerate(LOOKS)}))
     return alt.LayerChart(
         layer=[
-            rows.mark_area(opacity=0.15).encode(y="low:Q", y2="high:Q"),
-            rows.mark_line(strokeWidth=2).encode(
-                y=y,
-                strokeDash=alt.StrokeDash(
-                    **chosen("line", {at: list(look.dash) for at, look in enumerate(LINES)})
-                ),
+            known.mark_line(strokeWidth=2).encode(y=y, color=_line_colour(palette), strokeDash=dashes),
+            known.mark_circle(size=160, opacity=0).encode(y=y, tooltip=_curve_tips()),
+            known.mark_rect(color=palette.muted, width=1, **tick),
+            missing.mark_point(filled=True, size=55, opacity=1).encode(
+                y=y, color=_line_colour(palette), shape=_line_shape(), tooltip=_curve_tips()
             ),
-            rows.mark_circle(size=160, opacity=0).encode(y=y, tooltip=[at, *_curve_tips()]),
-            source("rows")
-            .mark_rect(
-                color=palette.muted,
-                width=1,
-                y=expression("height - 5 - 12 * datum.density"),
-                y2=expression("height"),
-            )
-            .encode(x=x),
+            missing.mark_rect(color=palette.muted, width=1, **tick),
+            missing.transform_filter("datum.first")
+            .mark_text(y=expression("height + 7"), baseline="top", color=palette.muted, fontSize=11)
+            .encode(text=alt.value("missing")),
         ],
         height=140,
     )
 
 
 def category_curve(palette: Palette) -> alt.LayerChart:
-    rows = source("rows").encode(
-        y=alt.Y("at:O").axis(None), tooltip=[alt.Tooltip("name:N", title="Value"), *_curve_tips()]
-    )
-    x = alt.X("mean:Q", title=None).scale(zero=False).axis(tickCount=4, grid=False, format=",.6~g")
-    marks = rows.encode(color=_line_colour(palette))
+    rows = source("rows").encode(y=alt.Y("at:O").axis(None), tooltip=_curve_tips())
+    x = alt.X("mean:Q", title=None).scale(zero=False, padding=6).axis(tickCount=3, grid=False, **numbers("x"))
+    first = rows.transform_filter("datum.first")
     return alt.LayerChart(
         layer=[
-            marks.mark_rule(strokeWidth=7, opacity=0.18, yOffset=5).encode(x="low:Q", x2="high:Q"),
-            marks.mark_point(filled=True, size=55, opacity=1, yOffset=5).encode(
-                x=x, shape=alt.Shape(**chosen("line", {at: look.shape for at, look in enumerate(LINES)}))
+            first.mark_rule(color=palette.rule, yOffset=5),
+            rows.mark_point(filled=True, size=55, opacity=1, yOffset=5).encode(
+                x=x, color=_line_colour(palette), shape=_line_shape()
             ),
-            names(rows.transform_filter("datum.first"), "width", dy=-8, size=11),
+            names(first, "width - 80", dy=-7, size=11),
+            first.mark_text(align="right", dy=-7, fontSize=11, color=palette.muted).encode(
+                x=alt.value("width"), text="rows:N"
+            ),
         ],
-        height=alt.Step(30),
+        height=alt.Step(28),
     )
 
 
 def calibration(palette: Palette) -> alt.LayerChart:
     """Two models' mean label by their mean prediction. On the diagonal, a model is right on average."""
     scale = alt.Scale(zero=False, nice=False, padding=8)
-    ticks: dict[str, Any] = {"tickCount": 4, "format": ",.6~g"}
     rows = source("rows").encode(
-        x=alt.X("predicted:Q", title="Mean prediction", scale=scale).axis(grid=False, **ticks),
-        y=alt.Y("label:Q", title="Mean label", scale=scale).axis(domain=False, ticks=False, **ticks),
+        x=alt.X("predicted:Q", title="Mean prediction", scale=scale).axis(
+            grid=False, tickCount=4, **numbers("x")
+        ),
+        y=alt.Y("label:Q", title="Mean label", scale=scale).axis(
+            domain=False, ticks=False, tickCount=4, **numbers("y")
+        ),
     )
     models = rows.transform_filter("isValid(datum.side)").encode(
         color=alt.Color(**chosen("served", {True: palette.muted, False: palette.blue}))
@@ -150,12 +167,18 @@ def calibration(palette: Palette) -> alt.LayerChart:
 
 
 def _line_colour(palette: Palette) -> alt.Color:
-    return alt.Color(**chosen("line", {at: getattr(palette, look.colour) for at, look in enumerate(LINES)}))
+    return alt.Color(**chosen("line", {at: getattr(palette, look.colour) for at, look in enumerate(LOOKS)}))
+
+
+def _line_shape() -> alt.Shape:
+    return alt.Shape(**chosen("line", {at: look.shape for at, look in enumerate(LOOKS)}))
 
 
 def _curve_tips() -> list[alt.Tooltip]:
     return [
+        alt.Tooltip("name:N", title="Value"),
         alt.Tooltip("output:N", title="Output"),
-        alt.Tooltip("mean:Q", title="Mean prediction", format=",.4~r"),
-        alt.Tooltip("density:Q", title="Rows near here", format=".0%"),
+        alt.Tooltip("label:N", title="Mean"),
+        alt.Tooltip("spread:N", title="Middle 80% of the rows"),
+        alt.Tooltip("rows:N", title="Here lie"),
     ]

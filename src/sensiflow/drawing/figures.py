@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-import numpy as np
 import pandas as pd
 
 from sensiflow.drawing import words
-from sensiflow.result_parts import Curve, Line, Summary
+from sensiflow.drawing.long_names import with_briefs
+from sensiflow.result_parts import Curve, Summary
 
 LEADERS = 10
 
@@ -35,25 +35,6 @@ class Drawable(Protocol):
 
 
 @dataclass(frozen=True)
-class Look:
-    """What tells one class's curve from another's, in its chart and in its legend."""
-
-    colour: str
-    dash: tuple[int, ...]
-    shape: str
-
-
-LINES = (
-    Look("blue", (1, 0), "M-1 0A1 1 0 0 0 1 0A1 1 0 0 0 -1 0Z"),
-    Look("red", (6, 3), "M-0.9 -0.9H0.9V0.9H-0.9Z"),
-    Look("green", (2, 2), "M-1.1 1H1.1L0 -1Z"),
-    Look("purple", (9, 3, 2, 3), "M0 -1.2L1.2 0L0 1.2L-1.2 0Z"),
-    Look("amber", (12, 4), "M-1.1 -1H1.1L0 1Z"),
-    Look("ink", (4, 6), "M-0.4 -1.2H0.4V1.2H-0.4Z"),
-)
-
-
-@dataclass(frozen=True)
 class Figure:
     chart: str
     """One of `assets.specifications()`."""
@@ -61,18 +42,19 @@ class Figure:
     """For those who cannot see it."""
     rows: list[Row]
 
+    @property
+    def in_words(self) -> list[tuple[str, str, float | None]]:
+        """For a page without scripts: each row's name and label, and for a bar its length from 0 to 1."""
+        told = [row for row in self.rows if "name" in row and "label" in row]
+        longest = max((row.get("end", 0) for row in told), default=0)
+        return [
+            (row["name"], row["label"], max(row["value"], 0) / longest if longest else None) for row in told
+        ]
 
-@dataclass(frozen=True)
-class CurvePanel:
-    curve: Curve
-    lines: dict[int, Line]
-    """By the number of their colour."""
-    figure: Figure
 
-
-def plain(value: float | None) -> float | None:
+def plain(value: float | None, digits: int = 6) -> float | None:
     """Short in JSON, which has no NaN."""
-    return float(f"{value:.6g}") if words.known(value) else None
+    return float(f"{value:.{digits}g}") if words.known(value) else None
 
 
 def share_bars(result: Drawable, drifted: Collection[str] = ()) -> Figure:
@@ -85,7 +67,7 @@ def share_bars(result: Drawable, drifted: Collection[str] = ()) -> Figure:
         total = {"share": rest["share"].sum(min_count=1), "stage": rest["stage"].min()}
         name = f"({words.counted(len(rest), 'other feature')})"
         rows.append(_bar(LEADERS, name, total, "share", words.percent, "other"))
-    return Figure("bars", "The leading shares", rows)
+    return Figure("bars", "The leading shares", with_briefs(rows))
 
 
 def paired_bars(
@@ -93,14 +75,15 @@ def paired_bars(
 ) -> Figure:
     """Two tables by their titles: the one to compare with, then the one that matters."""
     shown = words.percent if column == "share" else words.figure
-    rows = []
+    rows: list[Row] = []
     for lane, (title, table) in enumerate(tables.items()):
         for at, name in enumerate(features):
             figures = table.loc[name].to_dict() if name in table.index else {}
             role = ("drifted" if name in drifted else "main") if lane else "other"
             row = _bar(at, name, figures, column, shown, role)
             rows.append(row | {"lane": lane, "label": f"{row['label']} {title}"})
-    return Figure("pairs", f"The {column}: {' beside '.join(tables)}", rows)
+    rows.sort(key=lambda row: row["at"])
+    return Figure("pairs", f"The {column}: {' beside '.join(tables)}", with_briefs(rows))
 
 
 def train_bars(result: Drawable) -> tuple[str, Figure] | None:
@@ -112,21 +95,6 @@ def train_bars(result: Drawable) -> tuple[str, Figure] | None:
     column = "importance" if labelled else "share"
     largest = pd.concat([table[column] for table in tables.values()], axis=1).max(axis=1)
     return column, paired_bars(tables, column, largest.nlargest(LEADERS).index.tolist())
-
-
-def curve_panels(result: Drawable) -> list[CurvePanel]:
-    outputs = list(dict.fromkeys(line.output for curve in result.curves.values() for line in curve.lines))
-    panels = []
-    for curve in result.curves.values():
-        if result.task == "classification" and len(outputs) == 2:
-            lines = {0: curve.lines[-1]}  # the other is its mirror image
-        elif len(outputs) <= len(LINES):
-            lines = {outputs.index(line.output): line for line in curve.lines}
-        else:
-            lines = dict(enumerate(sorted(curve.lines, key=lambda line: -np.ptp(line.mean))[: len(LINES)]))
-        description = f"The prediction along {curve.feature}"
-        panels.append(CurvePanel(curve, lines, Figure(curve.kind, description, _curve_rows(curve, lines))))
-    return panels
 
 
 def column_summary(name: str, results: Iterable[Drawable]) -> dict[str, list[str]]:
@@ -146,29 +114,13 @@ def _in_brief(summary: Summary, categories: list[str]) -> dict[str, str]:
         "Rows with the commonest value": words.percent(100 * summary.commonest),
     }
     if summary.quantiles:
-        shown = words.day if summary.kind == "time" else words.figure
+        shown = words.day if summary.kind == "time" else words.amount
         low, _, median, _, high = summary.quantiles
         cells |= {"Median": shown(median), "Middle 90%": words.between(low, high, shown)}
     parts = summary.categories
     return cells | {
         f"Rows with '{each}'": words.percent(100 * parts[each]) for each in categories if each in parts
     }
-
-
-def _curve_rows(curve: Curve, lines: dict[int, Line]) -> list[Row]:
-    rows = []
-    for order, (colour, line) in enumerate(lines.items()):
-        for at, point in enumerate(curve.grid):
-            where: Row = {"x": point}
-            if curve.kind == "category":
-                where = {"at": at, "name": words.visible(point), "first": order == 0}
-            elif curve.kind == "time":
-                where = {"x": pd.Timestamp(point).timestamp() * 1000}
-            # Several bands would hide each other.
-            band = {"low": plain(line.low[at]), "high": plain(line.high[at])} if len(lines) == 1 else {}
-            figures = {"mean": plain(line.mean[at]), "density": plain(curve.density[at])}
-            rows.append(where | band | figures | {"line": colour, "output": words.visible(line.output)})
-    return rows
 
 
 def _bar(at: int, name: str, figures: Row, column: str, shown: Callable[[Any], str], role: str) -> Row:

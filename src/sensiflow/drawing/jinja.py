@@ -28,4 +28,4 @@ def environment(package: str) -> Environment:
 
 
 def _shown(value: Any) -> Any:
-    return words.visible(value) if type(value) is str else value
+    return words.in_order(words.visible(value)) if type(value) is str else value

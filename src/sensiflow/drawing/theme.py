@@ -6,8 +6,6 @@ from typing import Any
 import altair as alt
 
 FONT = "system-ui, Segoe UI, Helvetica, Arial, Liberation Sans, sans-serif"
-# Vega's own labels leave out the year.
-DATES = "utcFormat(datum.value, utchours(datum.value) || utcminutes(datum.value) ? '%H:%M' : '%Y-%m-%d')"
 
 
 @dataclass(frozen=True)
@@ -65,14 +63,34 @@ def chosen(field: str, choices: dict[Any, Any]) -> dict[str, Any]:
     return {"field": field, "type": "nominal", "scale": scale, "legend": None}
 
 
+def numbers(scale: str) -> dict[str, Any]:
+    """The arguments of an axis whose labels have every digit that tells them apart. A year gets no comma."""
+    large = f"max(-domain('{scale}')[0], domain('{scale}')[1]) >= 10000"
+    return {"labelExpr": f"format(datum.value, {large} ? ',.12~g' : '.12~g')"}
+
+
+def dates() -> dict[str, Any]:
+    """The arguments of an x axis of times. Vega's own labels leave out the year, and on a narrow chart all but one."""
+    start, span = "time(domain('x')[0])", "span(domain('x'))"
+    steps = "max(1, floor(width / 150))"
+    form = f"{span} > {4 * 86_400_000} * {steps} ? '%Y-%m-%d' : '%Y-%m-%d %H:%M'"
+    return {
+        "values": expression(f"sequence({start}, {start} + {span} + 1, max(1, floor({span} / {steps})))"),
+        "labelExpr": f"utcFormat(datum.value, {form})",
+        "labelFlush": 4,
+        "grid": False,
+    }
+
+
 def names(rows: alt.Chart, room: str, size: int, **mark: Any) -> alt.Chart:
     """Users' names are only ever the text of a mark: never a field, a key or part of an expression.
 
-    One that is too long loses its middle, since long names mostly differ at an end.
+    One that is too long gives way to its row's `brief`, if it has one, and loses its middle.
     """
     # Vega cuts by UTF-16 units, and half an emoji cannot be written out. Its own limit cannot be told so.
     has_pairs = r"test(regexp('[\\u{10000}-\\u{10ffff}]', 'u'), datum.name)"
-    cut = f"truncate(datum.name, max(4, floor(({room}) / ({size} * ({has_pairs} ? 1 : 0.6)))), 'center')"
+    fit = f"max(4, floor(({room}) / ({size} * ({has_pairs} ? 1 : 0.6))))"
+    cut = f"truncate(length(datum.name) > {fit} && datum.brief || datum.name, {fit}, 'center')"
     short = rf"replace({cut}, regexp('\\p{{Surrogate}}', 'gu'), '')"
     limit = expression(f"{has_pairs} ? 0 : max(1, {room})")
     text = rows.transform_calculate(short=short).mark_text(align="left", fontSize=size, limit=limit, **mark)

@@ -1,6 +1,7 @@
 """Numbers, times, names and verdicts as a reader sees them, on every page."""
 
 import math
+import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Literal
@@ -28,15 +29,36 @@ FINDINGS: dict[str, tuple[str, Tone]] = {
     "unused": ("Unused", "plain"),
     "constant": ("Constant", "plain"),
 }
-# XML cannot hold control characters, nor UTF-8 half of a surrogate pair.
+# XML cannot hold control characters, nor UTF-8 half of a surrogate pair. An override would reverse what follows it.
 _PICTURES = {code: 0x2400 + code for code in range(0x20)} | dict.fromkeys(
-    [*range(0x7F, 0xA0), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD
+    [*range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD
+)
+_LEFTWARD = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+_HAS_LEFTWARD = re.compile(f"[{_LEFTWARD}]")
+_QUOTED_OR_LEFTWARD = re.compile(
+    rf"(?<=(?<!\w)')[^']+(?='(?!\w))|[{_LEFTWARD}][\w{_LEFTWARD}]*(?: [{_LEFTWARD}][\w{_LEFTWARD}]*)*"
 )
 
 
 def visible(text: object) -> str:
     """The text as typed, with a symbol for each character that has no shape."""
     return str(text).translate(_PICTURES)
+
+
+def in_order(text: str) -> str:
+    """A sentence in which right-to-left names keep their places, and draw no neighbour into their direction."""
+    if " " not in text or not _HAS_LEFTWARD.search(text) or not re.search("[A-Za-z']", text):
+        return text
+
+    def isolated(found: re.Match[str]) -> str:
+        name = found[0]
+        return (
+            f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"
+            if _HAS_LEFTWARD.search(name)
+            else name
+        )
+
+    return _QUOTED_OR_LEFTWARD.sub(isolated, text)
 
 
 def known(value: float | None) -> bool:
@@ -50,6 +72,11 @@ def points(value: float | None, sign: str = "") -> str:
     if abs(value) < 0.05:
         return "0" if value <= 0 or sign else "<0.1"
     return f"{value:{sign}.1f}"
+
+
+def moved(value: float | None) -> str:
+    """A change of a share."""
+    return points(value, "+")
 
 
 def percent(value: float | None) -> str:
@@ -72,6 +99,13 @@ def figure(value: float | None) -> str:
     if value is None or not known(value):
         return MISSING
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
+
+
+def amount(value: float | None) -> str:
+    """A value of a column, which may be a year or a latitude: with all its digits, and no comma in the thousands."""
+    if value is None or not known(value):
+        return MISSING
+    return f"{value + 0.0:,.12g}" if abs(value) >= 10_000 else f"{value + 0.0:.7g}"
 
 
 def signed(value: float | None) -> str:

@@ -11,6 +11,7 @@ from sensiflow.drift.check import Check
 from sensiflow.errors import listed
 from sensiflow.report.score_sheets import CANDIDATE, IN_SERVICE
 from sensiflow.result import Result
+from sensiflow.result_parts import Finding
 
 if TYPE_CHECKING:
     from sensiflow.monitoring.status import Status
@@ -24,6 +25,7 @@ EPISODE_STATES = {"drift": "drifted", "degradation": "degraded"}
 _HEADLINES = {
     "overdue": "This monitor has stopped running",
     "failed": "The monitor's last run failed",
+    "retired": "This monitor is retired",
     "no runs": "No run yet",
     "unchecked": "The last run was not checked for drift",
     "ok": "No drift from the baseline",
@@ -72,6 +74,14 @@ def verdict(result: Result, check: Check | None = None) -> Headline:
         if check.decay:
             tone, headline = "warn", DECAYING
     return Headline(tone, headline, reasons)
+
+
+def findings(result: Result, check: Check | None = None) -> tuple[Finding, ...]:
+    """A feature that broke may have stopped moving the predictions, but it is not unused."""
+    broken = {*check.features, *check.stuck} if check else set()
+    return tuple(
+        each for each in result.findings if each.kind != "unused" or broken.isdisjoint(each.features)
+    )
 
 
 def word(check: Check) -> str:

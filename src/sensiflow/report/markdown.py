@@ -22,7 +22,10 @@ _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 def summary(result: Result, run: "Run | None" = None, check: "Check | None" = None) -> str:
     """The verdict with its impact, its shift or its scores, the findings and the ten leaders."""
     verdict = headlines.verdict(result, check)
-    findings = [f"**{words.FINDINGS[each.kind][0]}.** {escape(each.message)}" for each in result.findings]
+    findings = [
+        f"**{words.FINDINGS[each.kind][0]}.** {escape(each.message)}"
+        for each in headlines.findings(result, check)
+    ]
     blocks = [
         f"## {escape(verdict.headline)}",
         *map(escape, verdict.reasons),

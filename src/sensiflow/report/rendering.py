@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from sensiflow.drawing import figures
+from sensiflow.drawing import curve_figures, figures
 from sensiflow.drawing.jinja import environment
 from sensiflow.report import headlines, score_sheets
 
@@ -12,6 +12,7 @@ from sensiflow.report import headlines, score_sheets
 def render(template: str, **values: Any) -> str:
     known = {
         "figures": figures,
+        "curve_figures": curve_figures,
         "headlines": headlines,
         "score_sheets": score_sheets,
         "link": link,

@@ -7,7 +7,7 @@ from typing import Any
 
 import altair as alt
 
-from sensiflow.drawing.theme import DATES, Palette, chosen, expression, names, source
+from sensiflow.drawing.theme import Palette, chosen, dates, expression, names, numbers, source
 
 LANES = (
     "baseline",
@@ -52,7 +52,7 @@ def trend(palette: Palette, *, from_zero: bool = True) -> alt.LayerChart:
     joined = rows.transform_filter("isValid(datum.line)").encode(detail="line:N")
     scale = alt.Scale() if from_zero else alt.Scale(zero=False, padding=8)
     y = alt.Y("value:Q", title=None, scale=scale).axis(
-        tickCount=3, domain=False, ticks=False, minExtent=40, format=",.6~g"
+        tickCount=3, domain=False, ticks=False, minExtent=40, **numbers("y")
     )
     shapes = {"plain": "circle", "screened": "circle", "shifted": "square", "drifted": "triangle-up"}
     shapes |= {"degraded": "triangle-down", "accepted": "diamond", "stopped": "diamond"}
@@ -116,11 +116,7 @@ def lanes(palette: Palette) -> alt.LayerChart:
 
 def whole(palette: Palette) -> alt.LayerChart:
     """Every episode on the clock, and the stretch that the other charts show."""
-    x = (
-        alt.X("from:T", title=None)
-        .scale(type="utc")
-        .axis(grid=False, tickCount=expression("ceil(width / 110)"), labelExpr=DATES)
-    )
+    x = alt.X("from:T", title=None).scale(type="utc").axis(**dates())
     rows = source("rows").encode(x=x, x2="to:T")
     return alt.LayerChart(
         layer=[

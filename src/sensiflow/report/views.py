@@ -7,7 +7,8 @@ from functools import cached_property
 import pandas as pd
 
 from sensiflow.drawing import words
-from sensiflow.drawing.figures import LEADERS, CurvePanel, Figure, curve_panels, paired_bars
+from sensiflow.drawing.curve_figures import CurvePanel, panels
+from sensiflow.drawing.figures import LEADERS, Figure, paired_bars
 from sensiflow.drift.check import Check
 from sensiflow.drift.compare import compare
 from sensiflow.errors import InputError, closest
@@ -206,12 +207,11 @@ class FeatureView:
 
     @property
     def curves(self) -> dict[str, CurvePanel]:
-        return {
-            title: panel
-            for title, result in self.results.items()
-            for panel in curve_panels(result)
-            if panel.curve.feature == self.name
-        }
+        having = {title: result for title, result in self.results.items() if self.name in result.curves}
+        if not having:
+            return {}
+        drawn = panels([result.curves[self.name] for result in having.values()], [*having.values()][-1].task)
+        return dict(zip(having, drawn, strict=True))
 
 
 @dataclass(frozen=True, eq=False)

@@ -126,20 +126,19 @@ def unused(evidence: Evidence) -> Iterator[Finding]:
     # A column that the model does not read may be where its offset comes from.
     if sample.model.objective.has_offset:
         return
+    # Most features flip no class alone, however much they move its probability.
+    if sample.metric.reads == "label" and sample.model.response != "label":
+        return
     screened = not set(names).issubset(evidence.test.refined)
     rows = sample.settings.screen_rows if screened else len(sample.table)
-    classes_only = sample.metric.reads == "label" and sample.model.response == "probability"
-    checks = [
-        each
-        for each, needed in {"every feature refined": screened, "the default metric": classes_only}.items()
-        if needed
-    ]
+    it, its = _verb(names, "it", "them"), _verb(names, "its", "their")
     yield Finding(
         "unused",
         names,
         f"{listed(names)} {_verb(names, 'varies', 'vary')} here and changed no "
-        f"{'predicted class' if classes_only else 'prediction'} in {rows:,} rows{' or more' * screened}. "
-        f"{_verb(names, 'It', 'They')} could be dropped{'; confirm that with ' * bool(checks)}{' and '.join(checks)}.",
+        f"{'predicted class' if sample.model.response == 'label' else 'prediction'} in {rows:,} "
+        f"rows{' or more' if screened else ''}. Either the model has little use for {it}, or {its} values here are "
+        f"not those that it learned. Check the values, and then try training without {it}.",
     )
 
 

@@ -4,6 +4,7 @@ const parsed = (element) => (element ? JSON.parse(element.textContent) : {});
 const shared = parsed(document.getElementById("datasets"));
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const compiled = {};
+document.documentElement.classList.add("scripted");
 
 async function draw(element) {
   const kind = element.dataset.chart;

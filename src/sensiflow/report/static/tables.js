@@ -1,4 +1,19 @@
-// Sorts, filters and folds the tables. Without scripts they show whole.
+// Sorts, filters and folds the tables, and stacks those that are too wide. Without scripts they show whole.
+
+const UNACCENTED = { ß: "ss", ø: "o", ł: "l", đ: "d", ı: "i", æ: "ae", œ: "oe", ς: "σ" };
+const simplified = (text) =>
+  text.normalize("NFKD").toLowerCase().replace(/[\p{M}\p{Cf}]/gu, "").replace(/[ßøłđıæœς]/g, (letter) => UNACCENTED[letter]);
+const nameOf = (cell) => (cell.querySelector("bdi") ?? cell).textContent.trim();
+
+function fit(box) {
+  const table = box.querySelector("table");
+  const titles = [...(table.tHead?.rows[0].cells ?? [])].map((cell) => cell.textContent.trim());
+  for (const cell of table.querySelectorAll("tbody td")) {
+    if (titles[cell.cellIndex] && !cell.querySelector("[data-label]")) cell.dataset.title = titles[cell.cellIndex];
+  }
+  table.classList.remove("stacked");
+  table.classList.toggle("stacked", box.scrollWidth > box.clientWidth);
+}
 
 function enliven(box) {
   const body = box.querySelector("tbody");
@@ -6,18 +21,24 @@ function enliven(box) {
   const more = box.querySelector(".more");
   const [count, unfold] = more.children;
   const rows = [...body.rows];
+  const names = new Map(rows.map((row) => [row, simplified(nameOf(row.cells[0]))]));
+  const counted = (some, all) => [some, all].map((each) => each.length.toLocaleString("en")).join(" of ");
   let limit = Number(box.dataset.fold);
 
-  function show() {
-    const wanted = filter ? filter.value.toLowerCase() : "";
-    const matches = rows.filter((row) => row.cells[0].textContent.toLowerCase().includes(wanted));
-    const shown = matches.slice(0, limit);
+  function show(most = limit) {
+    const typed = filter ? filter.value.trim() : "";
+    const wanted = simplified(typed);
+    const matches = rows.filter((row) => names.get(row).includes(wanted));
+    const shown = matches.slice(0, most);
     body.replaceChildren();
     for (const row of shown) body.append(row);
-    const [some, all] = [shown, matches].map((each) => each.length.toLocaleString("en"));
-    count.textContent = matches.length ? `${some} of ${all}` : "Nothing matches.";
-    unfold.hidden = shown.length === matches.length;
-    more.hidden = unfold.hidden && matches.length > 0;
+    count.textContent = counted(shown, matches);
+    more.hidden = shown.length === matches.length;
+    if (filter) {
+      const textContent = `Filtered: ${counted(matches, rows)} names hold “${typed}”.`;
+      Object.assign(box.querySelector(".filtered"), { textContent, hidden: !typed });
+    }
+    fit(box.querySelector(".scroll"));
   }
 
   function sort(heading) {
@@ -28,7 +49,7 @@ function enliven(box) {
     heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
     const value = (row) => {
       const cell = row.cells[heading.cellIndex];
-      return byName ? cell.textContent.trim() : parseFloat(cell.dataset.value ?? cell.textContent.replaceAll(",", ""));
+      return byName ? nameOf(cell) : parseFloat(cell.dataset.value ?? cell.textContent.replaceAll(",", ""));
     };
     const values = new Map(rows.map((row) => [row, value(row)]));
     const order = byName ? new Intl.Collator("en", { numeric: true }).compare : (a, b) => a - b;
@@ -41,17 +62,37 @@ function enliven(box) {
   }
 
   for (const heading of box.querySelectorAll("th[data-sort]")) {
+    // Chromium leaves a real button out of the headings that it repeats on each printed page.
+    Object.assign(heading.firstElementChild, { role: "button", tabIndex: 0 });
     heading.addEventListener("click", () => sort(heading));
+    heading.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      sort(heading);
+    });
   }
   if (filter) {
     filter.hidden = false;
-    filter.addEventListener("input", show);
+    filter.addEventListener("input", () => show());
   }
   unfold.addEventListener("click", () => {
     limit = Infinity;
     show();
   });
+  addEventListener("beforeprint", () => show(Infinity));
+  addEventListener("afterprint", () => show());
   show();
 }
 
 document.querySelectorAll("[data-fold]").forEach(enliven);
+
+for (const box of document.querySelectorAll(".scroll")) {
+  let width;
+  new ResizeObserver(() => {
+    if (box.clientWidth === width) return;
+    width = box.clientWidth;
+    // Not at once: stacking changes the size that is being observed.
+    setTimeout(fit, 0, box);
+  }).observe(box);
+  fit(box);
+}
