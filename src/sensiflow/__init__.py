@@ -8,6 +8,7 @@ from sensiflow.errors import InputError
 if TYPE_CHECKING:
     from sensiflow.drift.compare import compare
     from sensiflow.engine.measure import measure
+    from sensiflow.engine.outages import outages
     from sensiflow.engine.pruning.prune import prune
     from sensiflow.engine.reasons.explain import explain
     from sensiflow.options.settings import Settings
@@ -26,6 +27,7 @@ __all__ = [
     "explain",
     "gate",
     "measure",
+    "outages",
     "prune",
 ]
 
@@ -39,6 +41,7 @@ _HOMES = {
     "gate": "runs.functions",
     "compare": "drift.compare",
     "measure": "engine.measure",
+    "outages": "engine.outages",
     "explain": "engine.reasons.explain",
     "prune": "engine.pruning.prune",
 }

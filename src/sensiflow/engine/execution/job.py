@@ -110,7 +110,12 @@ class Job:
         self, metrics: Collection[Metric], rows: Positions, changes: Sequence[Change]
     ) -> tuple[Predicted, int]:
         """All that these metrics read, with each route asked once; and how many rows were predicted for it."""
-        routes = dict.fromkeys(self.routes[output] for metric in metrics for output in metric.outputs)
+        return self.predict_outputs([each for metric in metrics for each in metric.outputs], rows, changes)
+
+    def predict_outputs(
+        self, outputs: Collection[Output], rows: Positions, changes: Sequence[Change]
+    ) -> tuple[Predicted, int]:
+        routes = dict.fromkeys(self.routes[output] for output in outputs)
         answers = {route: self._ask(route, rows, changes) for route in routes}
         predicted = self._by_output({route: answer.outputs for route, answer in answers.items()})
         return predicted, sum(answer.predicted_rows for answer in answers.values())
@@ -194,8 +199,13 @@ class Job:
         return truth if truth.ndim == 2 else truth.astype(np.int16)
 
 
-def calibrate(sample: Sample, cores: int | None = None, room: int | None = None) -> Job:
-    """`cores` and `room` bound a job that shares its machine with others, as on a cluster's worker."""
+def calibrate(
+    sample: Sample, cores: int | None = None, room: int | None = None, also: Collection[Output] = ()
+) -> Job:
+    """`cores` and `room` bound a job that shares its machine with others, as on a cluster's worker.
+
+    `also` are outputs to predict beside those that the metrics read.
+    """
     table = sample.table
     budget = budget_for(sample.settings, len(sample.features) * sample.perturbation.draws * len(table))
     budget = replace(
@@ -203,9 +213,8 @@ def calibrate(sample: Sample, cores: int | None = None, room: int | None = None)
         workers=min(budget.workers, cores or budget.workers),
         room=min(budget.room, room or budget.room),
     )
-    job = Job(
-        sample, routes_for(sample, replace(budget, room=int(budget.room * (1 - _SCORING_PART)))), budget
-    )
+    for_routes = replace(budget, room=int(budget.room * (1 - _SCORING_PART)))
+    job = Job(sample, routes_for(sample, for_routes, also), budget)
     if job.cells_that_fit < job.draws * len(table):
         raise InputError(
             f"The memory budget is too small to score {len(table):,} rows {job.draws} times. "

@@ -1,6 +1,6 @@
 """A route for each output that a sample's metrics read."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from sensiflow.engine.arrays import Positions
@@ -13,9 +13,9 @@ from sensiflow.engine.routes.route import Budget, Change, Route, Unsupported
 from sensiflow.engine.sampling.sample import Sample
 
 
-def routes_for(sample: Sample, budget: Budget) -> dict[Output, Route]:
+def routes_for(sample: Sample, budget: Budget, also: Collection[Output] = ()) -> dict[Output, Route]:
     """Outputs that come to the same share a route, as when a route's classes are its likeliest ones."""
-    outputs = dict.fromkeys(output for metric in sample.metrics.values() for output in metric.outputs)
+    outputs = dict.fromkeys([*(each for metric in sample.metrics.values() for each in metric.outputs), *also])
     budget = replace(budget, room=budget.room // len(outputs))
     by_response: dict[str, Route] = {}
     routes = {}

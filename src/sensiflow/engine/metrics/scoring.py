@@ -42,6 +42,10 @@ class Predicted:
     def __init__(self, outputs: Mapping[Output, tuple[Floats, Response]]) -> None:
         self._outputs = outputs
 
+    @property
+    def finest(self) -> Floats:
+        return self._outputs["finest"][0]
+
     @cached_property
     def classes(self) -> NDArray[np.int16]:
         return decide(*self._outputs["classes"])
