@@ -1,0 +1,238 @@
+"""The compiled loops for a tree's exact reasons.
+
+Mix a row with a background row. The mixture reaches a leaf if, for each feature on the path, it takes that
+feature from one of the two that passes the path's splits on it. So all that matters of either is its pattern:
+the features in which it fails. Two patterns reach the leaf only if they share none. If the background row fails
+in `a` features and the row in `b`, each of the `a` gains the leaf's value over `a * comb(a + b, a)`, and each of
+the `b` loses it over `b * comb(a + b, a)`.
+
+The loops walk down each tree once, and keep the rows and the background sorted into their distinct patterns.
+So pairs of patterns are compared and never pairs of rows. A pattern with no partner is dropped, with its rows.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from sensiflow.engine.jit import called, compiled, inlined, u
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Side(NamedTuple):
+    """The rows, or the background, on the way down. What has a first axis of levels is kept for each depth."""
+
+    x: Any
+    weight: Any
+    members: Any
+    """By level, the rows that are left."""
+    keys: Any
+    """Beside each member: twice its pattern, plus the child that the level's split sends it to."""
+    held: Any
+    """By level and key, the members' weight."""
+    patterns: Any
+    """By level, word and pattern: a bit for each feature on the path, in the order in which they came."""
+    sizes: Any
+    """By level and pattern, how many bits are set."""
+    counts: Any
+    """By level, the members and the patterns."""
+    renamed: Any
+    """By key, its pattern in the child that is being entered."""
+    mass: Any
+    """By that child's pattern, its weight."""
+    alive: Any
+    """By that child's pattern, 1 if it has a partner."""
+
+
+@compiled
+def depths(nodes: Any, depth: Any) -> None:
+    """A node lies after its parent."""
+    for at in range(len(nodes)):
+        if nodes[at].column:
+            depth[nodes[at].child] = depth[nodes[at].child + 1] = depth[at] + 1
+
+
+@called
+def _descend(side: Any, level: Any, node: Any, sides: Any) -> None:
+    """Take the members that are alive from the level above to this one, and put its split to them."""
+    above, above_keys, members, keys = (
+        side.members[level - 1],
+        side.keys[level - 1],
+        side.members[level],
+        side.keys[level],
+    )
+    held, numbers, renamed, alive = side.held[level], side.x[node.column], side.renamed, side.alive
+    sign, threshold, kept = node.sign, node.threshold, u(0)
+    for at in range(side.counts[level - 1, 0]):
+        row, pattern = above[at], renamed[above_keys[at]]
+        second = numbers[row] * sign > threshold if sign else sides[u(threshold) + u(numbers[row])] > 0
+        members[kept], keys[kept] = row, u(2) * pattern + u(second)
+        kept += alive[pattern]
+    side.counts[level, 0] = kept
+    for key in range(2 * side.counts[level, 1]):
+        held[key] = 0
+    if len(side.weight):
+        for at in range(kept):
+            held[keys[at]] += side.weight[members[at]]
+    else:
+        for at in range(kept):
+            held[keys[at]] = 1
+
+
+@called
+def _refine(side: Any, level: Any, child: Any, bit: Any, is_new: Any, hashed: Any) -> None:
+    """Make the next level's patterns: who goes to the other child fails in the feature of this `bit`."""
+    held, old, new = side.held[level], side.patterns[level], side.patterns[level + 1]
+    old_sizes, sizes, mass = side.sizes[level], side.sizes[level + 1], side.mass
+    keys, word, count, spots = 2 * side.counts[level, 1], bit >> 6, np.int64(0), 1
+    if not is_new:  # Only then can two patterns become one.
+        while spots < 2 * keys:
+            spots *= 2
+        for spot in range(spots):
+            hashed[spot] = -1
+    for key in range(keys):
+        parent, at = u(key >> 1), u(count)
+        failed = u((key & 1) != child) << u(bit & 63)
+        for each in range(len(old)):
+            new[each, at] = old[each, parent]
+        new[u(word), at] |= failed
+        sizes[at], mass[at] = old_sizes[parent] + ((failed & ~old[u(word), parent]) > 0), 0
+        same = count if is_new or not held[key] else _first_like(new, count, hashed, spots)
+        side.renamed[key] = same
+        mass[u(same)] += held[key]
+        count += (same == count) & (held[key] > 0)
+    side.counts[level + 1, 1] = count
+
+
+@inlined
+def _first_like(patterns: Any, last: Any, hashed: Any, spots: Any) -> Any:
+    code = u(0)
+    for word in range(len(patterns)):
+        code = (code ^ patterns[word, u(last)]) * _MIXER
+    spot = (code ^ code >> u(32)) * _MIXER >> u(32) & u(spots - 1)
+    while hashed[spot] >= 0:
+        gaps = u(0)
+        for word in range(len(patterns)):
+            gaps |= patterns[word, u(last)] ^ patterns[word, u(hashed[spot])]
+        if not gaps:
+            return np.int64(hashed[spot])
+        spot = spot + u(1) & u(spots - 1)
+    hashed[spot] = last
+    return last
+
+
+@inlined
+def _clashes(own: Any, count: Any, others: Any, other: Any, clash: Any) -> None:
+    """For each of one side's patterns, the bits that it shares with one of the other side's."""
+    first = others[0, other]
+    for at in range(count):
+        clash[at] = own[0, at] & first
+    for word in range(1, len(own)):
+        for at in range(count):
+            clash[at] |= own[word, at] & others[word, other]
+
+
+@called
+def _pair_up(many: Any, few: Any, level: Any, clash: Any) -> Any:
+    """Mark the patterns that have a partner, and say whether any has."""
+    count, alive, any_alive = many.counts[level, 1], many.alive, u(0)
+    for at in range(count):
+        alive[at] = 0
+    for other in range(few.counts[level, 1]):
+        _clashes(many.patterns[level], count, few.patterns[level], other, clash)
+        partnered = u(0)
+        for at in range(count):
+            alive[at] |= u(clash[at] == 0)
+            partnered |= u(clash[at] == 0)
+        few.alive[other] = partnered
+        any_alive |= partnered
+    return any_alive
+
+
+@called
+def _credit(rows: Any, usual: Any, level: Any, value: Any, features: Any, scratch: Any, out: Any) -> None:
+    """Share out a leaf's value: first to the rows' patterns, a line of `gains` for each feature, then to the rows."""
+    chances, clash, share, lost, gains, pattern_of = scratch
+    own, others, sizes, count = rows.patterns[level], usual.patterns[level], rows.sizes[level], rows.counts[level, 1]
+    for at in range(len(features) * count):
+        gains[at] = 0
+    for at in range(count):
+        lost[at] = 0
+    for other in range(usual.counts[level, 1]):
+        _clashes(own, count, others, other, clash)
+        size, worth = usual.sizes[level, other], value * usual.mass[other]
+        chance = chances[size]
+        for at in range(count):
+            share[at] = chance[sizes[at]] * worth * (clash[at] == 0)
+            lost[at] += share[at]
+        part = 1 / size
+        for word in range(len(others)):
+            bits = others[word, other]
+            while bits:
+                line = gains[(64 * word + np.int64(trailing_zeros(bits))) * count :]
+                for at in range(count):
+                    line[at] += share[at] * part
+                bits &= bits - u(1)
+    for at in range(count):
+        lost[at] /= max(sizes[at], 1)
+
+    members, keys, left = rows.members[level - 1], rows.keys[level - 1], rows.counts[level - 1, 0]
+    for at in range(left):
+        pattern_of[at] = rows.renamed[keys[at]]
+    for bit in range(len(features)):
+        line, words, sums = gains[bit * count :], own[bit >> 6], out[features[bit]]
+        for at in range(count):
+            line[at] -= lost[at] * (words[at] >> u(bit & 63) & u(1))
+        for at in range(left):
+            sums[members[at]] += line[pattern_of[at]]
+
+
+@called
+def _start(side: Any) -> None:
+    """Above a root, all rows have the empty pattern."""
+    side.counts[1, 1], side.renamed[0], side.alive[0], side.sizes[1, 0] = 1, 0, 1, 0
+    for word in range(side.patterns.shape[1]):
+        side.patterns[1, word, 0] = 0
+
+
+@compiled
+def share_out(trees: Any, output: Any, rows: Any, usual: Any, walk: Any, scratch: Any, out: Any) -> None:
+    """Add the trees' reasons to `out`, which is shaped (features, rows).
+
+    `path` has for each level its node, the next child to enter, and the features on the path above it.
+    """
+    nodes, values, sides, roots, feature_of = trees
+    path, features, hashed = walk
+    for root in roots:
+        _start(rows)
+        _start(usual)
+        level = np.int64(1)
+        path[1, 0], path[1, 1], path[1, 2] = root, 0, 0
+        while level:
+            node, child, known = nodes[path[level, 0]], path[level, 1], path[level, 2]
+            if child == 2:
+                level -= 1
+                continue
+            if child == 0:
+                _descend(rows, level, node, sides)
+                _descend(usual, level, node, sides)
+            path[level, 1] += 1
+            below = nodes[node.child + child]
+            value = 0.0 if below.column else values[below.child, output - np.int64(below.threshold)]
+            if not (below.column or value):
+                continue
+            feature, bit = feature_of[node.column], np.int64(0)
+            features[known] = feature
+            while features[bit] != feature:
+                bit += 1
+            _refine(rows, level, child, bit, bit == known, hashed)
+            _refine(usual, level, child, bit, bit == known, hashed)
+            known += bit == known
+            if not below.column:
+                _credit(rows, usual, level + 1, value, features[:known], scratch, out)
+                continue
+            more_rows = rows.counts[level + 1, 1] > usual.counts[level + 1, 1]
+            if _pair_up(rows, usual, level + 1, scratch[1]) if more_rows else _pair_up(usual, rows, level + 1, scratch[1]):
+                level += 1
+                path[level, 0], path[level, 1], path[level, 2] = node.child + child, 0, known
