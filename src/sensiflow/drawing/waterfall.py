@@ -18,7 +18,9 @@ def steps(
     errors = leading.get("error", [0.0] * len(leading))
     moves = list(zip(leading["label"], leading["value"], errors, strict=True))
     if others:
-        moves.append((words.counted(others, "other feature"), prediction - base - leading["value"].sum(), 0.0))
+        moves.append(
+            (words.counted(others, "other feature"), prediction - base - leading["value"].sum(), 0.0)
+        )
     rows, start = [_step("Mean of the background", base, base, words.figure(base), "level")], base
     for name, value, error in moves:
         shown = words.signed(value) + (f" ± {1.96 * error:.2g}" if error > 1e-9 * abs(value) else "")
@@ -63,7 +65,8 @@ def waterfall(palette: Palette) -> alt.LayerChart:
     colour = alt.Color(**chosen("role", {"up": palette.red, "down": palette.blue}))
     return alt.LayerChart(
         layer=[
-            rows.mark_rule(yOffset=5, y2Offset=5, color=palette.rule).encode(x=x, y2="next:O"),
+            rows.mark_rule(yOffset=-_STEP / 2 - 2, color=palette.rule, strokeWidth=0.5),
+            rows.mark_rule(yOffset=5, y2Offset=5, color=palette.grey).encode(x=x, y2="next:O"),
             moves.mark_bar(size=14, yOffset=5).encode(x=x.stack(None), x2="start:Q", color=colour),
             levels.mark_tick(size=16, thickness=3, yOffset=5, color=palette.ink, opacity=1).encode(x=x),
             rows.mark_text(align="left", dx=6, yOffset=5).encode(x="end:Q", text="label:N"),

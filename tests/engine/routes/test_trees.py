@@ -141,7 +141,7 @@ def test_bitmaps_and_walks_give_the_same_bits(name, size, draws, features, seed)
     with walking():
         walked = opened(model, X)[2]
     mapped = opened(model, X)[2]
-    assert [isinstance(each._whole, bitmaps.Bitmaps) for each in (mapped, walked)] == [True, False]
+    assert [isinstance(each.whole, bitmaps.Bitmaps) for each in (mapped, walked)] == [True, False]
     np.testing.assert_array_equal(mapped.baseline, walked.baseline)
     np.testing.assert_array_equal(
         mapped.predict(rows, changes).outputs, walked.predict(rows, changes).outputs
@@ -161,8 +161,8 @@ def test_an_index_too_large_for_the_room_is_made_anew_with_the_same_answer():
     rows = np.arange(len(X))
     changes = [Change(columns, np.stack([rows[::-1], np.roll(rows, 7)])) for columns in [(0,), (1, 2)]]
     roomy, tight = (opened(model, X, room)[2] for room in (10**9, 200_000))
-    assert isinstance(roomy._whole, bitmaps.Bitmaps)
-    assert None in tight._whole.blocks
+    assert isinstance(roomy.whole, bitmaps.Bitmaps)
+    assert None in tight.whole.blocks
     np.testing.assert_array_equal(tight.predict(rows, changes).outputs, roomy.predict(rows, changes).outputs)
     with pytest.raises(Unsupported, match="memory budget"):
         opened(model, X, 50_000)

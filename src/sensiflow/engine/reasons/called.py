@@ -68,7 +68,9 @@ class Called:
                 some = np.arange(low, min(low + step, rows))
                 values[some], errors[some] = work(some)
         notes = ("The model's predictions vary from call to call, and so do its reasons.",) * self._varies
-        return Found(values, None if route == "all subsets" else errors, predictions, outcome.scale, route, notes)
+        return Found(
+            values, None if route == "all subsets" else errors, predictions, outcome.scale, route, notes
+        )
 
     def _over_subsets(
         self, background: Background, outcome: Outcome, predictions: Floats, rows: Positions
@@ -99,7 +101,12 @@ class Called:
         return np.stack([drawn, drawn[..., ::-1]], axis=2)
 
     def _along_orders(
-        self, background: Background, outcome: Outcome, predictions: Floats, orders: Positions, rows: Positions
+        self,
+        background: Background,
+        outcome: Outcome,
+        predictions: Floats,
+        orders: Positions,
+        rows: Positions,
     ) -> tuple[Floats, Floats]:
         """Turn each background row into the row a feature at a time. A feature gets the step that it makes."""
         donors, pairs, _, count = orders.shape

@@ -18,7 +18,7 @@ from sensiflow.engine.routes.methods import unbound
 from sensiflow.engine.routes.pipeline import PipelineRoute, open_pipeline
 from sensiflow.engine.routes.route import Budget, Change, Route, Unsupported
 from sensiflow.engine.routes.trees.tree_route import TreeRoute, open_trees
-from sensiflow.engine.routes.verification import Features, check, matches
+from sensiflow.engine.routes.verification import Features, check, require_match
 from sensiflow.models.wrappers import looked_through
 
 _SCALES: dict[str, Scale] = {"two_classes": "log-odds", "sigmoid": "log-odds", "exponential": "log"}
@@ -82,7 +82,9 @@ class Exact:
         from sensiflow.engine.reasons.symmetric import SymmetricRoute, as_forest
 
         assert isinstance(route, SymmetricRoute)
-        add_tree_reasons(*as_forest(route, self._feature_of, output, self._budget), 0, background, self._budget, values)
+        add_tree_reasons(
+            *as_forest(route, self._feature_of, output, self._budget), 0, background, self._budget, values
+        )
         return route.sums[output]
 
 
@@ -105,8 +107,7 @@ def _confirmed(route: Route, model: Model, table: Table) -> Floats:
     """The model's own outputs for the whole table, which the route's must match."""
     batches = np.array_split(np.arange(len(table)), -(-len(table) // _BATCH_ROWS))
     given = np.concatenate([model.call(table.build(rows)) for rows in batches])
-    if not matches(route, model, given, route.baseline):
-        raise Unsupported(f"the route '{route.name}' did not match the model's own predictions")
+    require_match(route, model, given, route.baseline)
     return model.outputs(given)
 
 
@@ -120,7 +121,9 @@ def _add_linear_reasons(
 ) -> None:
     """A column adds its weight times its distance from the background's mean."""
     matrix, columns = route.inputs.matrix, np.arange(len(feature_of))
-    weights = sparse.csr_array((route.weights[:, output], (columns, feature_of)), (len(columns), out.shape[1]))
+    weights = sparse.csr_array(
+        (route.weights[:, output], (columns, feature_of)), (len(columns), out.shape[1])
+    )
     usual = background.weight @ matrix[background.rows] @ weights
     for low in range(0, len(out), _BATCH_ROWS):
         some = slice(low, min(low + _BATCH_ROWS, len(out)))

@@ -47,7 +47,9 @@ def explain(model: Any, rows: Any, background: Any, *, sample_weight: Any = None
         model, background, sample_weight=sample_weight, settings=chosen.settings(chosen.background_rows)
     )
     explained = admit(model, rows, settings=chosen.settings(None))[1]
-    return find_reasons(estimator, explained, usual, chosen, rows.index if isinstance(rows, pd.DataFrame) else None)
+    return find_reasons(
+        estimator, explained, usual, chosen, rows.index if isinstance(rows, pd.DataFrame) else None
+    )
 
 
 explain.__signature__ = with_keywords(explain, ExplainOptions)  # type: ignore[attr-defined]
@@ -62,7 +64,9 @@ def find_reasons(
     groups: Any = options.settings(None).groups or {}
     features = choose_features(table.names, None, with_channels(groups, usual.channels))
     model = _understood(estimator, table, options)
-    method, outcome, background, found = _by_best_method(model, joined, _owners(features, table.names), options)
+    method, outcome, background, found = _by_best_method(
+        model, joined, _owners(features, table.names), options
+    )
 
     index = pd.RangeIndex(count) if index is None else index
     names = pd.Index([each.name for each in features], name="feature")
@@ -143,6 +147,8 @@ def _owners(features: Sequence[Feature], names: Sequence[str]) -> Positions:
     """By column, its feature."""
     columns = np.array([column for each in features for column in each.columns])
     if len(columns) > len(names):
-        shared = [names[column] for column in np.flatnonzero(np.bincount(columns) > 1)]
-        raise InputError(f"Several groups hold {listed(shared)}. Reasons add up only if each column is in one.")
+        shared = [names[column] for column in np.flatnonzero(np.bincount(columns) > 1).tolist()]
+        raise InputError(
+            f"Several groups hold {listed(shared)}. Reasons add up only if each column is in one."
+        )
     return np.arange(len(features)).repeat([len(each.columns) for each in features])[np.argsort(columns)]

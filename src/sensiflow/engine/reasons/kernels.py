@@ -13,10 +13,11 @@ So pairs of patterns are compared and never pairs of rows. A pattern with no par
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from sensiflow.engine.jit import called, compiled, inlined, u
 
+_lowest_bit: Any = numbers.trailing_zeros
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -154,7 +155,12 @@ def _pair_up(many: Any, few: Any, level: Any, clash: Any) -> Any:
 def _credit(rows: Any, usual: Any, level: Any, value: Any, features: Any, scratch: Any, out: Any) -> None:
     """Share out a leaf's value: first to the rows' patterns, a line of `gains` for each feature, then to the rows."""
     chances, clash, share, lost, gains, pattern_of = scratch
-    own, others, sizes, count = rows.patterns[level], usual.patterns[level], rows.sizes[level], rows.counts[level, 1]
+    own, others, sizes, count = (
+        rows.patterns[level],
+        usual.patterns[level],
+        rows.sizes[level],
+        rows.counts[level, 1],
+    )
     for at in range(len(features) * count):
         gains[at] = 0
     for at in range(count):
@@ -170,7 +176,7 @@ def _credit(rows: Any, usual: Any, level: Any, value: Any, features: Any, scratc
         for word in range(len(others)):
             bits = others[word, other]
             while bits:
-                line = gains[(64 * word + np.int64(trailing_zeros(bits))) * count :]
+                line = gains[(64 * word + np.int64(_lowest_bit(bits))) * count :]
                 for at in range(count):
                     line[at] += share[at] * part
                 bits &= bits - u(1)
@@ -233,6 +239,10 @@ def share_out(trees: Any, output: Any, rows: Any, usual: Any, walk: Any, scratch
                 _credit(rows, usual, level + 1, value, features[:known], scratch, out)
                 continue
             more_rows = rows.counts[level + 1, 1] > usual.counts[level + 1, 1]
-            if _pair_up(rows, usual, level + 1, scratch[1]) if more_rows else _pair_up(usual, rows, level + 1, scratch[1]):
+            if (
+                _pair_up(rows, usual, level + 1, scratch[1])
+                if more_rows
+                else _pair_up(usual, rows, level + 1, scratch[1])
+            ):
                 level += 1
                 path[level, 0], path[level, 1], path[level, 2] = node.child + child, 0, known

@@ -64,25 +64,25 @@ class LinearRoute(Route):
         self.response, self.batch_rows = model.response, inputs.matrix.shape[0]
         # The work comes in such short pieces that, on a small job, threads mostly wait for the interpreter.
         self.workers = budget.workers if budget.cells * weights.shape[1] > _OUTPUTS_WORTH_THREADS else 1
-        self._inputs, self._weights, self._link = inputs, weights, link
-        self._sums = _product(inputs.matrix, weights)
-        self._size = float(np.median(np.abs(self._sums)))
-        self.baseline = self._outputs(self._sums[np.newaxis, :, np.newaxis].copy())[0, :, 0]
+        self.inputs, self.weights, self.link = inputs, weights, link
+        self.sums = _product(inputs.matrix, weights)
+        self._size = float(np.median(np.abs(self.sums)))
+        self.baseline = self._outputs(self.sums[np.newaxis, :, np.newaxis].copy())[0, :, 0]
         self.call_cells = _CALL_OUTPUTS // len(self.baseline)
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
-        sums = np.empty((len(changes), len(self._sums), *changes[0].picks.shape))
+        sums = np.empty((len(changes), len(self.sums), *changes[0].picks.shape))
         for change, moved in zip(changes, sums, strict=True):
-            own, offered = self._inputs.of(change)
-            weights = self._weights[list(change.columns)]
+            own, offered = self.inputs.of(change)
+            weights = self.weights[list(change.columns)]
             before = _product(own, weights)
             after = before if offered is own else _product(offered, weights)
             np.subtract(after.take(change.picks, axis=1), before.take(rows, axis=1)[:, np.newaxis], out=moved)
-        sums += self._sums.take(rows, axis=1)[:, np.newaxis]
+        sums += self.sums.take(rows, axis=1)[:, np.newaxis]
         return Answer(self._outputs(sums), sums[:, 0].size)
 
     def _outputs(self, sums: Floats) -> Floats:
         # Cells that hold the same values reach their sum by different ways, and must still tie in a ranking.
         if self._size:
             round_to_grid(sums, self._size, 42)
-        return self._link(sums)
+        return self.link(sums)

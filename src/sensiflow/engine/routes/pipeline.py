@@ -126,20 +126,20 @@ class Front:
 
 class PipelineRoute(Route):
     def __init__(self, front: Front, inner: Route) -> None:
-        self._front, self._inner, self.reason = front, inner, inner.reason
+        self.front, self.inner, self.reason = front, inner, inner.reason
         self.name = f"pipeline + {inner.name.removeprefix('pipeline + ')}"
         self.response, self.baseline, self.workers = inner.response, inner.baseline, inner.workers
         self.batch_rows, self.call_cells = inner.batch_rows, inner.call_cells
         self.has_float32 = inner.has_float32
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
-        translated = self._front.translate(changes)
+        translated = self.front.translate(changes)
         reaching = [at for at, change in enumerate(translated) if change.columns]
         if len(reaching) == len(changes):
-            return self._inner.predict(rows, translated)
+            return self.inner.predict(rows, translated)
         outputs = self.unmoved(rows, changes)
         if not reaching:
             return Answer(outputs, 0)
-        answer = self._inner.predict(rows, [translated[at] for at in reaching])
+        answer = self.inner.predict(rows, [translated[at] for at in reaching])
         outputs[reaching] = answer.outputs
         return Answer(outputs, answer.predicted_rows)

@@ -3,8 +3,10 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.table import Edit, Table
@@ -45,7 +47,12 @@ def check(route: Route, model: Model, table: Table, features: Features, probe: P
         claimed.append(outputs[at][:, cells])
         start += len(cells)
     given = model.call(table.build(np.concatenate(batch), edits))
-    expected, found = model.outputs(given), np.concatenate(claimed, axis=1)
+    require_match(route, model, given, np.concatenate(claimed, axis=1))
+
+
+def require_match(route: Route, model: Model, given: NDArray[Any], found: Floats) -> None:
+    """`given` are the model's own predictions, and `found` the route's for the same rows."""
+    expected = model.outputs(given)
     if expected.shape == found.shape:
         digits = 2e-5 if given.dtype == np.float32 or route.has_float32 else 1e-9
         size = 1 if model.response == "probability" else np.abs(route.baseline).mean(axis=1, keepdims=True)

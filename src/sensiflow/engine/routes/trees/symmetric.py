@@ -46,19 +46,19 @@ class SymmetricRoute(Route):
         if _FILE_COPIES * len(data) > budget.room:
             raise Unsupported("a copy of the trees does not fit in the memory budget")
         file = read_file(data, len(table.names))
-        self._trees, self._lookups = file.trees, file.lookups
+        self.trees, self._lookups = file.trees, file.lookups
         values, ends = file.trees.values, file.lookups.ends
         scale, bias = booster.get_scale_and_bias()
         values *= scale
         # On this grid every sum of leaves is exact. So cells that reach the same leaves tie, as in the model.
         round_to_grid(values, 4 * len(file.trees.first_leaf) * np.abs(values).max(), 51)
-        self._link = Link(_function(model), np.zeros(len(values)) + (bias or 0))
+        self.link = Link(_function(model), np.zeros(len(values)) + (bias or 0))
 
         self._columns, self._slots = len(table.names), int(ends[-1, 2])
         self._table_of_part, self._table_of_statistic = (
             np.repeat(np.arange(len(ends) - 1), np.diff(ends[:, at])) for at in (0, 2)
         )
-        everything = self._reach(range(self._columns))
+        everything = self.reach(range(self._columns))
         self._used = set(everything[0].tolist())
         row_bytes = 4 * self._columns + 2 * len(file.trees.first_leaf)
         scratch_bytes = 4 * kernels.CELLS * self._slots * self.workers
@@ -66,14 +66,14 @@ class SymmetricRoute(Route):
             raise Unsupported("a coded copy of the table, with its leaves, does not fit in the memory budget")
         self._coding = CatBoostCoding(file)
         self._x = self._coded_table(table)
-        self._leaves = np.zeros((len(file.trees.first_leaf), len(table)), np.uint16)
-        self._sums = self._settle(everything)
-        self.baseline = self._link.of_table(self._sums)
+        self.leaves = np.zeros((len(file.trees.first_leaf), len(table)), np.uint16)
+        self.sums = self._settle(everything)
+        self.baseline = self.link.of_table(self.sums)
         self.batch_rows, self.call_cells = len(table), _CALL_OUTPUTS // len(self.baseline)
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
-        sums = np.empty((len(changes), len(self._sums), *changes[0].picks.shape))
-        sums[:] = self._sums[:, np.newaxis, rows]
+        sums = np.empty((len(changes), len(self.sums), *changes[0].picks.shape))
+        sums[:] = self.sums[:, np.newaxis, rows]
         rows, scratch = np.require(rows, np.int64, ("C", "W")), self._scratch()
         cells, cell_of = np.empty((2, sums[0, 0].size), np.int64), np.empty(sums.shape[2:], np.int64)
         for each, out in zip(changes, sums, strict=True):
@@ -86,19 +86,19 @@ class SymmetricRoute(Route):
             change = slots, pool, slots if each.values is None else used
             picks = np.require(each.picks, np.int64, ("C", "W"))
             count = kernels.distinct(self._x, rows, change, picks, cells, cell_of)
-            moves = self._moves(self._reach(slots), change, cells[:, :count].copy(), scratch)
+            moves = self._moves(self.reach(slots), change, cells[:, :count].copy(), scratch)
             out += moves.take(cell_of, axis=1)
-        return Answer(self._link(sums), sums[:, 0].size)
+        return Answer(self.link(sums), sums[:, 0].size)
 
     def _moves(self, reach: Reach, change: Any, cells: Positions, scratch: Any) -> Floats:
         """For each cell, and then zeros for the draws that have none."""
-        moves = np.zeros((len(self._trees.values), cells.shape[1] + 1))
-        model = tuple(self._trees), tuple(self._lookups)
-        kernels.perturb(*model, self._x, self._leaves, reach, change, cells, moves, scratch)
+        moves = np.zeros((len(self.trees.values), cells.shape[1] + 1))
+        model = tuple(self.trees), tuple(self._lookups)
+        kernels.perturb(*model, self._x, self.leaves, reach, change, cells, moves, scratch)
         return moves
 
-    def _reach(self, columns: Any) -> Reach:
-        asked, parts = self._trees.questions[:, 0], self._lookups.parts[:, 0]
+    def reach(self, columns: Any) -> Reach:
+        asked, parts = self.trees.questions[:, 0], self._lookups.parts[:, 0]
         changed, tables = np.zeros(self._slots, bool), np.zeros(len(self._lookups.ends) - 1, bool)
         changed[columns] = True
         tables[self._table_of_part[changed[parts]]] = True
@@ -119,7 +119,7 @@ class SymmetricRoute(Route):
         count = self._x.shape[1]
         threads = min(self.workers, 1 + count // kernels.CELLS)
         moved = each_in_threads(moves, np.array_split(np.arange(count), threads), threads)
-        return np.hstack(moved) + self._trees.values[:, self._trees.first_leaf].sum(axis=1, keepdims=True)
+        return np.hstack(moved) + self.trees.values[:, self.trees.first_leaf].sum(axis=1, keepdims=True)
 
     def _scratch(self) -> tuple[NDArray[Any], ...]:
         cells = kernels.CELLS

@@ -68,24 +68,24 @@ class TreeRoute(Route):
         from sensiflow.engine.routes.trees.forest import Forest
 
         self.response, self.workers = model.response, budget.workers
-        self._link, self._coding = ensemble.link, ensemble.coding
+        self.link, self._coding = ensemble.link, ensemble.coding
         self._room = budget.room - sum(
             len(part.left) * 16 + part.value.nbytes // 2 for part in ensemble.parts
         )
         if self._room <= 0:
             raise Unsupported("a packed copy of the trees does not fit in the memory budget")
-        self._forest = Forest(ensemble, len(table.names), budget.workers)
-        self._numbers = self._forest.number[1:].tolist()
-        self._room -= 4 * len(table) * (len(self._forest.columns) + 1)
+        self.forest = Forest(ensemble, len(table.names), budget.workers)
+        self._numbers = self.forest.number[1:].tolist()
+        self._room -= 4 * len(table) * (len(self.forest.columns) + 1)
         if self._room <= 0:
             raise Unsupported("a float32 copy of the table does not fit in the memory budget")
-        self._x = self._coded_table(table)
-        self._questions = questions_of(self._forest, len(table), self._room // 2, self.workers)
-        self._whole = self._indexed(self._x, self._room * 3 // 4, self.workers)
+        self.x = self._coded_table(table)
+        self._questions = questions_of(self.forest, len(table), self._room // 2, self.workers)
+        self.whole = self._indexed(self.x, self._room * 3 // 4, self.workers)
         self._part: tuple[bytes, Index | Bitmaps] | None = None
         self._indexing = threading.Lock()
-        self.baseline = self._link.of_table(self._whole.sums)
-        self.batch_rows = min(self._whole.block_rows, len(table))
+        self.baseline = self.link.of_table(self.whole.sums)
+        self.batch_rows = min(self.whole.block_rows, len(table))
         self.call_cells = _CALL_OUTPUTS // len(self.baseline)
         # Features in one call share each block's way into the cache.
         if not self._questions and len(table) > 8 * self.batch_rows:
@@ -93,25 +93,25 @@ class TreeRoute(Route):
 
     def predict(self, rows: Positions, changes: Sequence[Change]) -> Answer:
         index = self._index(rows)
-        sums = np.empty((len(changes), self._forest.outputs, *changes[0].picks.shape))
+        sums = np.empty((len(changes), self.forest.outputs, *changes[0].picks.shape))
         start = 0
         for _, alike in groupby(changes, lambda each: id(each.picks if each.values is None else each)):
             some = list(alike)
             features = [[self._numbers[c] for c in each.columns if self._numbers[c]] for each in some]
-            pool, sources = self._x, np.array([c for each in features for c in each], np.int64)
+            pool, sources = self.x, np.array([c for each in features for c in each], np.int64)
             if (values := some[0].values) is not None:
                 pool = self._coded(some[0].columns, values)
                 sources = np.tile(np.arange(len(pool)), len(some))
             index.perturb(features, pool, sources, some[0].picks, sums[start : start + len(some)])
             start += len(some)
-        return Answer(self._link(sums), sums[:, 0].size)
+        return Answer(self.link(sums), sums[:, 0].size)
 
     def _index(self, rows: Positions) -> "Index | Bitmaps":
-        if len(rows) == self._x.shape[1]:
-            return self._whole
+        if len(rows) == self.x.shape[1]:
+            return self.whole
         with self._indexing:
             if self._part is None or self._part[0] != rows.tobytes():
-                index = self._indexed(self._x.take(rows, axis=1), self._room // 4)
+                index = self._indexed(self.x.take(rows, axis=1), self._room // 4)
                 self._part = rows.tobytes(), index
             return self._part[1]
 
@@ -121,7 +121,7 @@ class TreeRoute(Route):
 
         if self._questions:
             return Bitmaps(self._questions, x)
-        return Index(self._forest, x, room, self.workers, threads)
+        return Index(self.forest, x, room, self.workers, threads)
 
     def _coded(self, columns: Sequence[int], values: Sequence[Column]) -> Floats:
         """The columns that some tree splits on. The model may refuse a value in the others too."""
@@ -130,10 +130,10 @@ class TreeRoute(Route):
         return coded if all(used) else coded[used]
 
     def _coded_table(self, table: Table) -> Floats:
-        x = np.zeros((len(self._forest.columns) + 1, len(table)), np.float32)
+        x = np.zeros((len(self.forest.columns) + 1, len(table)), np.float32)
         columns: Sequence[int] = range(len(table.names))
         if table.is_sparse:
-            columns = self._forest.columns.tolist()
+            columns = self.forest.columns.tolist()
             require_finite(table.data.data, self._coding.takes_nan)
         filled = 1
         for start in range(0, len(columns), _CODED_COLUMNS):
