@@ -137,8 +137,8 @@ class Called:
         return background.weight @ by_pair.mean(axis=2), np.sqrt(variance)
 
     def _differing(self, rows: Positions, donors: Positions) -> NDArray[np.bool_]:
-        """Shaped (rows, donors, features). A feature in which two rows agree needs no prediction."""
-        differs = np.zeros((len(rows), len(donors), self._features), bool)
+        """Shaped (rows, donors, features). A feature in which two rows agree makes no step, unless the model varies."""
+        differs = np.full((len(rows), len(donors), self._features), self._varies)
         table, both = self._table, np.concatenate([rows, donors])
         held = np.unique(table.data[both].indices) if table.is_sparse else range(len(table.names))
         for column in held:

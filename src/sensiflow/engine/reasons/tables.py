@@ -112,6 +112,8 @@ def _stacked(rows: Any, background: Any) -> Any:
             rows.isetitem(at, column.astype(object).astype(wider.dtype).array)
         elif column.isna().all():
             rows.isetitem(at, background.iloc[:0, at].reset_index(drop=True).reindex(range(len(rows))).array)
+        elif own.kind == "f" and usual.kind in "iu" and (column % 1 == 0).all():
+            rows.isetitem(at, column.astype(np.int64).array)  # A row that is taken as a series has one type.
         elif own == np.dtype(object):
             rows.isetitem(at, column.infer_objects().array)
     return pd.concat([rows, background])
