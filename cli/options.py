@@ -35,12 +35,22 @@ def _metric(words: list[str]) -> str | list[str]:
     return names[0] if len(names) == 1 else names
 
 
-def _groups(words: list[str]) -> str | dict[str, list[str]]:
+def read_groups(words: list[str]) -> str | dict[str, list[str]]:
     if words == ["auto"]:
         return "auto"
     return {
         name: columns.split(",")
         for name, columns in _pairs(words, "--groups takes auto, or NAME=COLUMN,COLUMN")
+    }
+
+
+def _segments(words: list[str]) -> list[str] | dict[str, object]:
+    if not any("=" in word for word in words):
+        return _names(words)
+    parts = [word.partition("=") for word in words]
+    return {
+        name: by or "auto" if by in ("", "auto", "values") else [*map(_number_or_word, by.split(","))]
+        for name, _, by in parts
     }
 
 
@@ -67,24 +77,26 @@ def _number_or_word(word: str) -> object:
     return word
 
 
-def _flattened(title: str, place: int) -> Parameter:
+def flattened(title: str, place: int) -> Parameter:
     return Parameter(name="*", group=Group(title, sort_key=place))
 
 
-_CountOrAll = Annotated[int | Literal["all"] | None, Parameter(converter=_count_or_all, metavar="N|all")]
+CountOrAll = Annotated[int | Literal["all"] | None, Parameter(converter=_count_or_all, metavar="N|all")]
 _Words = list[str] | None
 _FAST = {"yes": True, "no": False, "always": "always"}
 
 
-@_flattened("Measuring", 4)
+@flattened("Measuring", 4)
 @dataclass(frozen=True, kw_only=True)
 class Measuring(Settings):
     fill: Annotated[_Words, Parameter(metavar="FILL|COLUMN=VALUE")] = None
     metric: Annotated[_Words, Parameter(metavar="NAME")] = None  # type: ignore[assignment]
-    rows: _CountOrAll = Settings.rows  # type: ignore[assignment]
-    top: _CountOrAll = Settings.top  # type: ignore[assignment]
+    rows: CountOrAll = Settings.rows  # type: ignore[assignment]
+    top: CountOrAll = Settings.top  # type: ignore[assignment]
     features: Annotated[_Words, Parameter(metavar="A,B")] = None  # type: ignore[assignment]
     groups: Annotated[_Words, Parameter(metavar="auto|NAME=A,B")] = None  # type: ignore[assignment]
+    segments: Annotated[_Words, Parameter(metavar="A,B|A=EDGE,EDGE")] = None  # type: ignore[assignment]
+    interactions: Annotated[int | None, Parameter(metavar="N")] = None
     memory: str | None = None
     fast: Literal["yes", "no", "always"] = "yes"  # type: ignore[assignment]
 
@@ -102,7 +114,8 @@ class Measuring(Settings):
             "fill": _fill,
             "metric": _metric,
             "features": _names,
-            "groups": _groups,
+            "groups": read_groups,
+            "segments": _segments,
             "fast": _FAST.get,
         }
         for name, read in readers.items():
@@ -111,13 +124,13 @@ class Measuring(Settings):
         super().__post_init__()
 
 
-@_flattened("Reading the table", 5)
+@flattened("Reading the table", 5)
 @dataclass(frozen=True, kw_only=True)
 class Reading(ReadOptions):
     labels: str | None = None
 
 
-@_flattened("The window", 3)
+@flattened("The window", 3)
 @dataclass(frozen=True, kw_only=True)
 class Spanning(Span):
     start: str | None = None
@@ -166,7 +179,7 @@ class Measured:
         return vars(self.span) | self.settings.keywords() | vars(self.reading)
 
 
-@_flattened("The monitor", 2)
+@flattened("The monitor", 2)
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Recorded(RunOptions):
     """The options of every command that records a run."""

@@ -8,9 +8,25 @@ from sensiflow.report.documents import as_json, of_check
 from sensiflow.result import Figures, Result
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from sensiflow.runs.outcomes import Audited
 
-_OF_A_RESULT = ("scores", "train_scores", "notes", "groups", "curves", "task", "settings", "plan", "timings")
+_OF_A_RESULT = (
+    "scores",
+    "train_scores",
+    "notes",
+    "groups",
+    "curves",
+    "task",
+    "settings",
+    "plan",
+    "timings",
+    "cuts",
+    "interaction_scale",
+    "pair_curves",
+)
+_TABLES = ("segments", "interactions")
 
 
 def print_json(document: dict[str, Any]) -> None:
@@ -27,7 +43,12 @@ def of_result(result: Result | None) -> dict[str, Any]:
         "train": result and result.train,
         "metrics": {name: _of_metric(each) for name, each in result.by_metric.items()} if result else {},
         **{name: getattr(result, name, None) for name in _OF_A_RESULT},
+        **{name: _rows(getattr(result, name, None)) for name in _TABLES},
     }
+
+
+def _rows(table: "pd.DataFrame | None") -> list[Any] | None:
+    return None if table is None else table.to_dict("records")
 
 
 def _of_metric(figures: Figures) -> dict[str, Any]:

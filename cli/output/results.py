@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.measure import Measurement
-from rich.table import Column, Table
 from rich.text import Text
 
+from sensiflow.cli.output.analyses import show_interactions, show_segments
+from sensiflow.cli.output.tables import table
 from sensiflow.cli.output.terminal import STYLES, console, literal, say, show
 from sensiflow.drawing import words
 from sensiflow.report import headlines, score_sheets
@@ -39,17 +40,6 @@ class Bar:
         yield Text("#" * whole if options.ascii_only else "█" * whole + _EIGHTHS[rest].strip(), "blue")
 
 
-def table(*headers: str) -> Table:
-    """A header that starts with `>` is of numbers. Only names and sentences give way on a narrow screen."""
-    columns = [
-        Column(each[1:], justify="right", no_wrap=True)
-        if each.startswith(">")
-        else Column(each, overflow="fold")
-        for each in headers
-    ]
-    return Table(*columns, box=None, header_style="dim", pad_edge=False)
-
-
 def show_result(result: Result, check: "Check | None" = None) -> None:
     """A gate is asked for its verdict, so that comes first."""
     if check and check.comparison:
@@ -60,7 +50,9 @@ def show_result(result: Result, check: "Check | None" = None) -> None:
     if result.further_metrics:
         _show_metrics(result)
         say()
-    _show_findings(result)
+    show_segments(result)
+    show_interactions(result)
+    _show_findings(result, check)
     if check and check.comparison:
         if console().is_terminal:  # The tables have scrolled the verdict off the screen.
             say()
@@ -135,8 +127,8 @@ def say_all(lines: Iterable[str], style: str = "") -> None:
         say(line, style)
 
 
-def _show_findings(result: Result) -> None:
-    for finding in result.findings:
+def _show_findings(result: Result, check: "Check | None") -> None:
+    for finding in headlines.findings(result, check):
         title, tone = words.FINDINGS[finding.kind]
         say(f"{title}: {finding.message}", STYLES[tone])
     say_all([*result.notes, _method(result)], "dim")

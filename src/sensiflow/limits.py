@@ -9,6 +9,9 @@ ORDERS = 1_000_000
 CELL_CHARACTERS = 1_000_000
 LINE_CHARACTERS = 20_000_000
 WINDOWS = 50_000
+SEGMENT_COLUMNS = 20
+BAND_EDGES = 48
+INTERACTING = 100
 
 
 def refuse_past(limit: int, found: int, what: str) -> None:

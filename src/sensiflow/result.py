@@ -1,11 +1,14 @@
 """What a measurement returns. It holds statistics only, never data rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from sensiflow.options.settings import Settings
+from sensiflow.errors import InputError
+from sensiflow.options.settings import Cutting, Settings
+from sensiflow.pair_curve import PairCurve
 from sensiflow.result_parts import Curve, Finding, Plan, Profile, Scores, Summary
 
 if TYPE_CHECKING:
@@ -21,6 +24,17 @@ LABEL_COLUMNS = (
     *("importance", "importance_std", "importance_low", "importance_high"),
     *("ratio", "ratio_std", "importance_se"),
 )
+SEGMENT_COLUMNS = ("column", "value", "rows", "part", "feature", "share", "share_low", "share_high", "stage")
+SEGMENT_LABEL_COLUMNS = (
+    "importance",
+    "importance_low",
+    "importance_high",
+    "score",
+    "score_low",
+    "score_high",
+)
+OF_A_SEGMENT = ("column", "value", "rows", "part", "score", "score_low", "score_high")
+"""The columns that are the same for all of a segment's features."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +90,25 @@ class Result:
     """The first metric's key in `metrics`, where that is not `settings.metric`."""
     further_metrics: dict[str, Figures] = field(default_factory=dict)
     """Those after the first."""
+    segments: pd.DataFrame | None = None
+    """A row per segment and feature: `SEGMENT_COLUMNS`, and with labels `SEGMENT_LABEL_COLUMNS`. None unless
+    `segments` was set."""
+    cuts: dict[str, Cutting] = field(default_factory=dict)
+    """How each column was cut into segments. Pass it as `segments` to cut other rows alike."""
+    interactions: pd.DataFrame | None = None
+    """A row per pair of leaders, strongest first: first, second, strength, strength_low and strength_high. None
+    unless `interactions` was set."""
+    interaction_scale: str | None = None
+    """A strength is in percent of the variance of this, such as log-odds."""
+    pair_curves: tuple[PairCurve, ...] = ()
+    """Of the strongest pairs."""
+
+    @property
+    def segment_scores(self) -> pd.DataFrame | None:
+        """A row per segment, with its size and, with labels, its score."""
+        if self.segments is None:
+            return None
+        return self.segments.filter(OF_A_SEGMENT).iloc[:: len(self.table)].reset_index(drop=True)
 
     @property
     def by_metric(self) -> dict[str, Figures]:
@@ -94,6 +127,28 @@ class Result:
 
         return share_chart(self)
 
+    def plot_segments(self) -> "TopLevelMixin":
+        """The leading shares in each segment, in a chart for each column."""
+        from sensiflow.drawing.legend import one_under_another
+        from sensiflow.drawing.segment_charts import segment_chart
+
+        if self.segments is None or self.segments.empty:
+            raise InputError("The result has no segments. Name their columns, as in segments=['region'].")
+        return one_under_another(
+            [segment_chart(self.segments, column) for column in self.segments["column"].unique()]
+        )
+
+    def plot_interactions(self) -> "TopLevelMixin":
+        """The two-way curves of the strongest pairs."""
+        from sensiflow.drawing.legend import one_under_another
+        from sensiflow.drawing.pair_charts import pair_chart
+
+        if not self.pair_curves:
+            raise InputError(
+                "The result has no two-way curves. They need interactions=N, curves=True, and a pair that interacts."
+            )
+        return one_under_another([pair_chart(curve) for curve in self.pair_curves])
+
     def _repr_html_(self) -> str:
         from sensiflow.drawing.notebook import notebook_html
 
@@ -103,6 +158,24 @@ class Result:
         shown = self.table.filter(["share", "share_low", "share_high", "stage", "importance", "ratio"])
         more = [f"and {len(shown) - 10:,} more features"] if len(shown) > 10 else []
         messages = [finding.message for finding in self.findings]
-        return "\n".join(
-            [shown.head(10).to_string(float_format="{:.3g}".format), *more, *messages, *self.notes]
-        )
+        return "\n".join([_as_text(shown.head(10)), *more, *self._analyses(), *messages, *self.notes])
+
+    def _analyses(self) -> Iterator[str]:
+        if self.segments is not None and len(self.segments):
+            segments = self.segments.groupby(["column", "value"], sort=False)
+            shown = segments.first().filter(["rows", "score"])
+            yield "\n" + _as_text(shown.assign(leaders=[leaders_in(each) for _, each in segments]))
+        if self.interactions is not None and len(self.interactions):
+            yield "\n" + _as_text(self.interactions.set_index(["first", "second"]).head())
+
+
+def leaders_in(segment: pd.DataFrame) -> str:
+    """The first three of one segment's rows, in words."""
+    leaders = segment[segment["share"] >= 0.5].head(3)
+    return ", ".join(
+        f"{name} {share:.0f}%" for name, share in zip(leaders["feature"], leaders["share"], strict=True)
+    )
+
+
+def _as_text(table: pd.DataFrame) -> str:
+    return table.to_string(float_format="{:.3g}".format)

@@ -17,7 +17,7 @@ from sensiflow.data.beside import per_row, weights, with_further_targets
 from sensiflow.data.categories import check_categories
 from sensiflow.data.dataset import Dataset
 from sensiflow.data.header import Header
-from sensiflow.data.label_spelling import classes_of, most_classes, number, respell
+from sensiflow.data.label_spelling import classes_of, label_array, most_classes, number, respell
 from sensiflow.data.others import with_few_values, worth_keeping
 from sensiflow.data.pairing import order_by_index, refuse_mispaired
 from sensiflow.data.pool import Pool, keeps_units, pool_size
@@ -25,7 +25,7 @@ from sensiflow.data.sequences import unfolded
 from sensiflow.errors import InputError, listed
 from sensiflow.models.adapting import with_signature
 from sensiflow.models.signature import Signature
-from sensiflow.options.settings import Settings
+from sensiflow.options.settings import SEGMENT, Settings
 
 _CHUNK_ROWS = 500_000
 
@@ -57,10 +57,14 @@ def admit(
     labels = None if y is None else per_row(y, rows, "y", "labels", wide=True)
     if labels is not None and labels.ndim == 1 and (classes := classes_of(estimator)) is not None:
         labels = respell(labels, classes)
+    whole, X = X, _without_segments(X, signature, settings)
     estimator, dataset = (
         unfolded(estimator, X) if X.ndim == 3 else (estimator, _match(X, signature, estimator))
     )
     columns = dict(beside or {})
+    for name in settings.segment_names if isinstance(whole, pd.DataFrame) else ():
+        if name not in dataset.names and SEGMENT + name not in columns:
+            columns[SEGMENT + name] = label_array(whole.iloc[:, _header(whole).require(name, "segments")])
     if sample_weight is not None:
         columns["weight"] = weights(per_row(sample_weight, rows, "sample_weight", "weights"))
     for role, values in {"unit": unit, "offset": offset, "exposure": exposure}.items():
@@ -177,6 +181,16 @@ def _match(X: Any, signature: Signature, estimator: Any) -> Dataset:
     if match.names != tuple(header.names[at] for at in match.positions):
         X = X.set_axis(list(match.names), axis=1)
     return Dataset(X, match.names, notes=match.notes)
+
+
+def _without_segments(X: Any, signature: Signature, settings: Settings) -> Any:
+    """A model that takes columns by position, and fewer than there are, does not get those of the segments."""
+    if settings.segments and isinstance(X, pd.DataFrame) and signature.names is None:
+        extra = X.shape[1] - (signature.width or X.shape[1])
+        named = [at for at, name in enumerate(_header(X).names) if name in settings.segment_names]
+        if extra > 0:
+            return X.iloc[:, [at for at in range(X.shape[1]) if at not in named[-extra:]]]
+    return X
 
 
 def _header(X: pd.DataFrame) -> Header:

@@ -40,7 +40,11 @@ class InMemory(Reader):
         self._frame = (frame.reset_index(in_index) if in_index else frame).reset_index(drop=True)
         header = Header([str(name) for name in self._frame.columns], "The table")
         self.roles = assign_roles(
-            header, self._signature, options, named=not isinstance(frame.columns, pd.RangeIndex)
+            header,
+            self._signature,
+            options,
+            not isinstance(frame.columns, pd.RangeIndex),
+            settings.segment_names,
         )
         self._labels = read_labels(options)
         self._check_count(self._labels, len(frame))
@@ -70,7 +74,8 @@ class InMemory(Reader):
 
     def check_pairing(self, y: Any, index: pd.Index) -> None:
         """Refuse labels that were given beside the table, which had this index, in another order than its rows."""
-        admit(self._model, self._X.set_axis(index), y, settings=self._settings, signature=self._signature)
+        settings = replace(self._settings, segments=None)
+        admit(self._model, self._X.set_axis(index), y, settings=settings, signature=self._signature)
 
     def rows(self, chunks: Iterable[pd.DataFrame], strict: bool) -> tuple[Any, Dataset | None]:
         chosen = np.concatenate([np.empty(0, np.intp), *(chunk.index for chunk in chunks)])

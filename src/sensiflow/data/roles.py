@@ -1,6 +1,7 @@
 """Which of a table's columns are the model's, and which hold labels, keys, weights, units and times."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sensiflow import limits
@@ -9,6 +10,7 @@ from sensiflow.data.header import NAMELESS, Header, Match
 from sensiflow.errors import InputError, listed
 from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ROLES, ReadOptions
+from sensiflow.options.settings import SEGMENT
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,13 @@ class Roles:
         return sorted({*self.features.positions, *(at for at in others if at is not None)})
 
 
-def assign_roles(header: Header, signature: Signature, options: ReadOptions, named: bool = True) -> Roles:
+def assign_roles(
+    header: Header,
+    signature: Signature,
+    options: ReadOptions,
+    named: bool = True,
+    segments: Sequence[str] = (),
+) -> Roles:
     """`named` is False for a table with no header, whose columns must be the model's in order."""
     limits.refuse_past(limits.COLUMNS, len(header.names), "columns")
     given = {role: getattr(options, role) for role in ROLES}
@@ -50,6 +58,8 @@ def assign_roles(header: Header, signature: Signature, options: ReadOptions, nam
     key_places = [_place(header, name, "labels-key", named) for name in keys]
     aside |= {*key_places, *_of_the_labels(header, options)}
     by_name = named and signature.names
+    if not by_name and signature.width and (extra := len(header.names) - len(aside) - signature.width) > 0:
+        aside |= set(sorted({at for at in map(header.find, segments) if at is not None} - aside)[-extra:])
     features = header.match(signature, aside) if by_name else _by_position(header, signature, aside, places)
     for role, at in places.items():
         if role.startswith("target") and at in features.positions:
@@ -58,6 +68,9 @@ def assign_roles(header: Header, signature: Signature, options: ReadOptions, nam
         raise InputError(f"{header.table} has no columns left for the model.")
     target, time = places.pop("target"), places.pop("time")
     beside = {role: at for role, at in places.items() if at is not None}
+    beside |= {
+        SEGMENT + name: header.require(name, "--segments") for name in segments if name not in features.names
+    }
     return Roles(features, target, time, beside, header.spare(features, aside), key_places)
 
 

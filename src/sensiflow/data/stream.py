@@ -26,7 +26,7 @@ from sensiflow.data.sources.source import Selection, Source
 from sensiflow.errors import InputError, listed
 from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
-from sensiflow.options.settings import Settings
+from sensiflow.options.settings import SEGMENT, Settings
 
 _LABELS = -1
 
@@ -51,14 +51,18 @@ class Stream(Reader):
         self.table, self._estimator, self._signature = table, estimator, signature
         self.name = table.name
         self._options, self._settings, self._labels = options, settings, labels
-        self.roles = assign_roles(Header(table.columns, table.name), signature, options, table.named)
+        self.roles = assign_roles(
+            Header(table.columns, table.name), signature, options, table.named, settings.segment_names
+        )
         self._target = self.roles.target if labels is None else _LABELS
         self._classes = None if self.roles.has_several_targets else classes_of(estimator)
         features = self.roles.features
         self._positions = dict(zip(features.names, features.positions, strict=True))
         places = {at: self._positions[name] for at, name in signature.by_name(features.names).items()}
         self._numbers = {places[at] for at in signature.numbers if at in places}
-        self._numbers |= {at for role, at in self.roles.beside.items() if role != "unit"}
+        self._numbers |= {
+            at for role, at in self.roles.beside.items() if role != "unit" and not role.startswith(SEGMENT)
+        }
         if self.roles.target is not None and (self.roles.has_several_targets or not most_classes(estimator)):
             self._numbers.add(self.roles.target)
         self._texts: dict[int, list[Any]] = {places[at]: [] for at in signature.texts if at in places}
@@ -119,10 +123,11 @@ class Stream(Reader):
         return polars_if_needed(self._estimator, dataset.X), dataset
 
     def _worth_reading(self) -> list[int]:
-        if not self.roles.spare:
+        spare = [at for at in self.roles.spare if at not in self.roles.beside.values()]
+        if not spare:
             return []
-        with self.table.first_rows(list(self.roles.spare)) as first_values:
-            return worth_reading(self.roles.spare, first_values)
+        with self.table.first_rows(spare) as first_values:
+            return worth_reading(spare, first_values)
 
     @property
     def _selection(self) -> Selection:

@@ -1,6 +1,7 @@
 """The whole measurement in one call."""
 
 import sys
+from dataclasses import replace
 from typing import Any
 
 from sensiflow.data.checks import admit
@@ -55,7 +56,7 @@ def measure(
         exposure=exposure,
         settings=settings,
     )
-    training = None if train is None else admit(model, *train, settings=settings)[1]
+    training = None if train is None else admit(model, *train, settings=replace(settings, segments=None))[1]
     try:
         return Chain().measure(estimator, dataset, settings, training)[0]
     except InputError as error:

@@ -10,7 +10,10 @@ from sensiflow.engine.analyses.correlated import LEADERS, measure_jointly
 from sensiflow.engine.analyses.curves import CURVES, draw_curves
 from sensiflow.engine.analyses.findings import FINDINGS, Evidence
 from sensiflow.engine.analyses.fold import Fold, normalize
+from sensiflow.engine.analyses.interactions import measure_interactions
+from sensiflow.engine.analyses.pair_curves import draw_pair_curves
 from sensiflow.engine.analyses.screening import contenders, to_screen
+from sensiflow.engine.analyses.segment_findings import segment_findings
 from sensiflow.engine.analyses.sensitivity import Tally, tally
 from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job, calibrate
@@ -18,6 +21,7 @@ from sensiflow.engine.sampling.sample import Sample, subsample
 from sensiflow.engine.timings import Timings
 from sensiflow.models.fingerprint import digest
 from sensiflow.options.settings import Settings
+from sensiflow.pair_curve import PairCurve
 from sensiflow.result import Result
 from sensiflow.result_parts import Plan
 
@@ -36,7 +40,9 @@ def screen(job: Job, keep: Collection[str], executor: Executor) -> Tally | None:
     if not features:
         return None
     columns = [each.columns for each in features]
-    found = tally(job, columns, job.sample.settings.screen_rows, executor, "screen", every_metric=True)
+    found = tally(
+        job, columns, job.sample.settings.screen_rows, executor, "screen", every_metric=True, by_segment=True
+    )
     return replace(found, kept=frozenset(each.columns for each in features if each.name in keep))
 
 
@@ -47,19 +53,28 @@ def refine(job: Job, screened: Tally | None, executor: Executor) -> Tally:
         set(screened.features).difference(contenders(screened, sample.settings.top or 1)) if screened else ()
     )
     features = [feature.columns for feature in sample.features if feature.columns not in dropped]
-    return tally(job, features, len(sample.table), executor, "refine", every_metric=True)
+    return tally(job, features, len(sample.table), executor, "refine", every_metric=True, by_segment=True)
 
 
 def explain(job: Job, test: Fold, train: Fold | None, executor: Executor) -> Result:
-    """Add the curves and the findings."""
+    """Add the curves, the interactions and the findings."""
     sample, route, timings = job.sample, job.route, Timings()
     by_name = {feature.name: feature for feature in sample.features}
     leaders = [by_name[name] for name in test.table.index[test.table["share"].to_numpy() > 0]]
     with timings.of("curves"):
         curves = draw_curves(job, leaders[:CURVES], executor) if sample.settings.curves else {}
+    interactions, scale, pair_curves = None, None, tuple[PairCurve, ...]()
+    if count := sample.settings.interactions:
+        with timings.of("interactions"):
+            paired = [by_name[name] for name in test.table.index[:count]]
+            interactions, scale = measure_interactions(job, paired, executor)
+            pair_curves = (
+                draw_pair_curves(job, interactions, by_name, scale) if sample.settings.curves else ()
+            )
     with timings.of("findings"):
         evidence = Evidence(sample, test, train, measure_jointly(job, leaders[:LEADERS]))
         findings = tuple(finding for find in FINDINGS for finding in find(evidence))
+        findings += tuple(segment_findings(job, test))
     sample.confirm_model()
     identities = [fold.identity for fold in (test, train) if fold]
     names = sample.table.names
@@ -90,6 +105,11 @@ def explain(job: Job, test: Fold, train: Fold | None, executor: Executor) -> Res
         importances=test.first.importances,
         metric_alias=None if first == sample.metric.name else first,
         further_metrics={name: test.by_metric[name] for name in further},
+        segments=test.segment_table,
+        cuts={cut.column: cut.by for cut in sample.cuts},
+        interactions=interactions,
+        interaction_scale=scale,
+        pair_curves=pair_curves,
     )
 
 

@@ -14,19 +14,31 @@ from sqlalchemy import select
 
 from sensiflow.errors import InputError
 from sensiflow.files import replacing
+from sensiflow.result import SEGMENT_COLUMNS, SEGMENT_LABEL_COLUMNS
 from sensiflow.store.frames import frame
 from sensiflow.store.history import History
 from sensiflow.store.schema import FIGURES, features
+from sensiflow.store.segments import segments_of
 
 _BATCH_RUNS = 100
 _ABOUT = ["monitor", "run_id", "time", "window_start", "window_end", "version", "status", "verdict"]
+_OF_SEGMENTS = [*_ABOUT, *SEGMENT_COLUMNS, *SEGMENT_LABEL_COLUMNS]
+_TEXTS = ("monitor", "version", "feature", "column", "value")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def export(history: History, monitor: str, path: str | os.PathLike[str], *, last: int | None = None) -> Path:
-    """Write a `.csv` or `.json` file, whole or not at all."""
+def export(
+    history: History,
+    monitor: str,
+    path: str | os.PathLike[str],
+    *,
+    last: int | None = None,
+    segments: bool = False,
+) -> Path:
+    """Write a `.csv` or `.json` file, whole or not at all. With `segments`, it has their figures instead."""
     target = Path(path).expanduser()
-    write = {".csv": write_csv, ".json": write_json}.get(target.suffix.lower())
+    writers = (_segments_csv, _segments_json) if segments else (write_csv, write_json)
+    write = dict(zip((".csv", ".json"), writers, strict=True)).get(target.suffix.lower())
     if write is None:
         raise InputError(f"An export's name ends in .csv or .json, but it is '{target.name}'.")
     with replacing(target) as out:
@@ -58,6 +70,28 @@ def write_json(history: History, monitor: str, out: TextIO, *, last: int | None 
     out.write("\n]}\n")
 
 
+def _segments_csv(history: History, monitor: str, out: TextIO, *, last: int | None = None) -> None:
+    """A row per run, segment and feature."""
+    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_OF_SEGMENTS)
+    for table in _segments(history, monitor, last):
+        writer.writerows(_cells(_as_text(_inert(table))))
+
+
+def _segments_json(history: History, monitor: str, out: TextIO, *, last: int | None = None) -> None:
+    """One object: the monitor, and the rows that the CSV file has."""
+    out.write(f'{{"monitor": {json.dumps(monitor)}, "segments": [')
+    rows = (row for table in _segments(history, monitor, last) for row in records(table))
+    out.writelines(f"{',' if at else ''}\n{json.dumps(row)}" for at, row in enumerate(rows))
+    out.write("\n]}\n")
+
+
+def _segments(history: History, monitor: str, last: int | None) -> Iterator[pd.DataFrame]:
+    runs = history.runs(monitor, last=last)[_ABOUT]
+    for table in segments_of(history.database, runs["run_id"].tolist()):
+        yield runs.merge(table, on="run_id").reindex(columns=_OF_SEGMENTS)
+
+
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows for `json.dumps`: numbers unrounded, times in ISO 8601, and None for what is missing."""
     names = table.columns.tolist()
@@ -85,14 +119,10 @@ def _cells(table: pd.DataFrame) -> list[list[Any]]:
     return cells.tolist()
 
 
+def inert(text: str | None) -> str | None:
+    """A spreadsheet would run some cells as formulas, even in quotes. An apostrophe keeps them text."""
+    return f"'{text}" if text and (text.startswith(_FORMULA) or text.lstrip().startswith(_FORMULA)) else text
+
+
 def _inert(table: pd.DataFrame) -> pd.DataFrame:
-    """A spreadsheet would run these cells as formulas, even in quotes. An apostrophe keeps them text."""
-
-    def guard(text: str | None) -> str | None:
-        return (
-            f"'{text}" if text and (text.startswith(_FORMULA) or text.lstrip().startswith(_FORMULA)) else text
-        )
-
-    return table.assign(
-        **{name: table[name].map(guard) for name in ("monitor", "version", "feature") if name in table}
-    )
+    return table.assign(**{name: table[name].map(inert) for name in _TEXTS if name in table})

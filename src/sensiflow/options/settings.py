@@ -1,9 +1,10 @@
 """The one definition of a measurement's settings, for the function, commands, configuration and flows."""
 
+import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
 from sensiflow import limits
@@ -20,6 +21,10 @@ INHERITED = (
     *("repeats", "seed", "rows", "top", "screen_rows"),
 )
 MetricChoice = str | Callable[..., Any]
+Cutting = Literal["auto", "values"] | list[float]
+"""How a column becomes segments: as suits it, a segment for each value, or bands between these edges."""
+SEGMENT = "segment "
+"""With a column's name, the role of one that `segments` names and the model does not take."""
 FILLS = ("mean", "median", "mode", "zero", "nan", "new")
 
 
@@ -65,6 +70,13 @@ class Settings:
     groups: Literal["auto"] | dict[str, list[str | int]] | None = None
     """Columns to perturb together, by name, or auto to find them."""
 
+    segments: list[str | int] | dict[str, Cutting] | None = None
+    """Also measure within each value or band of these columns, which the model need not take.
+    A column may be given its bands' edges, or values for a segment for each number."""
+
+    interactions: int | None = None
+    """Measure how strongly each pair of so many leaders acts together."""
+
     memory: str | int | None = None
     """The budget for all processes together, such as 2GB. By default, what is free."""
 
@@ -100,8 +112,20 @@ class Settings:
             object.__setattr__(self, "groups", {str(k): _names(v) for k, v in self.groups.items()})
         elif self.groups not in (None, "auto"):
             raise InputError("groups must be 'auto' or a mapping of names to lists of columns.")
+        if self.segments is not None:
+            object.__setattr__(self, "segments", _segments(self.segments) or None)
+        if self.interactions == 0:
+            object.__setattr__(self, "interactions", None)
+        if self.interactions is not None:
+            self._count("interactions", 2)
+            limits.refuse_past(limits.INTERACTING, self.interactions, "leaders for interactions")
         if self.memory is not None:
             size_in_bytes(self.memory)
+
+    @property
+    def segment_names(self) -> list[str]:
+        """The columns that `segments` gives by name, and not by their position among the model's."""
+        return [column for column in self.segments or () if isinstance(column, str)]
 
     @property
     def metric_choices(self) -> list[tuple[str | None, MetricChoice | None]]:
@@ -139,6 +163,32 @@ def _several(metrics: Any) -> list[Any] | dict[str, Any]:
     if not metrics:
         raise InputError("metric is empty. Name at least one, or leave it out.")
     return {str(k): v for k, v in metrics.items()} if isinstance(metrics, Mapping) else list(metrics)
+
+
+def _segments(given: Any) -> list[Any] | dict[str, Cutting]:
+    # A column's own values would pass for a list of names, and end up in messages.
+    is_values = getattr(given, "ndim", 0) and (hasattr(given, "iloc") or len(given) > limits.SEGMENT_COLUMNS)
+    columns = [given] if is_values or not isinstance(given, Iterable) else _names(given)
+    if not all(isinstance(each, str | Integral) and not isinstance(each, bool) for each in columns):
+        raise InputError(
+            "segments must name columns, as in ['region']. Add the values to the table as a column, and name that."
+        )
+    limits.refuse_past(limits.SEGMENT_COLUMNS, len(columns), "columns for segments")
+    if isinstance(given, Mapping):
+        return {str(column): _cutting(str(column), by) for column, by in given.items()}
+    return list(dict.fromkeys(str(each) if isinstance(each, str) else int(each) for each in columns))
+
+
+def _cutting(column: str, by: Any) -> Any:
+    if isinstance(by, str) and by in ("auto", "values"):
+        return by
+    edges = list(by) if isinstance(by, Iterable) else [by]
+    if not edges or not all(isinstance(edge, Real) and math.isfinite(edge) for edge in edges):
+        raise InputError(
+            f"segments must give '{column}' its bands' edges, as in [30, 50], or 'values' or 'auto'."
+        )
+    limits.refuse_past(limits.BAND_EDGES, len(edges), "edges of bands")
+    return sorted(set(map(float, edges)))
 
 
 def _names(columns: Any) -> list[Any]:

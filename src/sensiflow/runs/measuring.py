@@ -6,6 +6,7 @@ from typing import Any
 
 from sensiflow.engine.analyses.profile import profile
 from sensiflow.engine.chain import Chain
+from sensiflow.engine.columns.bands import cuttings
 from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job
 from sensiflow.engine.execution.local import THIS_MACHINE
@@ -80,7 +81,7 @@ def measure_like(
     executor: Executor,
     drawn: Drawn | None = None,
 ) -> tuple[Result, Job]:
-    """It refines all that the baseline refined, keeps the groups that the baseline found, and takes a profile."""
+    """It refines all that the baseline refined, keeps the groups and bands that were found, and takes a profile."""
     dataset, used = inputs.needed(), settings
     if baseline and settings.metric is None:
         used = replace(used, metric=_kept_default(baseline.result, objective_of(inputs.estimator)))
@@ -91,10 +92,18 @@ def measure_like(
         }
         present: dict[str, Any] = {name: group for name, group in groups.items() if group}
         used = replace(used, groups=present)
+    if baseline and settings.segments:
+        # So would bands, and their figures could not be followed.
+        earlier = baseline.result.cuts
+        asked = cuttings(dataset, settings)
+        used = replace(
+            used, segments={name: earlier.get(name, by) if by == "auto" else by for name, by in asked.items()}
+        )
     keep = baseline.refined if baseline else ()
     result, job = chain.measure(
         inputs.estimator, dataset, used, inputs.train, keep=keep, drawn=drawn, executor=executor
     )
+    result = replace(result, settings=replace(result.settings, segments=settings.segments))
     if settings.groups == "auto":
         result = replace(result, settings=replace(result.settings, groups="auto"))
     return replace(result, profile=profile(job, result, keep)), job

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select
 
-from sensiflow.options.settings import Settings
-from sensiflow.result import Figures, Result, Task, by_repeat
+from sensiflow.options.settings import Cutting, Settings
+from sensiflow.pair_curve import PairCurve
+from sensiflow.result import OF_A_SEGMENT, Figures, Result, Task, by_repeat
 from sensiflow.result_parts import Curve, Finding, Plan, Profile, Scores, Summary
 from sensiflow.store.column_types import storable
 from sensiflow.store.schema import FIGURES, details, features
@@ -38,6 +40,9 @@ class _Parts:
     profile: Profile | None = None
     lacks_metric: bool = False
     metric_alias: str | None = None
+    cuts: dict[str, Cutting] = field(default_factory=dict)
+    interaction_scale: str | None = None
+    pair_curves: tuple[PairCurve, ...] = ()
 
 
 @cache
@@ -47,12 +52,14 @@ def _parts() -> TypeAdapter[_Parts]:
 
 def write_result(connection: Connection, run_id: int, result: Result) -> None:
     folds = {"test": result.table} | ({} if result.train is None else {"train": result.train})
-    parts = _Parts(**{field.name: getattr(result, field.name) for field in fields(_Parts)})
+    parts = _Parts(**{each.name: getattr(result, each.name) for each in fields(_Parts)})
     document = _parts().dump_python(parts, warnings=False) | {
         "settings": vars(result.settings),
         "folds": {fold: _layout(table) for fold, table in folds.items()},
         "importances": _listed(result.importances),
         "further_metrics": {name: _document(each) for name, each in result.further_metrics.items()},
+        "segments": _segments_document(result),
+        "interactions": None if result.interactions is None else _columns(result.interactions),
     }
     connection.execute(insert(details), {"run_id": run_id, "document": document})
     rows = [row for fold, table in folds.items() for row in _rows(run_id, fold, table)]
@@ -65,8 +72,8 @@ def read_results(
 ) -> dict[int, Result]:
     """The results of measured runs, in the order asked for.
 
-    With `only`, they have just these figures of the first metric, and neither curves, repeats nor a training
-    set, which is much quicker.
+    With `only`, they have just these figures of the first metric, and neither curves, repeats, segments,
+    interactions nor a training set, which is much quicker.
     """
     wanted, names = list(run_ids), only or FIGURES
     query = select(
@@ -82,7 +89,9 @@ def read_results(
     for run_id, document in connection.execute(select(details).where(details.c.run_id.in_(wanted))):
         if only:
             document |= {"curves": {}, "folds": {"test": document["folds"]["test"]}}
-            document |= {"importances": None, "further_metrics": {}}
+            document |= {"importances": None, "further_metrics": {}, "segments": None}
+            document |= {"interactions": None, "pair_curves": ()}
+        pairs = document.get("interactions")
         tables = {
             fold: _table(figures[run_id, fold], names, layout) for fold, layout in document["folds"].items()
         }
@@ -94,9 +103,44 @@ def read_results(
             further_metrics={
                 name: _figures(each) for name, each in document.get("further_metrics", {}).items()
             },
+            segments=segments_from(document.get("segments")),
+            interactions=None if pairs is None else pd.DataFrame(_columns_from(pairs)),
             **vars(_parts().validate_python(document)),
         )
     return {run_id: results[run_id] for run_id in wanted}
+
+
+def segments_from(document: dict[str, Any] | None) -> pd.DataFrame | None:
+    if document is None:
+        return None
+    count, columns = document["features"], _columns_from(document["columns"])
+    return pd.DataFrame(
+        {name: each.repeat(count if name in OF_A_SEGMENT else 1) for name, each in columns.items()}
+    )
+
+
+def _segments_document(result: Result) -> dict[str, Any] | None:
+    """What a segment's features share is stored once."""
+    if result.segments is None:
+        return None
+    count, columns = len(result.table), _columns(result.segments)
+    return {
+        "features": count,
+        "columns": {
+            name: (kind, cells[:: count if name in OF_A_SEGMENT else 1])
+            for name, (kind, cells) in columns.items()
+        },
+    }
+
+
+def _columns(table: pd.DataFrame) -> dict[str, tuple[str, list[Any]]]:
+    """Each with NumPy's name for its type."""
+    arrays = {str(name): column.to_numpy() for name, column in table.items()}
+    return {name: (array.dtype.name, array.tolist()) for name, array in arrays.items()}
+
+
+def _columns_from(document: dict[str, Any]) -> dict[str, NDArray[Any]]:
+    return {name: np.array(cells, kind) for name, (kind, cells) in document.items()}
 
 
 def _document(figures: Figures) -> dict[str, Any]:

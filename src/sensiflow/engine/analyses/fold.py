@@ -1,15 +1,16 @@
 """The fifth step: from tallies to one fold's table of shares, sensitivities and importances."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sensiflow.engine.analyses.intervals import Estimate, shares
+from sensiflow.engine.analyses.intervals import Estimate, columns_of, estimate_of, shares
+from sensiflow.engine.analyses.segments import InSegment, measure_segments, segment_notes, segment_table
 from sensiflow.engine.analyses.sensitivity import Tally
-from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.engine.arrays import Positions
 from sensiflow.engine.execution.job import Job
 from sensiflow.engine.metrics.metric import Metric, divide
 from sensiflow.engine.metrics.scoring import Reference, Rise
@@ -27,6 +28,8 @@ class Fold:
     predicted_rows: int
     notes: tuple[str, ...]
     identity: str | None
+    segments: tuple[InSegment, ...] = ()
+    segment_table: pd.DataFrame | None = None
 
     @property
     def first(self) -> Figures:
@@ -54,7 +57,7 @@ def normalize(job: Job, screened: Tally | None, refined: Tally) -> Fold:
     stage = np.array([2 if feature.columns in in_full else 1 for feature in sample.features])
     by_metric, lead_errors, notes = {}, [], []
     for name, metric in sample.metrics.items():
-        sensitivity = _estimate(Rise.join([tally.sensitivities[name]], at))
+        sensitivity = estimate_of(Rise.join([tally.sensitivities[name]], at))
         importance = Rise.join([tally.importances[name]], at) if tally.importances else None
         table, importances = _tables(names, stage, sensitivity, importance, job.varies)
         scores, lead_error = _scores(job, metric, sensitivity)
@@ -62,7 +65,12 @@ def normalize(job: Job, screened: Tally | None, refined: Tally) -> Fold:
         lead_errors.append(lead_error)
         notes += _notes(job, metric, scores)
     still = frozenset(names[~tally.moved[at]])
-    return Fold(by_metric, still, lead_errors[0], tally.predicted_rows, tuple(notes), job.identity)
+    fold = Fold(by_metric, still, lead_errors[0], tally.predicted_rows, tuple(notes), job.identity)
+    if not sample.cuts:
+        return fold
+    segments = measure_segments(job, tally, at)
+    table, notes = segment_table(sample, segments, names, stage), notes + segment_notes(sample, segments)
+    return replace(fold, notes=tuple(notes), segments=segments, segment_table=table)
 
 
 def _tables(
@@ -70,13 +78,13 @@ def _tables(
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """One metric's table, and its importances by repeat."""
     columns: dict[str, NDArray[Any]] = {
-        **_columns("share", shares(sensitivity), 0, 100),
-        **_columns("sensitivity", sensitivity, -np.inf if varies else np.minimum(sensitivity.value, 0)),
+        **columns_of("share", shares(sensitivity), 0, 100),
+        **columns_of("sensitivity", sensitivity, -np.inf if varies else np.minimum(sensitivity.value, 0)),
         "stage": stage,
     }
     if rise:
         ratios = 1 + divide(rise.draws, rise.before[:, np.newaxis].round(14), np.nan)
-        columns |= _columns("importance", _estimate(rise))
+        columns |= columns_of("importance", estimate_of(rise))
         columns |= {
             "importance_std": rise.draws.std(axis=1),
             "ratio": ratios.mean(axis=1),
@@ -88,20 +96,6 @@ def _tables(
     index = pd.Index(list(names[order]), name="feature")
     table = {name: columns[name][order] for name in (*COLUMNS, *LABEL_COLUMNS) if name in columns}
     return pd.DataFrame(table, index), by_repeat(rise.draws[order], index) if rise else None
-
-
-def _estimate(rise: Rise) -> Estimate:
-    return Estimate(rise.draws.mean(axis=1), rise.blocks)
-
-
-def _columns(name: str, estimate: Estimate, least: Any = -np.inf, most: float = np.inf) -> dict[str, Floats]:
-    low, high = estimate.reported_interval()
-    return {
-        name: estimate.value,
-        f"{name}_low": np.maximum(low, least),
-        f"{name}_high": np.minimum(high, most),
-        f"{name}_se": estimate.error,
-    }
 
 
 def _scores(job: Job, metric: Metric, sensitivity: Estimate) -> tuple[Scores, float]:

@@ -1,12 +1,14 @@
 """Intervals from each block's part in an estimate's error."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.metrics.metric import divide
+from sensiflow.engine.metrics.scoring import Rise
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,8 @@ class Estimate:
         """
         low, high = self.interval()
         error, blocks = self.error, max(self.blocks.shape[1], 2)
-        cubes = (np.abs(divide(self.blocks, error[:, np.newaxis])) ** 3).sum(axis=1)
+        sizes = np.abs(divide(self.blocks, error[:, np.newaxis]))
+        cubes = (sizes * sizes * sizes).sum(axis=1)
         # Normal blocks give 1.6 over the root of their number. The other constants come from simulations.
         room = np.clip(24 * (cubes - 1.6 / np.sqrt(blocks) - 0.1), 0, 3)
         usual, (down, up) = stdtrit(blocks - 1, 0.975), self._leanings()
@@ -77,3 +80,19 @@ def shares(sensitivity: Estimate) -> Estimate:
     part = divide(value, total) + 0 * value
     blocks = sensitivity.blocks - part[:, np.newaxis] * np.nansum(sensitivity.blocks, axis=0)
     return _Shares(100 * part, 100 * divide(blocks, total))
+
+
+def estimate_of(rise: Rise) -> Estimate:
+    return Estimate(rise.draws.mean(axis=1), rise.blocks)
+
+
+def columns_of(
+    name: str, estimate: Estimate, least: Any = -np.inf, most: float = np.inf
+) -> dict[str, Floats]:
+    low, high = estimate.reported_interval()
+    return {
+        name: estimate.value,
+        f"{name}_low": np.maximum(low, least),
+        f"{name}_high": np.minimum(high, most),
+        f"{name}_se": estimate.error,
+    }

@@ -85,6 +85,9 @@ def _few_valued(
     words = [at for at in few if table.kinds[at] == "category"]
     yield from ((table.names[at], few_values(table.column(at)[rows])) for at in words)
     yield from ((name, column[rows]) for name, column in sample.others.items())
+    # A file's column that `segments` names is read beside the rows, and not as one of the others.
+    named = (cut for cut in sample.cuts if cut.column not in (*table.names, *sample.others))
+    yield from ((cut.column, cut.values[rows]) for cut in named if cut.values is not None)
     numbers = [at for at in few if table.kinds[at] == "number"]
     yield from ((table.names[at], few_values(table.column(at)[rows])) for at in numbers)
 

@@ -13,6 +13,7 @@ from sensiflow.engine.execution.job import Job
 _FEWEST_INFORMATIVE_ROWS = 10
 _LEVEL = 0.995
 _NEGLIGIBLE_SHARE = 0.005
+_SHARE_IN_A_SEGMENT = 0.03
 
 
 def to_screen(job: Job, keep: Collection[str]) -> list[Feature]:
@@ -36,7 +37,7 @@ def to_screen(job: Job, keep: Collection[str]) -> list[Feature]:
 
 
 def contenders(screened: Tally, top: int) -> list[tuple[int, ...]]:
-    """The leaders, and all whose interval reaches that of the last leader."""
+    """The leaders, and all whose interval reaches that of the last leader, or that count in some segment."""
     rise = screened.sensitivity
     sensitivity = Estimate(rise.draws.mean(axis=1), rise.blocks)
     low, high = sensitivity.interval(_LEVEL)
@@ -49,6 +50,9 @@ def contenders(screened: Tally, top: int) -> list[tuple[int, ...]]:
     negligible = could_lead & (high < _NEGLIGIBLE_SHARE * np.maximum(sensitivity.value, 0).sum())
     could_lead[order[negligible[order]][2 * top :]] = False
     could_lead[np.argsort(-sensitivity.value, kind="stable")[:top]] = True
+    for segment in screened.segment_sensitivities.values():
+        within = np.maximum(segment.draws.mean(axis=1), 0)
+        could_lead |= np.isnan(within) | (within > _SHARE_IN_A_SEGMENT * within.sum())
     return [
         feature
         for feature, chosen in zip(screened.features, could_lead, strict=True)

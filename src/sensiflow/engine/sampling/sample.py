@@ -11,6 +11,7 @@ from sensiflow.data.dataset import Dataset, data_fingerprint
 from sensiflow.engine import memory
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.association import find_groups
+from sensiflow.engine.columns.bands import Cut, cut
 from sensiflow.engine.columns.design import Design, by_stratum, by_unit, in_blocks
 from sensiflow.engine.columns.features import Feature, choose_features, group_name, with_channels
 from sensiflow.engine.columns.summary import summarize
@@ -64,6 +65,8 @@ class Sample:
     inputs_digest: str | None
     """Of all that the figures come from but the model. None if a metric or an imputer hides its state."""
     notes: tuple[str, ...]
+    cuts: tuple[Cut, ...] = ()
+    """The columns that `segments` names. A training set has none."""
 
     @property
     def metric(self) -> Metric:
@@ -142,6 +145,7 @@ def subsample(
     features = like.features if like else _features(table, design, settings, dataset)
     named = [(feature.name, feature.columns) for feature in features]
     rows_fingerprint = data_fingerprint(dataset, lambda: pool.columns)
+    cuts = cut(dataset, rows, table, design, unit, settings) if settings.segments and not like else ()
     given = PerturbationInputs(table, design, settings, pool, weight * stands_for)
     return Sample(
         model=model,
@@ -172,15 +176,19 @@ def subsample(
                 dataset.stands_for,
                 named,
                 _shaping(settings),
+                *((each.column, each.split and each.split.codes) for each in cuts),
             )
         ),
         notes=tuple(notes),
+        cuts=cuts,
     )
 
 
 def _shaping(settings: Settings) -> dict[str, Any]:
-    """The settings that shape the figures. Features and groups count as they were found, not as asked for."""
-    idle = ("memory", "workers", "fast", "features", "groups")
+    """The settings that shape the figures. Features, groups and segments count as they were found."""
+    idle = ["memory", "workers", "fast", "features", "groups", "segments"]
+    if not settings.interactions:  # Stored runs keep their identity.
+        idle.append("interactions")
     return {name: value for name, value in vars(settings).items() if name not in idle}
 
 

@@ -1,0 +1,116 @@
+"""From tallies to each segment's shares, importances and score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sensiflow.engine.analyses.intervals import Estimate, columns_of, estimate_of, shares
+from sensiflow.engine.analyses.segment_scoring import Scored, segments_in, slices, without_spread
+from sensiflow.engine.analyses.sensitivity import Tally
+from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.engine.execution.job import Job
+from sensiflow.engine.metrics.scoring import Rise
+from sensiflow.engine.sampling.sample import Sample
+from sensiflow.errors import listed
+
+
+@dataclass(frozen=True, eq=False)
+class InSegment:
+    """A segment's figures, in the order of the sample's features."""
+
+    column: str
+    value: str
+    rows: int
+    part: float
+    """Of the table, by weight."""
+    sensitivity: Estimate
+    importance: Estimate | None
+    loss: Estimate | None
+    error: Estimate | None
+    """The loss in a form that one segment can be set against another by."""
+
+
+def measure_segments(job: Job, tally: Tally, at: Sequence[int]) -> tuple[InSegment, ...]:
+    """`at` is each feature's place in the tally."""
+    sample, found = job.sample, []
+    whole, sliced = job.references(len(sample.table)).labels, slices(job, len(sample.table)).seen
+    for position, segment in enumerate(segments_in(sample)):
+        importance = loss = error = None
+        if whole and (scored := sliced[position].labels):
+            importance = estimate_of(Rise.join([tally.segment_importances[position]], at))
+            loss = error = _loss(scored)
+            if (metric := without_spread(whole)) is not whole.metric:
+                error = _loss(Scored(sample, whole, segment.rows, metric))
+        sensitivity = estimate_of(Rise.join([tally.segment_sensitivities[position]], at))
+        size = len(segment.rows), float(sample.design.weight[segment.rows].sum())
+        found.append(InSegment(segment.column, segment.value, *size, sensitivity, importance, loss, error))
+    return tuple(found)
+
+
+def segment_table(
+    sample: Sample, segments: Sequence[InSegment], names: NDArray[Any], stage: Positions
+) -> pd.DataFrame:
+    """A row per segment and feature, best first within a segment."""
+    count = len(names)
+    columns: dict[str, Any] = {
+        name: np.array([getattr(each, name) for each in segments], kind).repeat(count)
+        for name, kind in {"column": object, "value": object, "rows": np.int64, "part": float}.items()
+    }
+    columns["feature"] = np.tile(names, len(segments))
+    columns |= _joined([columns_of("share", shares(each.sensitivity), 0, 100) for each in segments], "share")
+    columns["stage"] = np.tile(stage, len(segments))
+    if sample.labels:
+        importances = [columns_of("importance", each.importance) for each in segments if each.importance]
+        scores = _joined([_score(sample, each.loss) for each in segments if each.loss], "score")
+        columns |= _joined(importances, "importance") | {
+            name: each.repeat(count) for name, each in scores.items()
+        }
+    # Rounded, so that features which tie keep their order on every route.
+    order = np.lexsort((-np.round(columns["share"], 9), np.arange(len(segments)).repeat(count)))
+    return pd.DataFrame({name: values[order] for name, values in columns.items()})
+
+
+def segment_notes(sample: Sample, segments: Sequence[InSegment]) -> list[str]:
+    notes, metric = [], sample.metric.name
+    for cut in sample.cuts:
+        own = [each for each in segments if each.column == cut.column]
+        if not own:
+            notes.append(
+                f"'{cut.column}' has no segments: that takes ten units with one value, and ten without it."
+            )
+        elif sum(each.rows for each in own) < len(sample.table):
+            notes.append(
+                f"The rarest values of '{cut.column}' lie in no segment, as under ten units hold them."
+            )
+        if lacking := [each.value for each in own if np.isnan(each.sensitivity.value).all()]:
+            notes.append(
+                f"Where '{cut.column}' is {listed(lacking)}, the metric {metric} is undefined on the model's "
+                "predictions, as when they are all of one class, so shares are missing."
+            )
+        if lacking := [each.value for each in own if each.loss and np.isnan(each.loss.value).all()]:
+            notes.append(
+                f"Where '{cut.column}' is {listed(lacking)}, the labels are too few or too alike for the metric "
+                f"{metric}, so the score and importances are missing."
+            )
+    return notes
+
+
+def _loss(scored: Scored) -> Estimate:
+    loss, blocks = scored.loss
+    return Estimate(np.array([loss]), blocks[np.newaxis])
+
+
+def _score(sample: Sample, loss: Estimate) -> dict[str, Floats]:
+    low, high = loss.reported_interval()
+    ends = [np.maximum(low, np.minimum(loss.value, 0)), loss.value, high]
+    first, score, last = (np.array([sample.metric.score(each.item())]) for each in ends)
+    return {"score": score, "score_low": np.minimum(first, last), "score_high": np.maximum(first, last)}
+
+
+def _joined(parts: Sequence[dict[str, Floats]], name: str) -> dict[str, Floats]:
+    names = (name, f"{name}_low", f"{name}_high")
+    return {each: np.concatenate([np.empty(0), *(part[each] for part in parts)]) for each in names}

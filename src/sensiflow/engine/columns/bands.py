@@ -1,0 +1,152 @@
+"""The segments that were asked for: a column's values or bands, in order, with the rare ones pooled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sensiflow.data.dataset import Dataset
+from sensiflow.data.few_values import UNFIT, few_values, spelled
+from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.engine.columns.design import Design
+from sensiflow.engine.columns.disclosure import LEAST_UNITS, Numbers, blurred, units_by_value
+from sensiflow.engine.columns.features import find_column
+from sensiflow.engine.columns.segments import Split, splits
+from sensiflow.engine.columns.table import Table
+from sensiflow.options.settings import SEGMENT, Cutting, Settings
+
+MISSING, POOLED = "(missing)", "(other)"
+_FEW_NUMBERS = 12
+_MOST_VALUES = 50
+_QUARTILES = np.array([0.25, 0.5, 0.75])
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """One column's segments, in the sample's rows."""
+
+    column: str
+    split: Split | None
+    """None where no ten units can be set against ten others."""
+    by: Cutting
+    """What would cut other rows alike."""
+    values: pd.Categorical | None
+    """The column itself, if it has few values."""
+
+
+def cuttings(dataset: Dataset, settings: Settings) -> dict[str, Cutting]:
+    """By its name, how each column is to be cut."""
+    asked, position = settings.segments or (), {name: at for at, name in enumerate(dataset.names)}
+
+    def name_of(column: str | int) -> str:
+        is_beside = f"{SEGMENT}{column}" in dataset.beside
+        return str(column) if is_beside else dataset.names[find_column(column, position, "segments")]
+
+    return {name_of(each): asked[str(each)] if isinstance(asked, dict) else "auto" for each in asked}
+
+
+def cut(
+    dataset: Dataset, rows: Positions, table: Table, design: Design, unit: Positions, settings: Settings
+) -> tuple[Cut, ...]:
+    """`table` holds these `rows` of the dataset."""
+    cuts = []
+    for name, by in cuttings(dataset, settings).items():
+        beside = dataset.beside.get(SEGMENT + name)
+        values = table.column(table.names.index(name)) if beside is None else beside[rows]
+        column = Table(pd.Series(values, dtype=values.dtype).to_frame(), [name])
+        codes, names, by = _coded(column, by, design.representative(), unit)
+        found = splits([(name, _pooled(codes, names, unit))], unit)
+        cuts.append(Cut(name, found[0] if found else None, by, few_values(values)))
+    return tuple(cuts)
+
+
+def _coded(
+    column: Table, by: Cutting, typical: Positions, unit: Positions
+) -> tuple[Positions, list[str], Cutting]:
+    """Each row's place among the names, or -1 where it has no value; and how the column was cut."""
+    kind = column.kinds[0]
+    if kind == "category" and isinstance(by, list):
+        column = Table(_as_numbers(column), column.names)
+    elif kind == "category" or by == "values":
+        return *_by_value(column.column(0)), "values"
+    numbers = column.numbers(0)
+    known = ~np.isnan(numbers)
+    if by == "auto" and len(np.unique(numbers[known])) <= _FEW_NUMBERS:
+        # A column without a value says nothing of how its later rows should be cut.
+        return *_by_value(column.column(0)), "values" if known.any() and kind == "number" else "auto"
+    edges = by if isinstance(by, list) else _edges(numbers[typical], unit[typical])
+    if kind == "time":
+        times = pd.to_datetime(edges, unit="s").floor("D" if np.ptp(numbers[known]) > 30 * 86_400 else "s")
+        edges, words = (times.unique() - pd.Timestamp(0)).total_seconds().tolist(), times.unique().astype(str)
+    codes = np.where(known, np.searchsorted(edges, numbers, side="right"), -1)
+    # Later rows would all lie beyond today's last time.
+    if kind == "time":
+        return codes, _band_names(words.tolist()), "auto"
+    return codes, _band_names([spelled(edge) for edge in edges]), edges or "auto"
+
+
+def _as_numbers(column: Table) -> pd.DataFrame:
+    """Text in a column of numbers counts as missing, so that a few such cells cannot stop a monitor."""
+    return pd.to_numeric(pd.Series(column.column(0), dtype=object), errors="coerce").astype(float).to_frame()
+
+
+def _by_value(values: Any) -> tuple[Positions, list[str]]:
+    try:
+        codes, distinct = pd.factorize(values, sort=True)
+    except TypeError:  # Values of several kinds have no order, and lists no hash.
+        codes, distinct = pd.factorize(pd.Series(values).map(_spelled, na_action="ignore"), sort=True)
+    words = pd.Series([*map(_spelled, distinct), ""], dtype=object)
+    places, names = pd.factorize(words.mask(words == ""))
+    return places[codes], names.tolist()
+
+
+def _spelled(value: Any) -> str:
+    """A date or one of `pd.cut`'s intervals goes by its text."""
+    return word if (word := spelled(value)) != UNFIT else spelled(str(value).removesuffix(" 00:00:00"))
+
+
+def _edges(numbers: Floats, unit: Positions) -> list[float]:
+    """The quartiles, in round numbers that give no cell away. A band runs from its edge to below the next."""
+    edges, least = _quantiles(numbers, unit, _QUARTILES), np.nanmin(numbers, initial=np.inf)
+    is_whole, others = not (numbers[np.isfinite(numbers)] % 1).any(), numbers > least
+    if len(edges) and 2 * others.sum() < np.count_nonzero(~np.isnan(numbers)):
+        # Most rows hold the least value, such as 0, which so gets a band of its own.
+        rest = _quantiles(numbers[others], unit[others], np.array([0, 0.5]))
+        edges = np.append(least + 1, rest[1:]) if is_whole else rest
+    edges = np.unique(edges[edges > least])
+    gaps = np.diff(edges) if len(edges) > 1 else edges - least
+    # Each keeps its digits down to a few parts in the narrowest band, and more where it would meet the least.
+    rounded = blurred(edges, 30 * gaps.min(keepdims=True)) if len(edges) else edges
+    edges = np.where(
+        rounded > least, rounded, blurred(edges[:, np.newaxis], edges[:, np.newaxis] - least)[:, 0]
+    )
+    return np.unique(np.ceil(edges) if is_whole else edges).tolist()
+
+
+def _quantiles(numbers: Floats, unit: Positions, fractions: Floats) -> Floats:
+    """None of too few numbers."""
+    if len(numbers) < LEAST_UNITS:
+        return np.empty(0)
+    safe = Numbers.of(numbers[np.newaxis], np.sort(numbers)[np.newaxis], unit)
+    found = safe.quantiles(fractions)[0]
+    return found[np.isfinite(found)]
+
+
+def _band_names(edges: Sequence[str]) -> list[str]:
+    if not edges:
+        return [UNFIT]
+    return [f"< {edges[0]}", *(f"{low} to < {high}" for low, high in pairwise(edges)), f">= {edges[-1]}"]
+
+
+def _pooled(codes: Positions, names: list[str], unit: Positions) -> pd.Categorical:
+    """The values that ten units hold keep their names, or the commonest of them if they are many."""
+    codes, names = np.where(codes < 0, len(names), codes), [*names, MISSING]
+    units = units_by_value(codes, unit)
+    common = np.argsort(-units, kind="stable")[:_MOST_VALUES]
+    words = np.full(len(units), POOLED, object)
+    for at in common[units[common] >= LEAST_UNITS]:
+        words[at] = POOLED if names[at] == UNFIT else names[at]
+    return pd.Categorical(words, [*dict.fromkeys(words[words != POOLED]), POOLED])[codes]
