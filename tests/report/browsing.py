@@ -46,11 +46,12 @@ def visit(browser):
 
     def open_page(address, **options):
         contexts.append(browser.new_context(offline=address.startswith("file:"), **options))
-        page = contexts[-1].new_page()
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("dialog", lambda dialog: problems.append(dialog.message))
-        page.on("request", lambda request: request.url.startswith(address) or problems.append(request.url))
+        context = contexts[-1]
+        context.on("console", lambda message: problems.append(message.text))
+        context.on("weberror", lambda error: problems.append(error.error))
+        context.on("dialog", lambda dialog: problems.append(dialog.message))
+        context.on("request", lambda request: request.url.startswith(address) or problems.append(request.url))
+        page = context.new_page()
         page.goto(address)
         return drawn(page) if options.get("java_script_enabled", True) else page
 

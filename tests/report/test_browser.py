@@ -1,9 +1,12 @@
+import httpx
 import pytest
 from made_results import made
 from playwright.sync_api import expect
-from report.browsing import CLASHES, follow
-from report.cases import ODD_MONITOR, ODD_NAMES, ODD_SEGMENT, gated, outage, seasons
+from report.browsing import CLASHES, drawn, follow
+from report.cases import ODD_MONITOR, ODD_NAMES, ODD_SEGMENT, daily, gated, outage, seasons
 
+from sensiflow import History
+from sensiflow.monitoring.monitor import Monitor
 from sensiflow.report.page import write_report
 
 TOKEN = "a-token-of-enough-length"
@@ -116,3 +119,37 @@ def test_a_wide_table_folds_sorts_and_filters_and_long_names_fit_a_dark_phone(vi
     page.get_by_role("button", name="Show all").click()
     assert names.count() == 111
     expect(names.last).to_have_text(f"{long}7")
+
+
+def test_the_list_reloads_in_place_and_goes_on_after_the_database_is_back(
+    browser, dashboard, fresh, tmp_path
+):
+    database, away = tmp_path / "history.db", tmp_path / "away.db"
+    daily(fresh, "m", ".")
+    page = browser.new_page()
+    page.clock.install()
+    page.goto(dashboard(History(database, read_only=True)))
+    drawn(page).get_by_role("link", name="m", exact=True).focus()
+    database.rename(away)
+    page.clock.fast_forward(60_000)
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    away.rename(database)
+    Monitor(fresh, "another").record_failure("The warehouse is down.")
+    page.clock.fast_forward(60_000)
+    expect(page).to_have_title("(1) Monitors · Sensiflow")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.get_by_role("link", name="m", exact=True)).to_be_focused()
+    page.close()
+
+
+def test_a_monitors_page_finds_a_feature_by_its_name(visit, dashboard):
+    page = visit(dashboard())
+    follow(page, page.get_by_role("link", name="churn", exact=True))
+    page.get_by_role("searchbox").fill("pla")
+    follow(page, page.locator("#features tbody a"))
+    expect(page.locator("h1")).to_have_text("plan")
+
+
+def test_head_is_answered_without_a_body(dashboard):
+    answer = httpx.head(dashboard(), trust_env=False)
+    assert (answer.status_code, answer.content) == (200, b"")

@@ -3,6 +3,7 @@ import re
 import socket
 from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from fastapi.testclient import TestClient
@@ -253,3 +254,9 @@ def test_the_token_guards_every_address(recorded, address):
 def test_a_busy_port_is_named(recorded):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="--port"):
         serve_dashboard(recorded, port=taken.getsockname()[1])
+
+
+@pytest.mark.parametrize("address", ["run/7", "a/b/c/", "a%2Fb", "run?id=99"])
+def test_the_way_back_from_a_wrong_address_leads_to_the_list_behind_a_prefix_too(client, address):
+    [back] = re.findall(r'href="([^"]*)">All monitors', client.get(f"/{address}").text)
+    assert urljoin(f"http://localhost/prefix/{address}", back) == "http://localhost/prefix/"

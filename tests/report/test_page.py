@@ -37,6 +37,7 @@ def test_the_verdict_and_findings_come_first_and_the_method_last(body):
     assert sections(page) == [
         "verdict",
         "findings",
+        "scores",
         "shares",
         "train",
         "features",

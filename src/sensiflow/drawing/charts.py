@@ -35,16 +35,16 @@ def share_chart(result: Drawable) -> alt.LayerChart:
     )
 
 
-def bars(palette: Palette, *, paired: bool = False) -> alt.LayerChart:
+def bars(palette: Palette, *, paired: bool = False, intervals: bool = True) -> alt.LayerChart:
     """A bar with its interval, or two, under each name, which so has the whole width even on a phone."""
     step, size, room = (54, 11, 118) if paired else (40, 14, 62)
     offset = expression("datum.lane * 14 - 1" if paired else "5")
     rows = source("rows").encode(
         y=alt.Y("at:O").axis(None),
         tooltip=[
-            alt.Tooltip("name:N", title="Feature"),
+            alt.Tooltip("name:N", title="Name"),
             alt.Tooltip("label:N", title="Value"),
-            alt.Tooltip("interval:N", title="95% interval"),
+            *([alt.Tooltip("interval:N", title="95% interval")] if intervals else []),
         ],
     )
     x = (

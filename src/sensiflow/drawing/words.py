@@ -16,7 +16,8 @@ TONES: dict[str, Tone] = {
     **dict.fromkeys(["ok", "accepted"], "good"),
     "shifted": "plain",
     **dict.fromkeys(
-        ["stopped", "accepted by hand", "slow decay", "incomparable", "too few rows", "empty"], "warn"
+        ["stopped", "accepted by hand", "slow decay", "weak model", "incomparable", "too few rows", "empty"],
+        "warn",
     ),
     **dict.fromkeys(["drifted", "degraded", "lost importance", "failed", "overdue"], "bad"),
 }

@@ -7,9 +7,10 @@ from fastapi import APIRouter, Response
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview
 from sensiflow.report.documents import as_json, of_check
+from sensiflow.report.feature_view import FeatureView
 from sensiflow.report.shifts import Shift
 from sensiflow.report.timeline import Timeline
-from sensiflow.report.views import FeatureView, MonitorView, PairView
+from sensiflow.report.views import MonitorView, PairView
 from sensiflow.result import Result
 from sensiflow.store.history import History
 

@@ -17,6 +17,7 @@ def specifications() -> dict[str, dict[str, Any]]:
     built = {
         "bars": charts.bars(ON_PAGE),
         "pairs": charts.bars(ON_PAGE, paired=True),
+        "parts": charts.bars(ON_PAGE, paired=True, intervals=False),
         "number": charts.curve(ON_PAGE, "number"),
         "time": charts.curve(ON_PAGE, "time"),
         "category": charts.category_curve(ON_PAGE),
@@ -38,7 +39,7 @@ def specifications() -> dict[str, dict[str, Any]]:
 @cache
 def script() -> str:
     libraries = vl_convert.javascript_bundle()  # type: ignore[call-arg]  # its stub lacks the default
-    own = "\n".join(_static(name) for name in ("contents.js", "tables.js", "charts.js"))
+    own = "\n".join(_static(name) for name in ("contents.js", "tables.js", "reload.js", "charts.js"))
     return f"{libraries}\n{{\nconst specifications = {json.dumps(specifications())};\n{own}}}"
 
 

@@ -15,12 +15,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import HTMLResponse, JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sensiflow.errors import InputError
 from sensiflow.monitoring.status import State, overview
 from sensiflow.report import access, api, assets, labelled, overruled, prometheus
+from sensiflow.report.feature_view import FeatureView
 from sensiflow.report.rendering import render
-from sensiflow.report.views import FeatureView, MonitorView, PairView, RunView
+from sensiflow.report.standing import Standing
+from sensiflow.report.views import MonitorView, PairView, RunView
 from sensiflow.store.database import StoreError
 from sensiflow.store.history import History
 
@@ -28,7 +31,7 @@ PORT = 8050
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
-    "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "private, no-cache",
@@ -67,6 +70,7 @@ def create_app(history: History, *, host: str = "127.0.0.1", token: str | None =
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(_pages(history))
     app.include_router(api.router(history))
+    app.add_middleware(_head_as_get)
     app.add_middleware(GZipMiddleware, compresslevel=1)
     for kind in (InputError, StoreError, RequestValidationError, 404):
         app.add_exception_handler(kind, _problem)
@@ -91,18 +95,24 @@ def create_app(history: History, *, host: str = "127.0.0.1", token: str | None =
     return app
 
 
+def _head_as_get(app: ASGIApp) -> ASGIApp:
+    """Uptime checks ask with HEAD, which FastAPI does not derive from GET. The server drops the body."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        await app({**scope, "method": "GET"} if scope.get("method") == "HEAD" else scope, receive, send)
+
+    return answer
+
+
 def _pages(history: History) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/")
     def monitors() -> Response:
-        gravest_first = sorted(overview(history), key=lambda each: get_args(State).index(each.state))
-        return _page(
-            "monitors.html",
-            monitors=gravest_first,
-            decaying=labelled.decaying(history, gravest_first),
-            overruled=overruled.among(history, (each.candidate for each in gravest_first)),
-        )
+        found = [Standing(each, labelled.latest(history, each)) for each in overview(history)]
+        found.sort(key=lambda each: (not each.needs_a_look, get_args(State).index(each.status.state)))
+        candidates = (each.status.candidate for each in found)
+        return _page("monitors.html", monitors=found, overruled=overruled.among(history, candidates))
 
     @routes.get("/monitor")
     def monitor(name: str, until: int | None = None) -> Response:
@@ -146,4 +156,6 @@ def _problem(request: Request, error: Exception) -> Response:
             status, message = 404, "There is no such page."
     if request.url.path.startswith(("/api/", "/metrics")):
         return JSONResponse({"error": message}, status)
-    return _page("problem.html", status, message=message)
+    # Links are relative, and a wrong address may lie deeper than the pages do.
+    home = "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
+    return _page("problem.html", status, message=message, home=home, passing=status == 503)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 BY_HAND = "accepted by hand"
 DECAYING = "No drift, but the model is slowly getting worse"
+WEAK = "No drift, but the model is not clearly better than a constant guess"
 EPISODE_STATES = {"drift": "drifted", "degradation": "degraded"}
 
 _HEADLINES = {
@@ -73,7 +74,14 @@ def verdict(result: Result, check: Check | None = None) -> Headline:
             reasons = (*reasons, f"{leaning.headline}.", *leaning.reasons)
         if check.decay:
             tone, headline = "warn", DECAYING
+        if weakness(result):
+            tone, headline = "warn", WEAK if check.verdict == "ok" else f"{headline}, but it is a weak one"
     return Headline(tone, headline, reasons)
+
+
+def weakness(result: Result) -> str | None:
+    """The finding that the model is no better than a guess."""
+    return next((each.message for each in result.findings if each.kind == "weak_model"), None)
 
 
 def findings(result: Result, check: Check | None = None) -> tuple[Finding, ...]:
@@ -164,9 +172,10 @@ def changes(table: pd.DataFrame) -> dict[str, str]:
     return {column: title for column, title in _CHANGES.items() if column in table}
 
 
-def impact(check: Check) -> pd.DataFrame:
+def impact(check: Check, only: str | None = None) -> pd.DataFrame:
     """`Check.impact` in words, under titles. A column that is missing throughout is left out."""
-    known = check.impact.dropna(axis="columns", how="all")
+    table = check.impact
+    known = (table if only is None else table[table.index == only]).dropna(axis="columns", how="all")
     cells = {
         title: [MISSING if pd.isna(value) else shown(value) for value in known[column]]
         for column, (title, shown) in _IMPACT.items()
@@ -185,6 +194,12 @@ def candidate(run: "Run", overruled: Collection[int]) -> str:
         return f"The gate could not judge {which} in run {run.run_id}."
     why = (run.message or "").partition("\n")[0]
     return f"The gate stopped {which} in run {run.run_id}. {why}".rstrip()
+
+
+def told(run: "Run", feature: str | None = None) -> list[str]:
+    """A run's message in sentences: those on a feature, if there are any."""
+    lines = (run.message or "").splitlines()
+    return [line for line in lines if feature is not None and f"'{feature}'" in line] or lines
 
 
 def replaced(run: "Run") -> str:

@@ -7,8 +7,10 @@ from sensiflow.drift.check import Check
 from sensiflow.monitoring import verdicts
 from sensiflow.monitoring.serving import ModelId
 from sensiflow.monitoring.status import Status
+from sensiflow.report import headlines
 from sensiflow.store.history import History
 from sensiflow.store.order import judged, newest_first
+from sensiflow.store.results import read_results
 from sensiflow.store.runs import Run, first_run, get_monitor, select_runs
 from sensiflow.store.schema import runs
 
@@ -19,6 +21,8 @@ class Labelled:
     check: Check
     decay: str | None
     """In a sentence, unless another model has since taken over."""
+    weak: str | None
+    """Likewise, that the model is no better than a guess. None where a fault in the data may explain that."""
 
 
 def latest(history: History, status: Status) -> Labelled | None:
@@ -26,10 +30,16 @@ def latest(history: History, status: Status) -> Labelled | None:
         scored = select_runs(judged(get_monitor(connection, status.monitor).id), runs.c.score.is_not(None))
         run = first_run(connection, newest_first(scored))
         check = verdicts.read(connection, run) if run else None
-    if run is None or check is None:
-        return None
+        if run is None or check is None:
+            return None
+        weak = headlines.weakness(read_results(connection, [run.run_id], only=["share"])[run.run_id])
     serves = status.in_service is not None and ModelId.of(run).made(status.in_service)
-    return Labelled(run, check, str(check.decay) if check.decay and serves else None)
+    return Labelled(
+        run,
+        check,
+        str(check.decay) if check.decay and serves else None,
+        weak if serves and not check.drifted else None,
+    )
 
 
 def decaying(history: History, monitors: Iterable[Status]) -> dict[str, Labelled]:

@@ -5,6 +5,7 @@ from base64 import b64encode
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from sensiflow.errors import InputError
 from sensiflow.files import replacing
@@ -26,17 +27,18 @@ def write_report(
     title: str | None = None,
 ) -> Path:
     """Report on a result, or on a run in a history: the one that is named, else the monitor's latest audit."""
-    target = check_destination(path)
+    check_destination(path)
     view = _view(result, history, monitor, run_id)
-    script = assets.script()
+    title = title or (view.monitor.status.monitor if view.monitor else "What the model leans on")
+    return write_page(path, "report.html", view=view, title=title)
+
+
+def write_page(path: str | os.PathLike[str], template: str, **values: Any) -> Path:
+    """Write a template that extends `base.html` as a file that holds its own scripts and style."""
+    target, script = check_destination(path), assets.script()
+    script_hash = b64encode(sha256(script.encode()).digest()).decode()
     page = render(
-        "report.html",
-        view=view,
-        title=title or (view.monitor.status.monitor if view.monitor else "What the model leans on"),
-        linked=False,
-        style=assets.style(),
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        template, linked=False, style=assets.style(), script=script, script_hash=script_hash, **values
     )
     with replacing(target) as out:
         out.write(page)

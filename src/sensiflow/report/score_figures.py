@@ -6,7 +6,7 @@ from sensiflow.drawing import words
 from sensiflow.drawing.figures import Figure, Row, plain
 from sensiflow.drift.scores import Comparison
 from sensiflow.monitoring import trend
-from sensiflow.report.score_sheets import CANDIDATE, IN_SERVICE, score_name
+from sensiflow.report.score_sheets import CANDIDATE, IN_SERVICE, metric_note, score_name
 from sensiflow.report.timeline import DOTTED_RUNS, Timeline
 from sensiflow.store.runs import Run
 
@@ -18,6 +18,7 @@ _REACH = 4
 class ScoreTrend:
     name: str
     """The metric, and which way is better."""
+    note: str
     figure: Figure
     off_scale: list[Run]
     """The candidates that are too far from the line to be drawn."""
@@ -38,7 +39,8 @@ def over_time(timeline: Timeline) -> ScoreTrend | None:
     ]
     if len(scored) < 2:
         return None
-    scores = timeline.history.load(latest.run_id).scores
+    result = timeline.history.load(latest.run_id)
+    scores = result.scores
     served = [run.score or 0 for line in lines for run in line]
     reach = _REACH * max(max(served) - min(served), scores.loss or 0)
     off_scale = [run for run in scored if not min(served) - reach <= (run.score or 0) <= max(served) + reach]
@@ -55,7 +57,7 @@ def over_time(timeline: Timeline) -> ScoreTrend | None:
         rows.append(row | {"value": plain(run.score), "label": words.figure(run.score)})
     name = score_name(latest.metric, scores.score, scores.loss)
     figure = Figure("score", f"The score by run: {name}", rows + timeline.bands(episodes))
-    return ScoreTrend(name, figure, off_scale)
+    return ScoreTrend(name, metric_note(latest.metric, result.task), figure, off_scale)
 
 
 def calibration(comparison: Comparison) -> Figure | None:

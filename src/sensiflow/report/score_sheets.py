@@ -1,12 +1,13 @@
 """How well a model did, in tables: the gate's two models side by side, or a degraded run beside its past."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from sensiflow.drawing import words
 from sensiflow.drift.check import Check
 from sensiflow.drift.scores import Comparison, Degradation, Side, WorseSegment
 from sensiflow.report.sheets import Entry, Sheet, sheet
+from sensiflow.result import Result
 from sensiflow.result_parts import Performance
 
 IN_SERVICE, CANDIDATE = "In service", "Candidate"
@@ -34,6 +35,37 @@ def better(score: float | None, loss: float | None) -> str:
 
 def score_name(metric: object, score: float | None, loss: float | None) -> str:
     return ", ".join(filter(None, [str(metric), better(score, loss)]))
+
+
+def metric_note(metric: object, task: str) -> str:
+    """Where a metric is not what a reader would take it for."""
+    summed = metric == "brier" and task == "classification"
+    return "It sums over the classes, so for two it is twice scikit-learn's" if summed else ""
+
+
+def of_result(result: Result) -> list[Sheet]:
+    """A row for each metric."""
+    entries: list[Entry] = []
+    for name, each in result.by_metric.items():
+        scores = each.scores
+        cells = [scores.score, scores.loss, scores.constant_loss]
+        if result.train_scores:
+            cells.append(None if entries else result.train_scores.score)
+        about = _about(each.metric, result.task, better(scores.score, scores.loss))
+        entries.append(Entry(name, tuple(map(words.figure, cells)), about))
+    on_train = ["Score on the training set"] if result.train_scores else []
+    return sheet(["Metric", "Score", "Loss", "Loss of a constant guess", *on_train], entries)
+
+
+def of_runs(runs: Mapping[str, Result]) -> list[Sheet]:
+    """The scores of comparable runs, by their titles."""
+    scores, last = [run.scores for run in runs.values()], [*runs.values()][-1]
+    direction = max(better(each.score, each.loss) for each in scores)
+    about = _about(last.settings.metric, last.task, direction)
+    entries = [
+        Entry(f"Score ({last.settings.metric})", tuple(words.figure(each.score) for each in scores), about)
+    ]
+    return sheet(["Each on its own rows", *runs], entries)
 
 
 def of_check(check: Check, task: str) -> list[Sheet]:
@@ -64,14 +96,18 @@ def side_by_side(comparison: Comparison, task: str) -> list[Sheet]:
     direction = better(sides[1].score, sides[1].loss) or better(sides[0].score, sides[0].loss)
     ranking = "AUC" if task == "classification" else "rank correlation"
     entries = [
-        Entry(f"Score ({comparison.metric})", figures(lambda side: side.score), direction),
-        Entry("Loss", figures(lambda side: side.loss), "distance from a perfect score"),
+        Entry(
+            f"Score ({comparison.metric})",
+            figures(lambda side: side.score),
+            _about(comparison.metric, task, direction),
+        ),
+        Entry("Loss", figures(lambda side: side.loss), "distance from a perfect score, lower is better"),
         Entry("Loss of a constant guess", figures(lambda side: side.constant_loss), "a model must beat it"),
         Entry(f"Ranking ({ranking})", tuple(words.figure(each.ranking) for each in done), "higher is better"),
         Entry(
             "Calibration error",
             tuple(words.part(each.calibration_error) for each in done),
-            "the part of the error that recalibrating would remove",
+            "the part of the error that recalibrating would remove, lower is better",
         ),
         *_means(*done),
     ]
@@ -100,6 +136,10 @@ def of_degradation(degradation: Degradation) -> list[Sheet]:
         *sheet(["Lost importance", "Usual", "This run"], lost),
         *_segments("Where it is worse", degradation.segments),
     ]
+
+
+def _about(metric: object, task: str, direction: str) -> str:
+    return ". ".join(filter(None, [direction, metric_note(metric, task)]))
 
 
 def _means(old: Performance, new: Performance) -> Iterator[Entry]:

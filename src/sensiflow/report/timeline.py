@@ -19,8 +19,8 @@ from sensiflow.report.rendering import link
 from sensiflow.store import episodes, schema
 from sensiflow.store.episodes import Episode, Episodes
 from sensiflow.store.history import History
-from sensiflow.store.order import PLACE, current, newest_first, oldest_first, place
-from sensiflow.store.runs import Run, all_runs, get_monitor, select_runs
+from sensiflow.store.order import PLACE, current, judged, newest_first, oldest_first, place
+from sensiflow.store.runs import Run, all_runs, first_run, get_monitor, select_runs
 
 PAGE_RUNS = 500
 DOTTED_RUNS = 40
@@ -113,6 +113,13 @@ class Timeline:
 
     def episode_of(self, run: Run) -> Episode | None:
         return next((each for each in self.episodes.all if run.run_id in each.run_ids), None)
+
+    def before(self, episode: Episode) -> Run | None:
+        """The last audit before an episode, on whichever page it lies."""
+        with self.history.database.reading() as connection:
+            own = judged(get_monitor(connection, self.monitor).id)
+            earlier = select_runs(own, place(connection, episode.first_run_id) > PLACE)
+            return first_run(connection, newest_first(earlier))
 
     def datasets(self, linked: bool) -> dict[str, list[Row]]:
         """What all charts over time on a page share."""

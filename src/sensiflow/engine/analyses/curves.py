@@ -48,6 +48,7 @@ def _draw_part(job: Job, features: Sequence[Feature]) -> dict[str, Curve]:
                 missing=grid.missing,
                 along=grid.along,
                 response=sample.model.response,
+                target=sample.target,
             )
     return curves
 
