@@ -87,6 +87,12 @@ def withheld_text(message: str) -> str | None:
     return next((text for description, text in reversed(_withheld) if description in message), None)
 
 
+def add_withheld_text(error: InputError) -> None:
+    """For a public function that a person called. Around a flow of the user's own, Prefect would store the note."""
+    if is_watched() and "prefect" not in sys.modules and (text := withheld_text(str(error))):
+        error.add_note(text)
+
+
 def is_watched() -> bool:
     """Whether errors go to a person, at a terminal or in a notebook."""
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
