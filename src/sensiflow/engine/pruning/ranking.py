@@ -43,8 +43,10 @@ class Trial:
 
     def agreed(self) -> Mask:
         """As many features as each fold has: those that all have, and the best of the rest."""
-        anywhere, rises = self.held.any(axis=0), (self.sensitivity + self.importance).mean(axis=0)
-        return _best(self.size, minding_twins(rises, self.twins, anywhere), anywhere, self.held.all(axis=0))
+        folds, rises = self.held.sum(axis=0), (self.sensitivity + self.importance).mean(axis=0)
+        return _best(
+            self.size, minding_twins(rises, self.twins, folds > 0), folds > 0, folds == len(self.held)
+        )
 
     def idle(self, errors: float) -> int:
         """How many features have an importance of at most so many standard errors."""

@@ -49,7 +49,7 @@ class Trials:
 
     def run(self, held: Mask) -> Trial:
         """`held` has the features of each fold's model."""
-        twins = find_twins(self._train, self.features, held.any(axis=0), self._settings.seed)
+        twins = find_twins(self._train, self.features, held.sum(axis=0) > 0, self._settings.seed)
         scored, rises = zip(*(self._on_fold(fold, own, twins) for fold, own in enumerate(held)), strict=True)
         return Trial(held, Scored.mean(scored), twins, *np.stack(rises, axis=1))
 

@@ -32,7 +32,7 @@ def find_twins(train: Dataset, features: Sequence[Feature], among: Mask, seed: i
         return []
     rows = np.sort(stream(seed, "sample", 3).permutation(train.X.shape[0])[:_ROWS])
     table = Table(train.X, train.names).take(rows)
-    strength = association(table, [features[at].columns[0] for at in single], np.arange(len(rows)))
+    strength = association(table, [features[at].columns[0] for at in single.tolist()], np.arange(len(rows)))
     return [Twins(single[each], strength[np.ix_(each, each)]) for each in clusters(strength)]
 
 
