@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from sensiflow.errors import InputError, RunError
 from sensiflow.options.references import resolve
 
 if TYPE_CHECKING:
@@ -9,10 +10,26 @@ if TYPE_CHECKING:
 
 
 def open_history(db: str | None) -> "History":
-    """Read-only, so that looking makes no database where a name is mistyped."""
+    """Read-only, so that looking makes no database where a name is mistyped. An older one is upgraded first."""
+    from sensiflow.store.history import History
+    from sensiflow.store.upgrade import OlderSchema
+
+    url = address(db)
+    try:
+        return History(url, read_only=True)
+    except OlderSchema as older:
+        try:
+            History(url)
+        except (InputError, RunError) as refusal:
+            raise InputError(f"{older} {refusal}") from None
+    return History(url, read_only=True)
+
+
+def open_to_change(db: str | None) -> "History":
     from sensiflow.store.history import History
 
-    return History(address(db), read_only=True)
+    open_history(db)
+    return History(address(db))
 
 
 def address(db: str | None) -> str | None:

@@ -39,7 +39,7 @@ def backfill(
         documents.print_json({"monitor": name, "new": new, "runs": runs})
     else:
         shifted = {each.run.run_id: each.check.shifted for each in outcomes if each.check}
-        trends.show_runs(runs, shifted, measured.span.clock)
+        trends.show_runs(runs, shifted)
         tally = ", ".join(
             f"{count:,} {word}" for word, count in Counter(map(headlines.outcome, runs)).items()
         )

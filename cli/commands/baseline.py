@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sensiflow.cli.opening import address, open_history
+from sensiflow.cli.opening import open_history, open_to_change
 from sensiflow.cli.options import Database, Json, Name
 from sensiflow.cli.output.terminal import say
 
@@ -23,11 +23,10 @@ def baseline(
     from sensiflow.monitoring.monitor import Monitor
     from sensiflow.monitoring.serving import ModelId
     from sensiflow.monitoring.status import status
-    from sensiflow.store.history import History
 
     past = open_history(db)
     if run is not None:
-        Monitor(History(address(db)), name).set_baseline(run)
+        Monitor(open_to_change(db), name).set_baseline(run)
     now = status(past, name)
     if json:
         print_json(

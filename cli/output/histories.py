@@ -39,6 +39,9 @@ def runs(past: History, name: str, last: int) -> None:
     if shift:
         say()
         trends.show_shift(shift, now)
+    if done := past.actions(name, last=last):
+        say()
+        trends.show_actions(done)
     if table.empty:
         return
     say()
@@ -96,6 +99,8 @@ def two_runs(past: History, name: str, before: int, after: int, as_json: bool) -
 
 def own_run(past: History, name: str, run_id: int) -> Run:
     run = past.run(run_id)
+    with past.database.reading() as connection:
+        name = get_monitor(connection, name).name
     if run.monitor != name:
         raise InputError(f"Run {run_id} belongs to '{run.monitor}', not to '{name}'.")
     return run

@@ -1,7 +1,6 @@
 """A monitor's history, drawn in the terminal."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, tzinfo
 
 import pandas as pd
 from rich.text import Text
@@ -15,6 +14,7 @@ from sensiflow.report.labelled import Labelled
 from sensiflow.report.score_sheets import score_name
 from sensiflow.report.shifts import Shift
 from sensiflow.result_parts import Scores
+from sensiflow.store.actions import Action
 from sensiflow.store.episodes import Episode, Episodes
 from sensiflow.store.runs import Run
 
@@ -33,6 +33,8 @@ def show_monitors(
         why = "" if each.state == "ok" else each.message.partition("\n")[0]
         if not why and each.monitor in decaying:
             why = decaying[each.monitor].decay or ""
+        if each.is_acknowledged:
+            why = f"Acknowledged. {why}"
         why = why or (headlines.candidate(each.candidate, overruled) if each.candidate else "")
         drawn.add_row(
             literal(each.monitor),
@@ -54,11 +56,11 @@ def show_status(
     decay = labelled.decay if labelled else None
     headline = headlines.status_headline(status, shift, decay is not None)
     say(f"{status.monitor}: {status.state}. {headline}.", f"bold {_style(status.state)}")
-    if status.state != "ok":
+    if status.state != "ok" or (status.in_service and status.in_service.set_aside):
         say_all(line for line in status.message.splitlines() if line != decay)
     if labelled and decay:
         say(f"{decay} That is as of run {labelled.run.run_id}, the latest with labels.", "yellow")
-    latest_of = {each.kind: each for each in episodes.all}
+    latest_of = {} if status.state == "retired" else {each.kind: each for each in episodes.all}
     if latest := latest_of.get("degradation"):
         say(f"The loss: {_dates(latest)}.", "dim" if latest.ended else "")
     if latest := latest_of.get("drift"):
@@ -66,6 +68,9 @@ def show_status(
             say(f"The run as a whole: {_dates(latest)}.", "dim" if latest.ended else "")
         for name in latest.features[:_DATED_FEATURES]:
             say(f"{name}: {_dates(episodes.of(name)[-1])}.", "dim" if latest.ended else "")
+    say_all(map(str, status.acknowledged), "yellow")
+    if not status.policy.is_default:
+        say(status.policy)
     if status.candidate:
         outcome = headlines.outcome(status.candidate, overruled)
         say(headlines.candidate(status.candidate, overruled), _style(outcome))
@@ -85,27 +90,38 @@ def show_shift(shift: Shift, status: Status) -> None:
 def show_runs(
     runs: Sequence[Run],
     shifted: Mapping[int, tuple[str, ...]],
-    clock: tzinfo = UTC,
     overruled: Collection[int] = (),
 ) -> None:
     """`shifted` has the features of the runs that shifted."""
-    drawn = table(">Run", f">Time ({clock})", ">Kind", "Version", ">Rows", ">Score", ">Verdict", "")
+    drawn = table(">Run", ">Time (UTC)", ">Kind", "Version", ">Rows", ">Score", ">Verdict", "")
     for run in runs:
         outcome = headlines.outcome(run, overruled)
-        why = ", ".join(run.drifted_features or shifted.get(run.run_id, ()))
+        marks = dict.fromkeys(run.muted_features or (), " (muted)")
+        marks |= dict.fromkeys(run.accepted_features or (), " (accepted)")
+        named = dict.fromkeys([*(run.drifted_features or shifted.get(run.run_id, ())), *marks])
+        why = ", ".join(name + marks.get(name, "") for name in named)
         if why and outcome == "degraded":
             why = f"lost importance: {why}"
         if not why and outcome in ("failed", "drifted", "shifted"):
             why = run.message or ""
         drawn.add_row(
             str(run.run_id),
-            f"{run.time.astimezone(clock):%Y-%m-%d %H:%M}",
+            f"{run.time:%Y-%m-%d %H:%M}",
             run.kind,
             literal(run.version or ""),
             words.MISSING if run.rows is None else f"{run.rows:,}",
             words.figure(run.score),
             literal(outcome, _style(outcome)),
             literal(why),
+        )
+    show(drawn)
+
+
+def show_actions(actions: Sequence[Action]) -> None:
+    drawn = table(">When (UTC)", ">Who", "What", "Note")
+    for each in actions:
+        drawn.add_row(
+            f"{each.at:%Y-%m-%d %H:%M}", literal(each.who), literal(each.text), literal(each.note or "")
         )
     show(drawn)
 
@@ -154,7 +170,7 @@ def _dates(episode: Episode) -> str:
     began = f"{words.moment(episode.started)} (run {episode.first_run_id})"
     if episode.ended is None:
         return f"{'drifting' if episode.kind == 'drift' else 'degraded'} since {began}"
-    end = "accepted as the new normal" if episode.accepted else "mended"
+    end = "accepted as the new normal" if episode.accepted else "muted" if episode.muted else "mended"
     return (
         f"{headlines.EPISODE_STATES[episode.kind]} from {began} to {words.moment(episode.ended)}, then {end}"
     )

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic_core import ErrorDetails
 
 from sensiflow.errors import InputError, closest, listed
+from sensiflow.options.policy import PolicyOptions
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import CountOrAll, Settings
 from sensiflow.periods import Period
@@ -24,6 +25,7 @@ _SPELLINGS: dict[str, Any] = {
     "labels_key": _Words,
     "classes": _Words,
     "missing": _Words,
+    "mute": _Words,
 }
 _ADDRESSES = {"model", "models", "data", "train", "labels", "db", "dask", "alert", "dashboard"}
 
@@ -42,6 +44,7 @@ MONITOR = _keys(
     {"model": str, "data": str},
     Settings,
     ReadOptions,
+    PolicyOptions,
     train=str,
     schedule=str,
     zone=str,

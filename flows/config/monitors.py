@@ -10,15 +10,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sensiflow.errors import InputError
+from sensiflow.errors import InputError, listed
 from sensiflow.flows.config.keys import FILE, MONITOR, TRIGGER, checked
 from sensiflow.flows.config.places import Places
 from sensiflow.locations import absolute, locate
 from sensiflow.models.loading import pin
 from sensiflow.monitoring.baselines import Choice
 from sensiflow.monitoring.schedules import as_text
+from sensiflow.options.destinations import Destination
 from sensiflow.options.gating import MAX_LOSS_INCREASE, GateOptions
 from sensiflow.options.keywords import chosen
+from sensiflow.options.policy import PolicyOptions
 from sensiflow.options.reading import LABEL_OPTIONS, ReadOptions, uses_bounds
 from sensiflow.options.references import is_reference
 from sensiflow.options.request import RunOptions
@@ -60,6 +62,7 @@ class MonitorConfig:
     zone: str
     timeout: timedelta
     baseline: str | int
+    policy: PolicyOptions
     trigger: Trigger | None
 
     @property
@@ -73,6 +76,7 @@ class MonitorConfig:
         parts = [
             f"audits {rows} {when} ({self.zone})" if self.schedule else "has no schedule",
             *([f"joins labels after {delay}"] if (delay := self.rows.reading.labels_delay) else []),
+            *([f"mutes {listed(self.policy.mute)}"] if self.policy.mute else []),
             "gates retrained models" if self.trigger else "has no trigger",
             alerts if self.options.alert else "sends no alerts",
         ]
@@ -129,6 +133,7 @@ def _monitor(name: str, keys: dict[str, Any]) -> MonitorConfig:
         zone=zone,
         timeout=_timeout(keys.get("timeout", "6h")),
         baseline=baseline,
+        policy=chosen(PolicyOptions, keys),
         trigger=_trigger(keys) if "trigger" in keys else None,
     )
 
@@ -198,7 +203,8 @@ def _timeout(text: str) -> timedelta:
 
 def _alerts(given: str | list[str]) -> list[str]:
     names = [given] if isinstance(given, str) else given
-    if not all(is_reference(name) or re.fullmatch(r"\w+", name) for name in names):
+    references = [Destination.parse(name).reference for name in names]
+    if not all(is_reference(each) or re.fullmatch(r"\w+", each) for each in references):
         raise InputError(
             "An alert's URL is a secret, so give alert as 'env:VARIABLE' or 'secret:block-name'."
         )

@@ -1,5 +1,6 @@
 import pytest
 from made_results import day, made
+from monitoring.kept import Kept
 from monitoring.webhook import listening
 from store.backends import history, postgres, url  # noqa: F401
 
@@ -33,3 +34,11 @@ def told(monitor):
 def webhook():
     with listening() as server:
         yield server
+
+
+@pytest.fixture
+def kept(tmp_path):
+    """With three sound days, in SQLite."""
+    kept = Kept(tmp_path / "kept.db")
+    kept.audit(count=3)
+    return kept

@@ -15,12 +15,14 @@ from postgres_server import find_binaries, running
 
 from sensiflow import History
 from sensiflow.monitoring.monitor import Monitor
+from sensiflow.monitoring.upkeep import Upkeep
 from sensiflow.store.database import Database
 from sensiflow.store.location import database_url
 from sensiflow.store.runs import Origin
 from sensiflow.store.upgrade import REVISIONS
 
 FOLDER = Path(__file__).with_name("revisions")
+_STUCK = [(), ("tenure",), ("income", "age")]
 
 
 def thaw(revision, url):
@@ -58,6 +60,15 @@ def _fill(url):
     monitor.record_empty(Origin(window=day(2)))
     monitor.record_failure("The warehouse is down.", Origin(window=day(3)))
     history.record("everything", full())
+    kept = Monitor(history, "old name")
+    ids = [
+        kept.record(made(stuck=stuck), Origin(window=day(at))).run.run_id for at, stuck in enumerate(_STUCK)
+    ]
+    upkeep = Upkeep(history, "old name", note="As agreed.")
+    upkeep.withdraw(ids[1])
+    upkeep.set_policy(mute=["age"], in_a_row=2)
+    upkeep.acknowledge("income")
+    upkeep.rename("kept up")
 
 
 def _keep(backend, script):

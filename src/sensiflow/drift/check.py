@@ -46,6 +46,8 @@ class Check:
     """False where the gate was to judge without moving the baseline."""
     former_baseline_id: int | None = None
     """At the gate: the monitor's baseline before this run."""
+    muted_faults: tuple[Fault, ...] = ()
+    """Those of muted features. They have no say in the verdict, but are not learned as normal either."""
 
     @property
     def drifted(self) -> bool:

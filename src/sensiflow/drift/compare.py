@@ -101,13 +101,18 @@ def judge(past: Past, baseline: Result, recent: Sequence[Result] = ()) -> Drift:
     faults, minor = find_faults(past)
     changes = Changes(series, faults)
     movers = _movers(changes)
-    if more := model_faults(past, changes, movers):
-        changes = Changes(series, [*faults, *more])
-    drift = _drifted(changes) if changes.faults else _shifted(changes, movers, changes.total.moved)
+    found, mute = [*faults, *model_faults(past, changes, movers)], past.policy.mute
+    muted = tuple(fault for fault in found if fault.feature in mute)
+    if (heard := [fault for fault in found if fault.feature not in mute]) != faults:
+        changes = Changes(series, heard)
+    named = [at for at in movers if changes.features[at] not in mute]
+    # Where a muted feature has moved, the total has moved with it.
+    drift = _drifted(changes) if heard else _shifted(changes, named, changes.total.moved and named == movers)
     if recent and not drift.reasons:
-        drift = _slide(Changes(replace(series, baseline=[baseline]))) or drift
-    notes = [f"Too slight to alert: {fault.sentence}" for fault in minor[:_SLIGHT_FAULTS]]
-    return _with_scores(replace(drift, notes=(*notes, *drift.notes)), past)
+        drift = _slide(Changes(replace(series, baseline=[baseline])), mute) or drift
+    notes = [f"Muted: {fault.sentence}" for fault in muted]
+    notes += [f"Too slight to alert: {fault.sentence}" for fault in minor[:_SLIGHT_FAULTS]]
+    return _with_scores(replace(drift, muted_faults=muted, notes=(*notes, *drift.notes)), past)
 
 
 def with_season(drift: Drift, season: Result) -> Drift:
@@ -172,11 +177,12 @@ def _shifted(changes: Changes, named: list[int], total_moved: bool) -> Drift:
     return replace(drift, verdict="shifted", shifted=tuple(changes.features[named])) if reasons else drift
 
 
-def _slide(changes: Changes) -> Drift | None:
+def _slide(changes: Changes, mute: Sequence[str]) -> Drift | None:
     """A rolling baseline follows a slide, so the shares are also held to the first one, more loosely."""
     named = changes.shares.causes(
         changes.shares.moved(changes.judged, _SLIDE), changes.judged, changes.broken
     )
+    named = [at for at in named if changes.features[at] not in mute]
     if not named:
         return None
     drift = _shifted(changes, named, total_moved=False)

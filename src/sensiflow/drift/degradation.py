@@ -97,9 +97,9 @@ def degradation(past: Past) -> Degradation | None:
     """The loss must be well above the usual, and it or the ranking beyond all that the sound runs had."""
     if (figures := _figures(past)) is None:
         return None
-    lasting = _episode(past)
-    is_high = figures.loss[-1] >= (1 + _LEAST_RISE) * usual(figures.loss)
-    is_beyond = max(figures.loss_gained, figures.ranking_lost) >= (STILL if lasting else 1)
+    lasting, bar = _episode(past), past.policy.bar
+    is_high = figures.loss[-1] >= (1 + bar * _LEAST_RISE) * usual(figures.loss)
+    is_beyond = max(figures.loss_gained, figures.ranking_lost) >= bar * (STILL if lasting else 1)
     if not (is_high and (is_beyond or figures.has_collapsed)):
         return None
     *earlier, now = (run.result for run in figures.runs)

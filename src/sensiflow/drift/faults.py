@@ -54,6 +54,7 @@ class _Watched:
     major: float
     """The share from which a feature counts as major."""
     episode: Sequence[Fault]
+    bar: float
 
     @cached_property
     def stands_still(self) -> bool:
@@ -82,10 +83,10 @@ class _Watched:
     def matters(self, fault: Fault) -> bool:
         least = _LEAST_WEIGHT_OF_FEW_ROWS if fault.rows < _FEW_ROWS else _LEAST_WEIGHT
         least = _LEAST_WEIGHT_ON_WAKING if fault.kind == "woke" else least
-        return self.share * fault.rows >= least * (STILL if self._has_begun(fault.kind) else 1)
+        return self.share * fault.rows >= self.bar * least * (STILL if self._has_begun(fault.kind) else 1)
 
     def _is_fault(self, symptom: Symptom) -> bool:
-        score, runs = symptom.score, self.values.runs
+        score, runs = symptom.score / self.bar, self.values.runs
         if symptom.natural and not self.values.steady:
             score *= min(1, self.share / self.major) ** 0.5
             score /= _FIRST_OF_ITS_SORT if is_first_of_its_sort(runs) else 1
@@ -123,7 +124,9 @@ def _watched(past: Past) -> Iterator[_Watched]:
         for column in past.columns(feature):
             episode = [fault for fault in past.episode(feature) if fault.column == column]
             values = past.column(feature, column, with_gaps=True).of_one_kind()
-            yield _Watched(feature, past.column(feature, column), values, share, major, episode)
+            yield _Watched(
+                feature, past.column(feature, column), values, share, major, episode, past.policy.bar
+            )
 
 
 def _in_wrong_rows(past: Past, found: dict[_Watched, list[Fault]]) -> dict[_Watched, list[Fault]]:

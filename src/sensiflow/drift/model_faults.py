@@ -57,4 +57,4 @@ def _leans_anew(past: Past, runs: Sequence[Seen], feature: str) -> bool:
         return False
     errors = 1 / np.sqrt([run.result.scores.rows for run in (*runs, past.now)])
     gauge = _SHARE_OF_A_WINDOW if past.dated else _SHARE
-    return bool(abs(unusual([*runs, past.now], angle(shares / 100), errors, gauge).item()) >= 1)
+    return bool(abs(unusual([*runs, past.now], angle(shares / 100), errors, gauge).item()) >= past.policy.bar)

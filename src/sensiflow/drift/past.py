@@ -12,6 +12,7 @@ from sensiflow.drift.comparable import columns_of, obstacle
 from sensiflow.drift.fault import Fault
 from sensiflow.drift.scores import Degradation
 from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.options.policy import Policy
 from sensiflow.periods import Window
 from sensiflow.result import Result
 from sensiflow.result_parts import Sketch, Summary
@@ -26,6 +27,7 @@ _LARGE_RISE = 0.35
 _WITNESSES = 3
 _RESTLESS_PART = 0.2
 _COLUMNS_COMPARED = 50
+_DEFAULTS = Policy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +43,14 @@ class Seen:
     shifted: bool = False
     accepted: bool = False
     """A person has made its faults the new normal."""
+    accepted_features: Collection[str] = ()
+    """As `accepted`, for these alone."""
     served: bool = True
     """False for a candidate at the gate, whose rows need not be production's."""
     _shared_segments: dict["Seen", Positions] = field(default_factory=dict, init=False, repr=False)
+
+    def is_accepted(self, feature: str | None) -> bool:
+        return self.accepted or feature in self.accepted_features
 
     @cached_property
     def rhythm(self) -> tuple[int, int]:
@@ -83,11 +90,12 @@ class Past:
     """Oldest first."""
     now: Seen
     dated: bool
+    policy: Policy = _DEFAULTS
 
     @classmethod
-    def of(cls, earlier: Sequence[Seen], now: Seen, dated: bool) -> "Past":
+    def of(cls, earlier: Sequence[Seen], now: Seen, dated: bool, policy: Policy = _DEFAULTS) -> "Past":
         """Without the runs whose figures mean something else."""
-        return cls([run for run in earlier if not obstacle(run.result, now.result)], now, dated)
+        return cls([run for run in earlier if not obstacle(run.result, now.result)], now, dated, policy)
 
     def sound(self, feature: str | None, *, candidates: bool = False, with_gaps: bool = False) -> list[Seen]:
         """The runs that teach what is normal: none with a fault in the feature, and none before an accepted one.
@@ -102,7 +110,7 @@ class Past:
                 with_gaps and own and all(each.spares_values for each in own)
             ):
                 found.append(run)
-            elif run.accepted:
+            elif run.is_accepted(feature):
                 found = [run]
         served = _without_stub([run for run in found if run.served])
         audited = any(feature is None or feature in run.shares for run in served)
@@ -121,7 +129,7 @@ class Past:
         """The feature's faults in the unbroken stretch of runs that leads up to this one, the latest first."""
         faults: list[Fault] = []
         for run in reversed(self.runs):
-            if run.served and (run.accepted or not _has_fault(run, feature)):
+            if run.served and (run.is_accepted(feature) or not _has_fault(run, feature)):
                 break
             faults += [fault for fault in run.faults if fault.feature == feature]
         return faults

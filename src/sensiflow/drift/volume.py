@@ -24,7 +24,7 @@ def fewer_rows(past: Past) -> Iterator[Fault]:
     rows = np.array([run.result.scores.table_rows for run in runs], float)
     rates = rows / [run.window.length.total_seconds() for run in runs if run.window]
     episode = past.episode(None)
-    score = -unusual(runs, np.log(rates), rows**-0.5, _GAUGE).item()
+    score = -unusual(runs, np.log(rates), rows**-0.5, _GAUGE).item() / past.policy.bar
     if score >= (STILL if episode else 1) and rates[-1] < _KEPT * rates[:-1].min():
         kept = float(rates[-1] / usual(rates[alike]))
         sentence = f"Only {rows[-1]:,.0f} rows came, {percent(kept)} of the usual number."

@@ -7,9 +7,11 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, select
 
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts
+from sensiflow.monitoring import verdict_alerts
+from sensiflow.monitoring.alerts import Outbox
 from sensiflow.result import Result
-from sensiflow.store import episodes
+from sensiflow.store import actions, episodes
+from sensiflow.store.actions import CONFIGURATION, Stamp
 from sensiflow.store.order import current, newest_first
 from sensiflow.store.results import read_results
 from sensiflow.store.runs import (
@@ -18,6 +20,7 @@ from sensiflow.store.runs import (
     all_runs,
     can_be_baseline,
     get_run,
+    monitor_by_id,
     select_runs,
     update_monitor,
 )
@@ -82,6 +85,7 @@ def declare(connection: Connection, monitor: Row[Any], given: str | int) -> None
         # `first` is also the default, so it lifts the configuration's own pin and leaves later moves alone.
         if new.pinned is not None or (new.first and old.pinned == monitor.baseline_run_id):
             _move_as_chosen(connection, monitor, new)
+        _log(connection, monitor, Stamp(CONFIGURATION))
 
 
 def choose(connection: Connection, monitor: Row[Any], choice: Choice) -> None:
@@ -89,6 +93,20 @@ def choose(connection: Connection, monitor: Row[Any], choice: Choice) -> None:
     rolling_runs = choice.rolling_runs or _declared(monitor).rolling_runs
     update_monitor(connection, monitor.id, rolling_runs=rolling_runs)
     _move_as_chosen(connection, monitor, choice)
+    _log(connection, monitor, Stamp())
+
+
+def _log(connection: Connection, before: Row[Any], stamp: Stamp) -> None:
+    after, deeds = monitor_by_id(connection, before.id), []
+    moved_to = after.baseline_run_id if after.baseline_run_id != before.baseline_run_id else None
+    if moved_to:
+        deeds.append(f"Made run {moved_to} the baseline.")
+    if (count := after.rolling_runs) != before.rolling_runs:
+        deeds.append(
+            f"Set the baseline to roll over {count} runs." if count else "Stopped the baseline rolling."
+        )
+    if deeds:
+        actions.add(connection, before.id, stamp, "baseline", " ".join(deeds), moved_to)
 
 
 def _declared(monitor: Row[Any]) -> Choice:
@@ -98,18 +116,18 @@ def _declared(monitor: Row[Any]) -> Choice:
 def _move_as_chosen(connection: Connection, monitor: Row[Any], choice: Choice) -> None:
     run_id = connection.scalar(_first(monitor.id)) if choice.first else choice.pinned
     if run_id is not None:
-        run = get_run(connection, run_id)
-        _refuse_unfit(connection, monitor, run)
-        _pin(connection, monitor, run)
+        pin(connection, monitor, run_id)
 
 
-def _pin(connection: Connection, monitor: Row[Any], run: Run) -> None:
+def pin(connection: Connection, monitor: Row[Any], run_id: int) -> None:
     """To pin an audit from within an open episode is to accept its change. Else the next audit must end it."""
+    run = get_run(connection, run_id)
+    _refuse_unfit(connection, monitor, run)
     if monitor.baseline_run_id != run.run_id:
         update_monitor(connection, monitor.id, baseline_run_id=run.run_id)
         if run.kind != "gate":
-            alerts.acknowledged(
-                alerts.Outbox(connection, monitor.id, run),
+            verdict_alerts.pinned(
+                Outbox(connection, monitor.id, run),
                 episodes.accept(connection, monitor.id, run.run_id),
             )
 

@@ -1,6 +1,6 @@
 """Empty the outbox through Apprise: to each destination, in order, once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
@@ -13,7 +13,7 @@ from sensiflow.errors import InputError
 from sensiflow.monitoring.alerts import Alert, read
 from sensiflow.monitoring.services import Service, Severity, url_digest
 from sensiflow.store.database import Database
-from sensiflow.store.runs import find_monitor, lock_monitor, now
+from sensiflow.store.runs import find_monitor, lock_known_monitor, now
 from sensiflow.store.schema import alerts, deliveries
 
 # How long a sender that was killed keeps others from trying.
@@ -40,26 +40,28 @@ def hand_over(database: Database, name: str) -> tuple[Alert, ...]:
         if monitor is None or not read(connection, _new(monitor.id), last=1):
             return ()
     with database.writing() as connection:
-        lock_monitor(connection, name)
+        lock_known_monitor(connection, name)
         handed = read(connection, _new(monitor.id))
         connection.execute(update(alerts).where(_new(monitor.id)).values(handed_at=now()))
     return tuple(handed)
 
 
-def deliver(database: Database, name: str, urls: Sequence[str]) -> Delivery:
+def deliver(database: Database, name: str, urls: Mapping[str, Collection[str]]) -> Delivery:
+    """Each URL gets the alerts on its topics."""
     with database.reading() as connection:
         monitor = find_monitor(connection, name)
         if monitor is None or not read(connection, _waiting(monitor.id), last=1):
             return Delivery()
     handed = hand_over(database, name)
     destinations = {_digest(url, monitor): url for url in urls}
+    wanted = {destination: alerts.c.topic.in_(urls[url]) for destination, url in destinations.items()}
 
     def send_to(position: int, destination: str) -> Delivery:
         try:
             service = Service(destinations[destination], position)
         except InputError as error:
             return Delivery(problems=(str(error),))
-        arrived = list(_send_all(database, name, destination, service))
+        arrived = list(_send_all(database, name, destination, wanted[destination], service))
         problems = () if all(arrived) else (service.refusal,)
         return Delivery(sent=sum(arrived), problems=problems)
 
@@ -67,15 +69,15 @@ def deliver(database: Database, name: str, urls: Sequence[str]) -> Delivery:
     with ThreadPoolExecutor(max(len(destinations), 1)) as pool:
         done = list(pool.map(send_to, count(1), destinations))
     with database.writing() as connection:
-        lock_monitor(connection, name)
-        _settle(connection, monitor.id, list(destinations))
+        lock_known_monitor(connection, name)
+        _settle(connection, monitor.id, wanted)
     return Delivery(handed, sum(each.sent for each in done), tuple(chain(*(each.problems for each in done))))
 
 
 def note_delivered(database: Database, name: str, run_id: int, urls: Sequence[str]) -> None:
     """These URLs have heard of a run by another way, so its alerts do not go to them."""
     with database.writing() as connection:
-        monitor = lock_monitor(connection, name)
+        monitor = lock_known_monitor(connection, name)
         for alert, url in product(read(connection, alerts.c.run_id == run_id), urls):
             destination = _digest(url, monitor)
             connection.execute(delete(deliveries).where(_of(alert.id, destination)))
@@ -83,15 +85,20 @@ def note_delivered(database: Database, name: str, run_id: int, urls: Sequence[st
             connection.execute(insert(deliveries), row)
 
 
-def _send_all(database: Database, name: str, destination: str, service: Service) -> Iterator[bool]:
+def _send_all(
+    database: Database, name: str, destination: str, wanted: ColumnElement[bool], service: Service
+) -> Iterator[bool]:
     after = 0
     while True:
         with database.writing() as connection:
-            claim = _claim(connection, lock_monitor(connection, name).id, destination, after)
+            monitor = lock_known_monitor(connection, name)
+            claim = _claim(connection, monitor.id, destination, wanted & (alerts.c.id > after))
         if claim is None:
             return
         alert, attempts = claim
-        arrived = service.send(alert.title, alert.body, _severity(alert), name, _incident(alert))
+        # A pager knows an incident by the monitor's name, and must resolve one from before a renaming.
+        first_name = (monitor.former_names or [monitor.name])[0]
+        arrived = service.send(alert.title, alert.body, _severity(alert), first_name, _incident(alert))
         with database.writing() as connection:
             outcome = {"claimed_until": None, "delivered_at": now() if arrived else None}
             connection.execute(update(deliveries).where(_of(alert.id, destination)).values(outcome))
@@ -101,9 +108,11 @@ def _send_all(database: Database, name: str, destination: str, service: Service)
         after = alert.id
 
 
-def _claim(connection: Connection, monitor_id: int, destination: str, after: int) -> tuple[Alert, int] | None:
+def _claim(
+    connection: Connection, monitor_id: int, destination: str, among: ColumnElement[bool]
+) -> tuple[Alert, int] | None:
     """The next alert to send, unless another process is sending it: that one goes on to the later ones."""
-    due = read(connection, _waiting(monitor_id), alerts.c.id > after, ~_delivered(destination))
+    due = read(connection, _waiting(monitor_id), among, ~_delivered(destination))
     if not due:
         return None
     alert, until = due[0], now() + CLAIM
@@ -119,9 +128,10 @@ def _claim(connection: Connection, monitor_id: int, destination: str, after: int
     return alert, tried.attempts + 1
 
 
-def _settle(connection: Connection, monitor_id: int, destinations: list[str]) -> None:
-    if destinations:
-        done = [_delivered(destination) for destination in destinations]
+def _settle(connection: Connection, monitor_id: int, wanted: Mapping[str, ColumnElement[bool]]) -> None:
+    done: list[ColumnElement[bool]]
+    if wanted:
+        done = [_delivered(destination) | ~topics for destination, topics in wanted.items()]
     else:
         done = [alerts.c.id.in_(_bygone(connection, monitor_id))]
     connection.execute(update(alerts).where(_waiting(monitor_id), *done).values(settled_at=now()))
@@ -140,7 +150,7 @@ def _bygone(connection: Connection, monitor_id: int) -> list[int]:
     lasting: dict[str, list[int]] = {}
     for alert in read(connection, _waiting(monitor_id)):
         lasting.setdefault(alert.topic, []).append(alert.id)
-        if alert.kind not in ("started", "spread", "worsened", "degraded"):
+        if alert.kind not in ("started", "spread", "worsened", "degraded", "reminder"):
             bygone += lasting.pop(alert.topic)
     return bygone
 

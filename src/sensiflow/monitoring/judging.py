@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle
@@ -18,12 +17,13 @@ from sensiflow.drift.wording import percent
 from sensiflow.errors import InputError
 from sensiflow.monitoring import past
 from sensiflow.monitoring.baselines import ORDINARY
+from sensiflow.monitoring.run_policy import RunPolicy
 from sensiflow.monitoring.serving import ModelId
 from sensiflow.monitoring.verdicts import FIRST
 from sensiflow.privacy import describe_error
 from sensiflow.result import Result
 from sensiflow.store.runs import LEAST_ROWS, Origin, Run, can_be_baseline
-from sensiflow.store.schema import runs
+from sensiflow.store.schema import actions, runs
 
 _FAULTS_WEIGHED = 10
 
@@ -47,7 +47,8 @@ class Judge:
     def check(
         self,
         connection: Connection,
-        monitor: Row[Any],
+        monitor_id: int,
+        rules: RunPolicy,
         turn: datetime,
         baseline_id: int | None,
         replaced: Collection[int],
@@ -56,13 +57,22 @@ class Judge:
             return refusal
         if baseline_id is None:
             return FIRST
-        last_id = connection.scalar(select(func.max(runs.c.id)).where(runs.c.monitor_id == monitor.id))
-        if (asked := (last_id, baseline_id, monitor.rolling_runs)) != self._asked:
+        last_ids = [
+            connection.scalar(select(func.max(table.c.id)).where(table.c.monitor_id == monitor_id))
+            for table in (runs, actions)
+        ]
+        if (asked := (last_ids, baseline_id, rules)) != self._asked:
             time = self._window.start if self._window else turn
-            chosen = past.choose(connection, monitor, turn, time, baseline_id, self.model, replaced)
-            self._check = self._judged(connection, chosen, baseline_id, monitor.rolling_runs, time)
+            chosen = past.choose(
+                connection, monitor_id, rules.rolling_runs, turn, time, baseline_id, self.model, replaced
+            )
+            self._check = self._judged(connection, chosen, baseline_id, rules, time)
             self._asked = asked
         return _with_impacts(self._check, self._impacts)
+
+    def remember_impacts(self, earlier: Check) -> None:
+        """For a run that is judged again, when its model is no longer at hand."""
+        self._impacts = {(fault.column, fault.kind): fault.impact for fault in earlier.faults}
 
     def weigh(self, weigh: Weigh) -> None:
         """Estimate what the weightiest faults of the last check do to the predictions."""
@@ -78,7 +88,7 @@ class Judge:
         connection: Connection,
         chosen: Sequence[Run],
         baseline_id: int,
-        rolling_runs: int | None,
+        rules: RunPolicy,
         time: datetime,
     ) -> Check:
         earlier = past.read(connection, chosen, baseline_id)
@@ -87,8 +97,8 @@ class Judge:
         since = [
             run.run_id for run in chosen if run.baseline_run_id == baseline_id and run.verdict in ORDINARY
         ]
-        recent = [baseline_id, *since][-rolling_runs:] if rolling_runs and since else []
-        self._past = Past.of(earlier, Seen(self.result, self._window), dated=self._window is not None)
+        recent = [baseline_id, *since][-rules.rolling_runs :] if rules.rolling_runs and since else []
+        self._past = Past.of(earlier, Seen(self.result, self._window), self._window is not None, rules.policy)
         try:
             drift = judge(self._past, results[baseline_id], [results[run_id] for run_id in recent])
         except InputError as refusal:

@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, false, select
 
 from sensiflow.monitoring import alerts
-from sensiflow.monitoring.alerts import Outbox, Policy
+from sensiflow.monitoring.alerts import Audience, Outbox, Topic
 from sensiflow.monitoring.recording import MESSAGE_CHARACTERS
 from sensiflow.periods import Window
 from sensiflow.privacy import scrub
 from sensiflow.store import schema
 from sensiflow.store.database import Database
-from sensiflow.store.order import JUDGED, ORDER
+from sensiflow.store.order import JUDGED, ORDER, judged
 from sensiflow.store.runs import (
     Origin,
     Run,
     add_run,
     all_runs,
+    find_monitor,
     first_run,
     get_run,
     keyed_run,
@@ -28,7 +28,7 @@ from sensiflow.store.runs import (
 from sensiflow.store.schema import monitors, runs
 
 # Not "failure", which each day's audit would end, and each day's labels start again.
-_TOPIC: Any = "labels"
+_TOPIC: Topic = "labels"
 _LABELLED = "late labels of run "
 
 
@@ -41,7 +41,7 @@ def labelled_key(run: Run) -> str:
 class Ledger:
     database: Database
     monitor: str
-    policy: Policy
+    audience: Audience
     source: str
     """Names the way in which labels are read. A window that was given up is tried again with another."""
 
@@ -56,9 +56,9 @@ class Ledger:
             other.c.replaced_by.is_(None),
             has_labels | other.c.key.startswith(_LABELLED) | other.c.key.startswith(self._given_up),
         )
-        query = select_runs(*self._judged, runs.c.window_end <= ended_by, ~settled.exists())
         first: dict[object, Run] = {}
         with self.database.reading() as connection:
+            query = select_runs(self._judged(connection), runs.c.window_end <= ended_by, ~settled.exists())
             for run in all_runs(connection, query.order_by(runs.c.time, *ORDER)):
                 first.setdefault((run.window_start, run.window_end), run)
         return list(first.values())
@@ -67,12 +67,14 @@ class Ledger:
         """The window's run with labels."""
         same = (runs.c.time == window.start, runs.c.window_end == window.end, runs.c.labelled_rows > 0)
         with self.database.reading() as connection:
-            return first_run(connection, select_runs(*self._judged, *same).order_by(runs.c.id.desc()))
+            return first_run(
+                connection, select_runs(self._judged(connection), *same).order_by(runs.c.id.desc())
+            )
 
     def model_sources(self, run: Run) -> list[str]:
         """Each place where the run's model has been seen, its own first. The gate may have seen a copy."""
         same = select(runs.c.model_source).join_from(runs, monitors).distinct()
-        same = same.where(monitors.c.name == self.monitor, runs.c.model_fingerprint == run.model_fingerprint)
+        same = same.where(monitors.c.name == run.monitor, runs.c.model_fingerprint == run.model_fingerprint)
         with self.database.reading() as connection:
             return list(filter(None, dict.fromkeys([run.model_source, *connection.scalars(same)])))
 
@@ -92,12 +94,12 @@ class Ledger:
             run = get_run(connection, add_run(connection, monitor_id, origin, "failed", message=message))
             told = _lasting(connection, monitor_id)
             if not any(each.endswith(title) for each in told):
-                outbox = Outbox(connection, monitor_id, run, self.policy)
+                outbox = Outbox(connection, monitor_id, run, self.audience)
                 outbox.add(_TOPIC, "spread" if told else "started", title)
 
     def end_trouble(self, labelled: Run) -> None:
         with self.database.writing() as connection:
-            outbox = Outbox(connection, lock_monitor(connection, self.monitor).id, labelled, self.policy)
+            outbox = Outbox(connection, lock_monitor(connection, self.monitor).id, labelled, self.audience)
             if told := outbox.open(_TOPIC):
                 body = f"They had gone without, as run {told.run_id} says."
                 outbox.add(_TOPIC, "ended", "windows get their labels again", body)
@@ -106,9 +108,9 @@ class Ledger:
     def _given_up(self) -> str:
         return f"no labels from {self.source} for run "
 
-    @property
-    def _judged(self) -> tuple[ColumnElement[bool], ...]:
-        return monitors.c.name == self.monitor, runs.c.replaced_by.is_(None), runs.c.verdict.in_(JUDGED)
+    def _judged(self, connection: Connection) -> ColumnElement[bool]:
+        monitor = find_monitor(connection, self.monitor)
+        return judged(monitor.id) if monitor else false()
 
 
 def _lasting(connection: Connection, monitor_id: int) -> list[str]:

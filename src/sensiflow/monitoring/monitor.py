@@ -1,22 +1,23 @@
 """The calls that a flow or a command makes on one monitor."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy import Connection, Row
 
 from sensiflow.drift.check import Check
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts, baselines, delivery, gating, schedules, serving, verdicts
-from sensiflow.monitoring.alerts import Alert, Policy
+from sensiflow.monitoring import alerts, baselines, delivery, gating, policies, schedules, serving, verdicts
+from sensiflow.monitoring.alerts import Alert, Audience
 from sensiflow.monitoring.baselines import Baseline, Choice
 from sensiflow.monitoring.delivery import Delivery
 from sensiflow.monitoring.gating import Trial
 from sensiflow.monitoring.judging import Judge, Weigh
 from sensiflow.monitoring.recording import Recorder
 from sensiflow.monitoring.serving import ModelId
+from sensiflow.options.policy import PolicyOptions
 from sensiflow.privacy import describe_error, scrub
 from sensiflow.result import Result
 from sensiflow.store import schema
@@ -30,14 +31,17 @@ from sensiflow.store.runs import (
     get_monitor,
     get_run,
     keyed_run,
+    lock_known_monitor,
     lock_monitor,
     now,
+    require_active,
     require_result,
     update_monitor,
 )
 
 _BY_HAND = Origin()
-_DEFAULTS = Policy()
+_DEFAULTS = Audience()
+_UNSAID = PolicyOptions()
 _PLAIN_TRIAL = Trial()
 
 
@@ -56,10 +60,24 @@ class Monitor:
     With `alert=False` it raises no alert; the next run that may raise one tells of what still lasts.
     """
 
-    def __init__(self, history: History, name: str, policy: Policy = _DEFAULTS) -> None:
-        self._policy = policy
+    def __init__(
+        self, history: History, name: str, audience: Audience = _DEFAULTS, policy: PolicyOptions = _UNSAID
+    ) -> None:
+        """`policy` is what the runs' options say. It takes effect with a run, and only where it is new."""
+        self._audience, self._policy = audience, policy
         self.name = check_name(name)
         self._database = history.database
+
+    def is_retired(self) -> bool:
+        with self._database.reading() as connection:
+            monitor = find_monitor(connection, self.name)
+            return bool(monitor and monitor.retired_at)
+
+    def require_active(self) -> None:
+        """So that a retired monitor's run stops before it measures."""
+        with self._database.reading() as connection:
+            if monitor := find_monitor(connection, self.name):
+                require_active(monitor)
 
     def baseline(self) -> Baseline | None:
         """None until a run has become the baseline."""
@@ -98,9 +116,10 @@ class Monitor:
     ) -> Outcome:
         """Keep a run and check it for drift. `weigh` has the model, and estimates what a fault does."""
         judge = Judge(require_result(result), origin)
+        self._declare_options(result)
         with self._database.reading() as connection:
             if monitor := find_monitor(connection, self.name):
-                Recorder(connection, monitor, origin, alert, self._policy).foresee(judge)
+                Recorder(connection, monitor, origin, alert, self._audience).foresee(judge)
         if weigh:
             judge.weigh(weigh)
         return self._once(origin, "measured", alert, lambda recorder: recorder.audit(judge))
@@ -128,11 +147,14 @@ class Monitor:
         # A key that comes back with another model or other rows must not get the first one's verdict.
         key = origin.key and f"{origin.key} {result.identity or result.model_fingerprint}"
         origin = replace(origin, kind="gate", key=key)
+        self._declare_options(result)
         return self._once(origin, "measured", alert, lambda recorder: recorder.gate(result, check))
 
-    def deliver(self, urls: Sequence[str] = ()) -> Delivery:
-        """Send what waits in the outbox to these Apprise URLs. A failed delivery is reported, not raised."""
-        return delivery.deliver(self._database, self.name, [urls] if isinstance(urls, str) else urls)
+    def deliver(self, urls: Sequence[str] | Mapping[str, Collection[str]] = ()) -> Delivery:
+        """Send what waits to these Apprise URLs, each perhaps with its topics. A failure is reported, not raised."""
+        if not isinstance(urls, Mapping):
+            urls = dict.fromkeys([urls] if isinstance(urls, str) else urls, get_args(alerts.Topic))
+        return delivery.deliver(self._database, self.name, urls)
 
     def hand_over(self) -> tuple[Alert, ...]:
         """The new alerts, for a caller that leaves their sending to another."""
@@ -151,13 +173,19 @@ class Monitor:
         """A run's id, `first`, `rolling`, or `rolling:N` for the last N ordinary runs."""
         parsed = Choice.parse(choice)
         with self._database.writing() as connection:
-            get_monitor(connection, self.name)
-            baselines.choose(connection, lock_monitor(connection, self.name), parsed)
+            baselines.choose(connection, lock_known_monitor(connection, self.name), parsed)
 
     def declare_baseline(self, choice: str | int) -> None:
         """As `set_baseline`, for a configuration: saying the same again does not undo the gate's moves."""
         with self._database.writing() as connection:
-            baselines.declare(connection, lock_monitor(connection, self.name), choice)
+            if not (monitor := lock_monitor(connection, self.name)).retired_at:
+                baselines.declare(connection, monitor, choice)
+
+    def declare_policy(self, policy: PolicyOptions) -> None:
+        """For a configuration: saying the same again undoes no command."""
+        with self._database.writing() as connection:
+            if not (monitor := lock_monitor(connection, self.name)).retired_at:
+                policies.declare(connection, monitor, policy, "configuration")
 
     def declare_schedule(self, schedule: str | timedelta | None, zone: str = "UTC") -> None:
         """A cron line or an interval, by which the monitor can be known to be overdue; None for no schedule."""
@@ -165,8 +193,14 @@ class Monitor:
         with self._database.writing() as connection:
             monitor = lock_monitor(connection, self.name)
             # A restart must not hide the runs that were missed before it.
-            if (monitor.schedule, monitor.zone) != (text, zone):
+            if (monitor.schedule, monitor.zone) != (text, zone) and not monitor.retired_at:
                 update_monitor(connection, monitor.id, schedule=text, zone=zone, scheduled_since=now())
+
+    def _declare_options(self, result: Result) -> None:
+        if self._policy.said():
+            with self._database.writing() as connection:
+                require_active(monitor := lock_monitor(connection, self.name))
+                policies.declare(connection, monitor, self._policy, "run", result.table.index.tolist())
 
     def _found(self, find: Callable[[Connection, Row[Any]], int | None]) -> Baseline | None:
         with self._database.reading() as connection:
@@ -179,11 +213,12 @@ class Monitor:
     ) -> Outcome:
         with self._database.writing() as connection:
             monitor = lock_monitor(connection, self.name)
+            require_active(monitor)
             # Once an attempt has its result, nothing else is recorded for it.
             known = keyed_run(connection, monitor.id, origin.key, "measured")
             if known := known or keyed_run(connection, monitor.id, origin.key, status):
                 return _outcome(connection, known.run_id, new=False)
-            run_id, new = record(Recorder(connection, monitor, origin, alert, self._policy))
+            run_id, new = record(Recorder(connection, monitor, origin, alert, self._audience))
             return _outcome(connection, run_id, new=new)
 
 

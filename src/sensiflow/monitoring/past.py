@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from sensiflow.drift.degradation import DECAY_RUNS
 from sensiflow.drift.past import Seen
@@ -40,7 +39,8 @@ _FIGURES = ("share", "share_se", "sensitivity", "importance", "importance_se")
 
 def choose(
     connection: Connection,
-    monitor: Row[Any],
+    monitor_id: int,
+    rolling_runs: int | None,
     turn: datetime,
     time: datetime,
     baseline_id: int,
@@ -50,25 +50,32 @@ def choose(
     """Oldest first, with the baseline among them. `turn` and `time` are those of the run to judge."""
     is_earlier = place_at(turn, time, LAST_ID) > PLACE
     # Another model that the gate accepted may never have shipped. If it did, it has audits.
-    has_verdict = runs.c.verdict.in_(JUDGED) | ((runs.c.verdict == "accepted") & model.its_runs(monitor.id))
-    earlier = newest_first(
-        select(runs.c.id).where(current(monitor.id), has_verdict, is_earlier, runs.c.id.not_in(without))
-    )
+    has_verdict = runs.c.verdict.in_(JUDGED) | ((runs.c.verdict == "accepted") & model.its_runs(monitor_id))
+    before = newest_first(select(runs.c.id).where(is_earlier, runs.c.id.not_in(without)))
+    earlier = before.where(current(monitor_id), has_verdict)
     ids = set(connection.scalars(earlier.limit(STEP_RUNS + 1)))
     if len(ids) > STEP_RUNS:
         # Under a long episode, the latest runs alone would leave nothing sound to hold its feature to.
-        calm = earlier.where(runs.c.verdict != "drifted").limit(max(_CALM_RUNS, monitor.rolling_runs or 0))
+        calm = earlier.where(runs.c.verdict != "drifted").limit(max(_CALM_RUNS, rolling_runs or 0))
         scored = earlier.where(SCORED, runs.c.verdict != "degraded")
-        first_scored = oldest_first(scored.where(model.its_runs(monitor.id)).order_by(None))
+        first_scored = oldest_first(scored.where(model.its_runs(monitor_id)).order_by(None))
         ids.update(
             connection.scalars(calm),
             connection.scalars(scored.limit(_CALM_RUNS)),
             connection.scalars(first_scored.limit(DECAY_RUNS)),
             connection.scalars(earlier.where(runs.c.ends_episode).limit(_ACCEPTED_RUNS)),
+            connection.scalars(earlier.where(runs.c.accepted_features.is_not(None)).limit(_CALM_RUNS)),
+            connection.scalars(calm.where(runs.c.muted_features.is_(None))),
         )
-        listed = connection.execute(earlier.add_columns(runs.c.time)).all()
+        # A run that was thinned out keeps its place, so that the choice of the others stays the same.
+        is_thinned = (runs.c.status == "thinned").label("is_thinned")
+        own = before.where(runs.c.monitor_id == monitor_id, runs.c.replaced_by.is_(None))
+        listed = connection.execute(
+            own.where(has_verdict | is_thinned).add_columns(runs.c.time, is_thinned)
+        ).all()
+        whole = np.flatnonzero([not run.is_thinned for run in listed])
         ids.update(
-            listed[at].id
+            listed[whole[np.abs(whole - at).argmin()]].id
             for at in _in_season(np.array([(time - run.time).total_seconds() for run in listed]))
         )
     # A window that comes late may stand before its baseline, which is its past all the same.
@@ -79,19 +86,21 @@ def choose(
 
 def read(connection: Connection, chosen: Sequence[Run], baseline_id: int) -> list[Seen]:
     results = read_results(connection, [run.run_id for run in chosen], _FIGURES)
-    found = verdicts.findings_of(connection, [run.run_id for run in chosen if run.verdict in TROUBLED])
+    troubled = [run.run_id for run in chosen if run.verdict in TROUBLED or run.set_aside]
+    found = dict.fromkeys(results, _NOTHING) | verdicts.findings_of(connection, troubled)
     baseline = [run.run_id for run in chosen].index(baseline_id)
     return [
         Seen(
             results[run.run_id],
             window_of(run),
             at_fault=(run.drifted_features or ()) if run.verdict == "drifted" else (),
-            faults=found.get(run.run_id, _NOTHING).faults,
-            degradation=found.get(run.run_id, _NOTHING).degradation,
+            faults=(*found[run.run_id].faults, *found[run.run_id].muted_faults),
+            degradation=found[run.run_id].degradation,
             shifted=run.verdict == "shifted",
             # To move the baseline back before an accepted change is to take the acceptance back. But a
             # window whose labels come late keeps the baseline of its own day, from before a loss was accepted.
             accepted=at == baseline or (run.ends_episode and (at < baseline or run.verdict == "degraded")),
+            accepted_features=run.accepted_features or (),
             served=run.kind != "gate",
         )
         for at, run in enumerate(chosen)

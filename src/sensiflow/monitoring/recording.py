@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Row, update
@@ -10,9 +9,19 @@ from sqlalchemy import Connection, Row, update
 from sensiflow.drift.check import Check
 from sensiflow.drift.comparable import obstacle
 from sensiflow.errors import InputError
-from sensiflow.monitoring import alerts, baselines, feed, judging, serving, verdicts
-from sensiflow.monitoring.alerts import Outbox, Policy
+from sensiflow.monitoring import (
+    alerts,
+    aside,
+    baselines,
+    feed,
+    following,
+    judging,
+    serving,
+    verdicts,
+)
+from sensiflow.monitoring.alerts import Audience, Outbox
 from sensiflow.monitoring.judging import Judge
+from sensiflow.monitoring.run_policy import RunPolicy, policy_of
 from sensiflow.monitoring.serving import ModelId
 from sensiflow.result import Result
 from sensiflow.store import episodes, order
@@ -45,7 +54,14 @@ class Recorder:
     monitor: Row[Any]
     origin: Origin
     alert: bool
-    policy: Policy
+    audience: Audience
+
+    @property
+    def _rules(self) -> RunPolicy:
+        monitor, audience = self.monitor, self.audience
+        return RunPolicy(
+            policy_of(monitor), monitor.rolling_runs, self.alert, audience.shifts, audience.digest
+        )
 
     def foresee(self, judge: Judge) -> None:
         """Let the judge reach its verdict, on a connection that only reads."""
@@ -60,7 +76,10 @@ class Recorder:
             return self._confirm(known)
         check, baseline_id = self._check(judge, earlier)
         replaced = [each.run_id for each in earlier]
-        run = get_run(self.connection, add_result(self.connection, self.monitor.id, self.origin, result))
+        run_id = add_result(
+            self.connection, self.monitor.id, self.origin, result, policy=self._rules.document()
+        )
+        run = get_run(self.connection, run_id)
         if turn := order.inherited_turn(self.connection, self.monitor.id, replaced):
             update_run(self.connection, run.run_id, turn=turn)
         if check.verdict == "incomparable" and baseline_id and can_be_baseline(result):
@@ -81,9 +100,13 @@ class Recorder:
         for each in earlier:
             if each.run_id not in in_force:
                 self._replace(each, run)
+        accepted = [name for each in earlier for name in each.accepted_features or ()]
+        if accepted or check.muted_faults:
+            run = aside.mark(self.connection, run, (), accepted)
         episodes.store(self.connection, self.monitor.id, run.run_id)
-        if self.alert:
-            self._tell(run, check, result, earlier)
+        following.follow(self._outbox(run), check, result, earlier, alert=self.alert)
+        if self.alert and run.verdict == "too few rows":
+            self._tell_if_dry(run)
         return run.run_id, True
 
     def empty(self, rows: int) -> tuple[int, bool]:
@@ -143,36 +166,19 @@ class Recorder:
         """With the baseline that it was made against."""
         connection, origin, replaced = self.connection, self.origin, [each.run_id for each in earlier]
         turn = order.inherited_turn(connection, self.monitor.id, replaced)
-        turn = turn or order.turn_of_new_run(connection, self.monitor.id, origin.kind, origin.window, now())
+        turn = turn or order.turn_of_new_run(
+            connection, self.monitor.id, origin.kind, origin.window, origin.recorded_at or now()
+        )
         baseline_id = self._baseline_for(judge.result, earlier)
-        return judge.check(connection, self.monitor, turn, baseline_id, replaced), baseline_id
+        return judge.check(connection, self.monitor.id, self._rules, turn, baseline_id, replaced), baseline_id
 
     def _held_to(self, result: Result) -> int | None:
         return serving.held_to(
             self.connection, self.monitor, ModelId(result.model_fingerprint, self.origin.version)
         )
 
-    def _tell(self, run: Run, check: Check, result: Result, earlier: Sequence[Run]) -> None:
-        """Labels come late, so the latest window that has them may be an old one."""
-        outbox, is_latest = (
-            self._outbox(run),
-            partial(order.is_latest, self.connection, self.monitor.id, run.run_id),
-        )
-        alerts.succeeded(outbox)
-        if not any(each.ends_episode for each in earlier):
-            if is_latest():
-                alerts.checked(outbox, check, again=any(each.verdict == "drifted" for each in earlier))
-            if result.scores.can_be_judged and run.verdict in JUDGED and is_latest(order.SCORED):
-                alerts.scored(outbox, check, again=self._had_degraded(earlier))
-        if run.verdict == "too few rows":
-            self._tell_if_dry(run)
-
-    def _had_degraded(self, earlier: Sequence[Run]) -> bool:
-        found = verdicts.findings_of(self.connection, [run.run_id for run in earlier])
-        return any(each.degradation for each in found.values())
-
     def _outbox(self, run: Run) -> Outbox:
-        return Outbox(self.connection, self.monitor.id, run, self.policy)
+        return Outbox(self.connection, self.monitor.id, run, self.audience)
 
     def _confirm(self, run: Run) -> tuple[int, bool]:
         if self.origin.kind == "audit":

@@ -2,16 +2,22 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, func, select
 
-from sensiflow.monitoring import schedules, serving, verdicts
+from sensiflow.errors import listed
+from sensiflow.monitoring import acknowledged, schedules, serving, verdicts
+from sensiflow.monitoring.acknowledged import Acknowledgement
+from sensiflow.monitoring.run_policy import policy_of
 from sensiflow.monitoring.serving import ModelId
-from sensiflow.store import episodes
-from sensiflow.store.episodes import Episode
+from sensiflow.options.policy import Policy
+from sensiflow.store import actions, episodes
+from sensiflow.store.actions import Stamp
+from sensiflow.store.episodes import Episode, Episodes
 from sensiflow.store.history import History
-from sensiflow.store.order import current, newest_first
+from sensiflow.store.order import REMOVED, current, newest_first
 from sensiflow.store.runs import Run, first_run, get_monitor, get_run, latest_in_service, now, select_runs
 from sensiflow.store.schema import alerts, deliveries, monitors, runs
 
@@ -26,7 +32,9 @@ State = Literal[
     "unchecked",
     "shifted",
     "ok",
+    "retired",
 ]
+_NO_EPISODES = Episodes({"drift": (), "degradation": ()})
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,11 @@ class Status:
     overdue: bool
     undelivered_alerts: int
     """Those that a destination has failed to take, and the ones that wait behind them."""
+    policy: Policy
+    acknowledged: tuple[Acknowledgement, ...]
+    """Of the open troubles, those that someone has taken on."""
+    is_acknowledged: bool
+    """There are open troubles, and someone has taken each of them on."""
 
 
 def overview(history: History, *, at: datetime | None = None) -> list[Status]:
@@ -72,17 +85,29 @@ def status(history: History, monitor: str, *, at: datetime | None = None) -> Sta
 
 
 def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
-    own = select_runs(runs.c.monitor_id == monitor.id).order_by(runs.c.id.desc())
+    own = select_runs(runs.c.monitor_id == monitor.id, runs.c.status.not_in(REMOVED)).order_by(
+        runs.c.id.desc()
+    )
     audit, backfill, gate = (
         first_run(connection, own.where(runs.c.kind == kind)) for kind in ("audit", "backfill", "gate")
     )
-    recent, in_service = episodes.latest(connection, monitor.id), latest_in_service(connection, monitor.id)
+    in_service, retired = latest_in_service(connection, monitor.id), monitor.retired_at is not None
+    recent = _NO_EPISODES if retired else episodes.latest(connection, monitor.id)
     held_to = serving.held_to(connection, monitor, ModelId.of(in_service)) if in_service else None
     degradation = recent.open("degradation")
-    due = _due(connection, monitor)
+    due = None if retired else _due(connection, monitor)
+    troubles = acknowledged.open_troubles(connection, monitor.id) if monitor.acknowledged else []
+    taken_on = tuple(
+        each
+        for each in (acknowledged.read(connection, monitor.id) if troubles else ())
+        if each.trouble in troubles and not each.has_run_out(at)
+    )
     overdue = bool(due and at > due.late_at)
-    if due and overdue:
-        state: State = "overdue"
+    if retired:
+        state: State = "retired"
+        message = _retirement(connection, monitor.id)
+    elif due and overdue:
+        state = "overdue"
         message = f"A run was due at {due.at:%Y-%m-%d %H:%M} UTC, and none has been recorded."
     else:
         state, message = _state(
@@ -96,7 +121,7 @@ def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
         last_run=_last(audit, backfill, gate),
         in_service=in_service,
         candidate=gate
-        if gate and _is_still_news(connection, gate, in_service, monitor.baseline_run_id)
+        if gate and not retired and _is_still_news(connection, gate, in_service, monitor.baseline_run_id)
         else None,
         baseline_run_id=monitor.baseline_run_id,
         held_to_run_id=held_to,
@@ -109,7 +134,26 @@ def _status(connection: Connection, monitor: Row[Any], at: datetime) -> Status:
         due_at=due.at if due else None,
         overdue=overdue,
         undelivered_alerts=_undelivered(connection, monitor.id),
+        policy=policy_of(monitor),
+        acknowledged=taken_on,
+        is_acknowledged=bool(troubles) and len(taken_on) == len(troubles),
     )
+
+
+def _retirement(connection: Connection, monitor_id: int) -> str:
+    done = [each for each in actions.read(connection, monitor_id) if each.kind in ("retire", "delete")][-1]
+    return Stamp(done.who, done.at, done.note).under("Retired" if done.kind == "retire" else "Deleted")
+
+
+def _still_told(run: Run) -> str:
+    """Its message has a line for each feature at fault, and then the rest."""
+    lines = zip_longest((run.message or "").splitlines(), run.drifted_features or ())
+    return "\n".join(line for line, name in lines if line and name not in run.set_aside)
+
+
+def _set_aside(run: Run) -> str:
+    lists = {"Accepted as the new normal": run.accepted_features, "At fault, but muted": run.muted_features}
+    return "\n".join(f"{title}: {listed(names)}." for title, names in lists.items() if names)
 
 
 def _last(*some: Run | None) -> Run | None:
@@ -138,8 +182,8 @@ def _state(
         if not mended:
             return "failed", last_audit.message or ""
     if episode:
-        message = get_run(connection, episode.last_run_id).message or ""
-        return "drifted" if episode.kind == "drift" else "degraded", message
+        last = get_run(connection, episode.last_run_id)
+        return ("drifted", _still_told(last)) if episode.kind == "drift" else ("degraded", last.message or "")
     audits = select_runs(current(monitor.id), runs.c.kind != "gate", runs.c.status != "failed")
     head = first_run(connection, newest_first(audits)) or in_service
     if head is None:
@@ -153,18 +197,23 @@ def _state(
         return "unchecked", "The last run was recorded without a check for drift."
     if outdated or head.verdict == "degraded":
         return "ok", f"Run {monitor.baseline_run_id} is the new baseline."
+    if head.set_aside and head.verdict != "shifted":
+        return "ok", _set_aside(head)
     return "shifted" if head.verdict == "shifted" else "ok", head.message or ""
 
 
 def _due(connection: Connection, monitor: Row[Any]) -> schedules.Due | None:
     audits = select(runs.c.recorded_at).where(runs.c.monitor_id == monitor.id, runs.c.kind == "audit")
     times = connection.scalars(audits.order_by(runs.c.id.desc()).limit(schedules.RHYTHM_RUNS)).all()
+    # No run was due while it was retired.
+    resumed = [each.at for each in actions.read(connection, monitor.id, "resume", last=1)]
+    seen = max(filter(None, [monitor.confirmed_at, *resumed]), default=None)
     if monitor.schedule is None:
-        return schedules.by_rhythm(times, monitor.confirmed_at)
+        return schedules.by_rhythm(times, seen)
     return schedules.by_schedule(
         monitor.schedule,
         monitor.zone,
-        max(filter(None, [monitor.scheduled_since, monitor.confirmed_at, *times])),
+        max(filter(None, [monitor.scheduled_since, seen, *times])),
     )
 
 

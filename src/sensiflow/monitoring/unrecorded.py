@@ -77,7 +77,7 @@ class Unrecorded:
     def record(self, monitor: Monitor, urls: Sequence[str]) -> None:
         """Move the failures into the history. Its own alert then goes only to those who have not heard."""
         with self._locked():
-            for failure in self._read():
+            for failure in () if monitor.is_retired() else self._read():
                 run = monitor.record_failure(failure.message, failure.origin).run
                 told = [url for url in urls if url_digest(url, failure.salt) in failure.told]
                 monitor.note_delivered(run.run_id, told)

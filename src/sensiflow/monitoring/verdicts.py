@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, insert, select, update
 
 from sensiflow.drift.check import Check
 from sensiflow.drift.fault import Fault
 from sensiflow.drift.scores import Comparison, Decay, Degradation
-from sensiflow.store.runs import Run, get_run, number, update_run
-from sensiflow.store.schema import verdicts
+from sensiflow.store.runs import Run, all_runs, get_run, number, select_runs, update_run
+from sensiflow.store.schema import runs, verdicts
 
 FIRST = Check("baseline")
 
@@ -27,6 +27,7 @@ class Findings:
     decay: Decay | None = None
     comparison: Comparison | None = None
     promoted: bool = True
+    muted_faults: tuple[Fault, ...] = ()
 
 
 def store(connection: Connection, run: Run, check: Check) -> Run:
@@ -85,6 +86,17 @@ def baseline_move(connection: Connection, run: Run) -> tuple[bool, int | None]:
     """Of a run at the gate: whether a feature was stuck in its rows, and the baseline before it."""
     document = _document(connection, run)
     return bool(document.get("stuck")), _former_baseline(document, run)
+
+
+def replace_former_baseline(connection: Connection, monitor_id: int, old: int, new: int | None) -> None:
+    """In the gate's runs. A model's audits fall back on the baseline before it, which must be an earlier run."""
+    gates = select_runs(runs.c.monitor_id == monitor_id, runs.c.verdict == "accepted")
+    for run in all_runs(connection, gates):
+        if _former_baseline(document := _document(connection, run), run) == old:
+            document["former_baseline"] = new if new and new < run.run_id else None
+            connection.execute(
+                update(verdicts).where(verdicts.c.run_id == run.run_id).values(document=document)
+            )
 
 
 def _former_baseline(document: dict[str, Any], run: Run) -> int | None:

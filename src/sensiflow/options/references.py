@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sensiflow.errors import InputError, closest
+from sensiflow.options.destinations import Destination
 
 _REFERENCE = re.compile(r"(env|secret):([\w-]+)")
 
@@ -24,19 +25,26 @@ def resolve(given: Any) -> Any:
 
 def alert_urls(given: Sequence[str] | None) -> list[str]:
     """A bare name is a variable's. A variable or a block may hold several URLs, between spaces."""
-    named = (f"env:{each}" if re.fullmatch(r"\w+", each) else each for each in given or ())
+    references = (Destination.parse(each).reference for each in given or ())
+    named = (f"env:{each}" if re.fullmatch(r"\w+", each) else each for each in references)
     return [url for each in named for url in (resolve(each).split() if is_reference(each) else [each])]
 
 
-def known_urls(given: Sequence[str] | None) -> list[str]:
+def topics_by_url(destinations: Sequence[Destination]) -> dict[str, set[str]]:
     """One that cannot be looked up may be the very failure to tell of. It stays a name, so its alerts wait."""
-    urls = []
-    for reference in given or ():
+    found: dict[str, set[str]] = {}
+    for destination in destinations:
         try:
-            urls += alert_urls([reference])
+            urls = alert_urls([destination.reference])
         except Exception:
-            urls.append(reference)
-    return urls
+            urls = [destination.reference]
+        for url in urls:
+            found.setdefault(url, set()).update(destination.topics)
+    return found
+
+
+def failure_urls(destinations: Sequence[Destination]) -> list[str]:
+    return [url for url, topics in topics_by_url(destinations).items() if "failure" in topics]
 
 
 def _variable(name: str) -> str:

@@ -7,7 +7,9 @@ from datetime import UTC, date, datetime, tzinfo
 from typing import Any, Self
 
 from sensiflow.errors import InputError
+from sensiflow.options.destinations import Destination
 from sensiflow.options.keywords import chosen
+from sensiflow.options.policy import PolicyOptions
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.settings import AS_BASELINE, INHERITED, Settings
 from sensiflow.periods import Period, Window, time_zone
@@ -71,7 +73,7 @@ class Span:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class RunOptions:
+class RunOptions(PolicyOptions):
     """Where a run is kept, and who hears of it."""
 
     name: str
@@ -85,7 +87,8 @@ class RunOptions:
     By default SENSIFLOW_DB, or history.db in SENSIFLOW_HOME."""
 
     alert: list[str] | None = None
-    """Where alerts go: env:VARIABLE or secret:BLOCK, which holds an Apprise URL."""
+    """Where alerts go: env:VARIABLE or secret:BLOCK, which holds an Apprise URL.
+    To send only some verdicts: drifted,failed=env:PAGER. For a weekly digest of shifts: digest=env:MAIL."""
 
     alert_on_shift: bool = False
     """Alert also when the model comes to lean on other things, though nothing is broken."""
@@ -105,6 +108,7 @@ class RunOptions:
     By default, in a deployment's run, and where alerts are named and no terminal is attached."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if isinstance(self.alert, str):
             object.__setattr__(self, "alert", [self.alert])
         # A template gives text, and the text "False" would count as true.
@@ -113,6 +117,10 @@ class RunOptions:
                 f"alert_on_shift is a {type(self.alert_on_shift).__name__}, but must be True or False."
             )
         check_dashboard(self.dashboard)
+        self.destinations()
+
+    def destinations(self) -> list[Destination]:
+        return [Destination.parse(str(each), shifts=self.alert_on_shift) for each in self.alert or ()]
 
 
 def is_plain_web_address(given: object) -> bool:

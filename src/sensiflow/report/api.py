@@ -14,6 +14,8 @@ from sensiflow.report.views import MonitorView, PairView
 from sensiflow.result import Result
 from sensiflow.store.history import History
 
+_ACTIONS = 100
+
 
 def router(history: History) -> APIRouter:
     routes = APIRouter(prefix="/api")
@@ -32,6 +34,7 @@ def router(history: History) -> APIRouter:
             shift=view.shift and _shift(view.shift),
             labelled=view.labelled and {"run": view.labelled.run, "drift": of_check(view.labelled.check)},
             alerts=view.alerts,
+            actions=history.actions(name, last=_ACTIONS)[::-1],
             shares=_series(view.timeline, list(view.trends), "share"),
         )
 

@@ -20,6 +20,7 @@ _GAUGES = {
     "monitor_degraded": ("1 while a degradation lasts, even if a drift is the graver state.",),
     "monitor_decaying": ("1 while the latest audit with labels shows a slow decay.",),
     "monitor_shifted": ("1 while a shift lasts.",),
+    "monitor_acknowledged": ("1 while each open episode is acknowledged.",),
     "monitor_overdue": ("1 when a run was due and none has come.",),
     "monitor_candidate_refused": ("1 when the gate stopped the last candidate, or could not judge it.",),
     "monitor_runs": ("How many runs the monitor has.",),
@@ -34,6 +35,8 @@ _GAUGES = {
     "feature_share_percent": ("A leading, drifted or shifted feature's share.", "feature"),
     "feature_stage": ("1 if the share is rough, from screening only; 2 if it was refined.", "feature"),
     "feature_drifted": ("1 until the feature is mended.", "feature"),
+    "feature_acknowledged": ("1 while the feature's drift is acknowledged.", "feature"),
+    "feature_muted": ("1 for each feature that is muted.", "feature"),
     "feature_shifted": ("1 while a shift that names the feature lasts.", "feature"),
 }
 
@@ -52,6 +55,9 @@ def exposition(history: History) -> bytes:
 
 
 def _samples(history: History, status: Status) -> _Samples:
+    # Its last figures would look live, and the time of its last run overdue.
+    if status.state == "retired":
+        return {key: value for key, value in _of_monitor(status).items() if "timestamp" not in key[0]}
     shift = shifts.latest(history, status)
     lasting = shift if shift and shift.lasting else None
     with history.database.reading() as connection:
@@ -81,6 +87,9 @@ def _of_monitor(status: Status) -> _Samples:
         **{("monitor_state", state): state == status.state for state in get_args(State)},
         ("monitor_drifted",): status.drifting_since is not None,
         ("monitor_degraded",): status.degraded_since is not None,
+        ("monitor_acknowledged",): status.is_acknowledged,
+        **{("feature_acknowledged", each.feature): 1 for each in status.acknowledged if each.feature},
+        **{("feature_muted", name): 1 for name in status.policy.mute},
         ("monitor_overdue",): status.overdue,
         ("monitor_candidate_refused",): bool(status.candidate and status.candidate.verdict != "accepted"),
         ("monitor_runs",): status.runs,

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from sensiflow.monitoring.delivery import Delivery
 from sensiflow.monitoring.services import check_urls
 from sensiflow.monitoring.unrecorded import Unrecorded
-from sensiflow.options.references import alert_urls, known_urls
+from sensiflow.options.references import alert_urls, failure_urls, topics_by_url
 from sensiflow.options.request import RunOptions
 from sensiflow.runs.records import open_monitor
 
@@ -31,11 +31,11 @@ def check_alerts(options: RunOptions) -> None:
 
 def alert(options: RunOptions) -> Delivery:
     """Whatever waits: in the history's outbox, or beside it while the history is down."""
-    urls, unrecorded = known_urls(options.alert), Unrecorded(options.name, options.db)
+    destinations, unrecorded = options.destinations(), Unrecorded(options.name, options.db)
     try:
         monitor = open_monitor(options)
-        return monitor.deliver(urls) if _sends.get() else Delivery(monitor.hand_over())
+        return monitor.deliver(topics_by_url(destinations)) if _sends.get() else Delivery(monitor.hand_over())
     except Exception:
         if not unrecorded:
             raise
-        return Delivery(problems=unrecorded.tell(urls) if _sends.get() else ())
+        return Delivery(problems=unrecorded.tell(failure_urls(destinations)) if _sends.get() else ())

@@ -31,7 +31,9 @@ class Gone:
 
 def require_baseline(options: RunOptions, accept: bool) -> Baseline | None:
     """A mistyped name, or a job that starts with an empty history, must not wave every model through."""
-    baseline = open_monitor(options).in_service()
+    monitor = open_monitor(options)
+    monitor.require_active()
+    baseline = monitor.in_service()
     if baseline is None and not accept:
         raise InputError(
             f"The history has no baseline for '{options.name}', so there is nothing to hold the model to. "

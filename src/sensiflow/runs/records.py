@@ -5,12 +5,12 @@ from functools import partial
 from sensiflow.drift.impact import weigh
 from sensiflow.engine.execution.job import Job
 from sensiflow.models.fingerprint import model_fingerprint
-from sensiflow.monitoring.alerts import Policy
+from sensiflow.monitoring.alerts import Audience
 from sensiflow.monitoring.baselines import Baseline
 from sensiflow.monitoring.monitor import Monitor, Outcome
 from sensiflow.monitoring.serving import ModelId
 from sensiflow.monitoring.unrecorded import Unrecorded
-from sensiflow.options.references import known_urls, resolve
+from sensiflow.options.references import failure_urls, resolve
 from sensiflow.options.request import RunOptions
 from sensiflow.result import Result
 from sensiflow.runs.inputs import Inputs
@@ -20,12 +20,15 @@ from sensiflow.store.runs import Origin, RunKind
 
 def open_monitor(options: RunOptions) -> Monitor:
     """With the failures recorded that came while its history was down, ahead of any later run."""
-    monitor = Monitor(
-        History(resolve(options.db)), options.name, Policy(options.alert_on_shift, options.dashboard)
-    )
+    monitor = Monitor(History(resolve(options.db)), options.name, audience_of(options), options)
     if unrecorded := Unrecorded(options.name, options.db):
-        unrecorded.record(monitor, known_urls(options.alert))
+        unrecorded.record(monitor, failure_urls(options.destinations()))
     return monitor
+
+
+def audience_of(options: RunOptions) -> Audience:
+    asked = {verdict for each in options.destinations() for verdict in each.verdicts}
+    return Audience(options.alert_on_shift or "shifted" in asked, "digest" in asked, options.dashboard)
 
 
 def origin_of(kind: RunKind, options: RunOptions, inputs: Inputs) -> Origin:
@@ -52,6 +55,7 @@ def read_baseline(options: RunOptions, inputs: Inputs) -> Baseline | None:
 
 def held_to(monitor: Monitor, options: RunOptions, inputs: Inputs) -> Baseline | None:
     """A fingerprint takes time, and matters only once the gate has moved the baseline."""
+    monitor.require_active()
     baseline = monitor.baseline()
     if baseline is None or baseline.run.kind != "gate":
         return baseline

@@ -10,7 +10,6 @@ from sensiflow.errors import InputError
 from sensiflow.models.adapting import adapt
 from sensiflow.models.fingerprint import digest, model_fingerprint
 from sensiflow.models.loading import LoadedModel
-from sensiflow.monitoring.alerts import Policy
 from sensiflow.monitoring.late_labels import Ledger
 from sensiflow.options.reading import uses_bounds
 from sensiflow.options.references import resolve
@@ -20,6 +19,7 @@ from sensiflow.periods import Window
 from sensiflow.result import Result
 from sensiflow.result_parts import LEAST_LABELS
 from sensiflow.runs.inputs import Inputs, loaded_model, read_rows, source_of, undelayed, with_labels
+from sensiflow.runs.records import audience_of
 from sensiflow.store.history import History
 from sensiflow.store.runs import Run
 
@@ -45,8 +45,7 @@ def open_ledger(request: RunRequest) -> Ledger:
     source = str(
         digest((source_of(reading.labels), reading.labels_query, reading.labels_key, reading.target))
     )[:8]
-    policy = Policy(options.alert_on_shift, options.dashboard)
-    return Ledger(History(resolve(options.db)).database, options.name, policy, source)
+    return Ledger(History(resolve(options.db)).database, options.name, audience_of(options), source)
 
 
 def find_waiting(request: RunRequest) -> list[Run]:

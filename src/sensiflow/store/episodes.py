@@ -30,8 +30,10 @@ class Episode:
     features: list[str]
     """All that it has named."""
     accepted: bool
-    """It ended because a person made its change the baseline, and nothing was mended."""
+    """It ended because a person made its change the new normal, and nothing was mended."""
     run_ids: tuple[int, ...]
+    muted: bool = False
+    """It ended because its features were muted, and nothing was mended."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,10 @@ class Episodes:
 
     @property
     def still_drifted(self) -> tuple[str, ...]:
-        return tuple(self.verdicts["drift"][-1].drifted_features) if self.lasting else ()
+        if not self.lasting:
+            return ()
+        last = self.verdicts["drift"][-1]
+        return tuple(name for name in last.drifted_features if not _ends_as(last, name))
 
     def _stretches(self, kind: EpisodeKind, feature: str | None = None) -> list[Episode]:
         found: list[Episode] = []
@@ -65,12 +70,12 @@ class Episodes:
         for run in self.verdicts[kind]:
             if run.verdict == _VERDICTS[kind] and feature in (None, *run.drifted_features):
                 inside.append(run)
-                if not run.ends_episode:
+                if not _ends_as(run, feature):
                     continue
             if inside:
-                found.append(_episode(kind, inside, run))
+                found.append(_episode(kind, inside, run, feature))
             inside = []
-        return [*found, _episode(kind, inside, None)] if inside else found
+        return [*found, _episode(kind, inside, None, feature)] if inside else found
 
 
 def read(connection: Connection, monitor_id: int) -> Episodes:
@@ -104,7 +109,16 @@ def store(connection: Connection, monitor_id: int, changed_run_id: int) -> None:
         stale = select(runs.c.id).where(runs.c.monitor_id == monitor_id, runs.c.verdict == verdict, *since)
         connection.execute(delete(episodes).where(episodes.c.first_run_id.in_(stale)))
         found[kind] = _verdicts(connection, monitor_id, kind, since)
-    if listed := Episodes(found).all:
+    _insert(connection, monitor_id, Episodes(found))
+
+
+def store_all(connection: Connection, monitor_id: int) -> None:
+    connection.execute(delete(episodes).where(episodes.c.monitor_id == monitor_id))
+    _insert(connection, monitor_id, read(connection, monitor_id))
+
+
+def _insert(connection: Connection, monitor_id: int, found: Episodes) -> None:
+    if listed := found.all:
         rows = [
             {"monitor_id": monitor_id} | {name: getattr(each, name) for name in STORED} for each in listed
         ]
@@ -126,6 +140,7 @@ def _verdicts(
     verdict = _VERDICTS[kind]
     wanted = select(listed.c.id).where((listed.c.verdict == verdict) | (listed.c.previous == verdict))
     query = select(*ORDER, runs.c.window_end, runs.c.verdict, runs.c.drifted_features, runs.c.ends_episode)
+    query = query.add_columns(runs.c.muted_features, runs.c.accepted_features, runs.c.ends_as)
     return connection.execute(oldest_first(query.where(runs.c.id.in_(wanted)))).all()
 
 
@@ -137,8 +152,23 @@ def _after_calm(
     return [] if run_id is None else [place(connection, run_id) < PLACE]
 
 
-def _episode(kind: EpisodeKind, inside: Sequence[Row[Any]], closing: Row[Any] | None) -> Episode:
+def _ends_as(run: Row[Any], feature: str | None) -> str | None:
+    """How a person has ended the episode at this run: the whole one, or one feature's."""
+    if run.ends_episode or feature in (run.accepted_features or ()):
+        return "accepted"
+    if feature is None:
+        return run.ends_as
+    return "muted" if feature in (run.muted_features or ()) else None
+
+
+def _episode(
+    kind: EpisodeKind, inside: Sequence[Row[Any]], closing: Row[Any] | None, feature: str | None
+) -> Episode:
     first, last = inside[0], inside[-1]
+    named = last.drifted_features if feature is None else [feature]
+    # A window that is judged after the muting shows the fault still, though not in its verdict.
+    goes_on_muted = kind == "drift" and closing and set(named) & set(closing.muted_features or ())
+    how = _ends_as(last, feature) or ("muted" if goes_on_muted else None)
     if closing is None:
         ended = None
     elif closing is last:
@@ -154,6 +184,7 @@ def _episode(kind: EpisodeKind, inside: Sequence[Row[Any]], closing: Row[Any] | 
         ended=ended,
         runs=len(inside),
         features=list(dict.fromkeys(name for run in inside for name in run.drifted_features)),
-        accepted=closing is last,
+        accepted=how == "accepted",
+        muted=how == "muted",
         run_ids=tuple(run.id for run in inside),
     )

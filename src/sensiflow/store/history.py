@@ -10,7 +10,8 @@ from sqlalchemy import Column, ColumnElement, Connection, Select, Text, select
 from sensiflow.errors import InputError
 from sensiflow.periods import Window
 from sensiflow.result import Result
-from sensiflow.store import episodes, schema
+from sensiflow.store import actions, episodes, schema
+from sensiflow.store.actions import Action
 from sensiflow.store.database import Database
 from sensiflow.store.frames import frame, frame_of
 from sensiflow.store.location import database_url
@@ -28,6 +29,7 @@ from sensiflow.store.runs import (
     keyed_run,
     latest_in_service,
     lock_monitor,
+    require_active,
     select_runs,
     update_monitor,
 )
@@ -68,6 +70,7 @@ class History:
         )
         with self.database.writing() as connection:
             locked = lock_monitor(connection, monitor)
+            require_active(locked)
             if known := keyed_run(connection, locked.id, origin.key, "measured"):
                 return known.run_id
             run_id = add_result(connection, locked.id, origin, result)
@@ -79,7 +82,8 @@ class History:
         """The result of a run, whole."""
         with self.database.reading() as connection:
             run = get_run(connection, run_id)
-            if run.status != "measured":
+            # Older verdicts may still name a withdrawn run as their baseline.
+            if run.status != "measured" and not (run.status == "withdrawn" and run.data_fingerprint):
                 raise InputError(
                     f"Run {run_id} has no result, as its status is '{run.status}'. {run.message}"
                 )
@@ -147,6 +151,11 @@ class History:
         return frame_of(
             listed, [*(schema.episodes.c[name] for name in episodes.STORED), Column("kind", Text)]
         )
+
+    def actions(self, monitor: str, *, last: int | None = None) -> list[Action]:
+        """What people have done to the monitor, oldest first."""
+        with self.database.reading() as connection:
+            return actions.read(connection, get_monitor(connection, monitor).id, last=last)
 
     def _figures(
         self,

@@ -20,11 +20,12 @@ JUDGED = ("baseline", "ok", "shifted", "degraded", "drifted")
 TROUBLED = ("degraded", "drifted")
 SCORED = runs.c.score.is_not(None) & (runs.c.labelled_rows >= LEAST_LABELS)
 """Only a run with labels says whether a model still does worse."""
+REMOVED = ("withdrawn", "thinned")
 
 
 def current(monitor_id: int) -> ColumnElement[bool]:
-    """The monitor's runs that no later one has replaced."""
-    return (runs.c.monitor_id == monitor_id) & runs.c.replaced_by.is_(None)
+    """The monitor's runs that no later one has replaced, and no person has removed."""
+    return (runs.c.monitor_id == monitor_id) & runs.c.replaced_by.is_(None) & runs.c.status.not_in(REMOVED)
 
 
 def judged(monitor_id: int) -> ColumnElement[bool]:

@@ -1,6 +1,7 @@
 """Runs and their monitors, inside a transaction that the caller holds."""
 
 import math
+import shlex
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from numbers import Integral
@@ -14,16 +15,20 @@ from sensiflow.errors import InputError, closest, listed
 from sensiflow.periods import Window
 from sensiflow.privacy import scrub
 from sensiflow.result import Result
-from sensiflow.store.order import current, newest_first, turn_of_new_run
+from sensiflow.store.order import current, judged, newest_first, turn_of_new_run
 from sensiflow.store.results import write_result
 from sensiflow.store.schema import monitors, runs
 
 RunKind = Literal["audit", "backfill", "gate"]
-RunStatus = Literal["measured", "empty", "failed"]
+RunStatus = Literal["measured", "empty", "failed", "withdrawn", "thinned"]
 
 NAME_CHARACTERS = 200
 LEAST_ROWS = 30
 LAST_ID = 2**31 - 1
+
+
+class Retired(InputError):
+    """The monitor takes no more runs. That is no failure, and alerts nobody."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +43,9 @@ class Origin:
     model_source: str | None = None
     """What `load_model` takes to load the model again; None for a model in memory."""
     data_source: str | None = None
+    run_id: int | None = None
+    recorded_at: datetime | None = None
+    """With `run_id`: only for a replay, which records each run again as it was."""
 
     def __post_init__(self) -> None:
         for name in ("key", "version", "model_source", "data_source"):
@@ -81,6 +89,15 @@ class Run:
     """The run that measured the same window again."""
     ends_episode: bool
     """The baseline moved after this run had drifted."""
+    muted_features: list[str] | None = None
+    """Those that have a fault, but are muted."""
+    accepted_features: list[str] | None = None
+    """Those whose faults a person has made the new normal."""
+
+    @property
+    def set_aside(self) -> set[str]:
+        """The features whose faults no longer count."""
+        return {*(self.muted_features or ()), *(self.accepted_features or ())}
 
 
 def now() -> datetime:
@@ -112,6 +129,10 @@ def latest_in_service(connection: Connection, monitor_id: int) -> Run | None:
     return audited or first_run(connection, measured.where(runs.c.id == monitors.c.baseline_run_id))
 
 
+def latest_judged(connection: Connection, monitor_id: int, *among: ColumnElement[bool]) -> Run | None:
+    return first_run(connection, newest_first(select_runs(judged(monitor_id), *among)))
+
+
 def get_run(connection: Connection, run_id: int) -> Run:
     possible = isinstance(run_id, Integral) and 0 < run_id <= LAST_ID
     run = first_run(connection, select_runs(runs.c.id == int(run_id))) if possible else None
@@ -131,7 +152,11 @@ def check_name(name: str) -> str:
 
 
 def find_monitor(connection: Connection, name: str) -> Row[Any] | None:
-    return connection.execute(select(monitors).where(monitors.c.name == check_name(name))).first()
+    """Also by a former name, so that a job which still uses that starts no fresh history."""
+    if found := connection.execute(select(monitors).where(monitors.c.name == check_name(name))).first():
+        return found
+    renamed = connection.execute(select(monitors).where(monitors.c.former_names.is_not(None))).all()
+    return next((each for each in renamed if name in each.former_names), None)
 
 
 def get_monitor(connection: Connection, name: str) -> Row[Any]:
@@ -149,7 +174,26 @@ def lock_monitor(connection: Connection, name: str) -> Row[Any]:
         connection.execute(
             dialect.insert(monitors).values(name=name, created_at=now()).on_conflict_do_nothing()
         )
-    return connection.execute(select(monitors).where(monitors.c.name == name).with_for_update()).one()
+    return lock_known_monitor(connection, name)
+
+
+def lock_known_monitor(connection: Connection, name: str) -> Row[Any]:
+    found = select(monitors).where(monitors.c.id == get_monitor(connection, name).id).with_for_update()
+    if locked := connection.execute(found).first():
+        return locked
+    raise InputError(f"The monitor '{name}' has just been deleted.")
+
+
+def monitor_by_id(connection: Connection, monitor_id: int) -> Row[Any]:
+    return connection.execute(select(monitors).where(monitors.c.id == monitor_id)).one()
+
+
+def require_active(monitor: Row[Any]) -> None:
+    if monitor.retired_at:
+        raise Retired(
+            f"'{monitor.name}' was retired on {monitor.retired_at:%Y-%m-%d}, and takes no more runs. "
+            f"To bring it back: sensiflow retire {shlex.quote(monitor.name)} --undo"
+        )
 
 
 def update_monitor(connection: Connection, monitor_id: int, **values: Any) -> None:
@@ -168,7 +212,7 @@ def keyed_run(connection: Connection, monitor_id: int, key: str | None, status: 
 
 
 def add_run(connection: Connection, monitor_id: int, origin: Origin, status: RunStatus, **values: Any) -> int:
-    recorded_at, window = now(), origin.window
+    recorded_at, window = origin.recorded_at or now(), origin.window
     row = {
         "monitor_id": monitor_id,
         "key": origin.key,
@@ -183,6 +227,8 @@ def add_run(connection: Connection, monitor_id: int, origin: Origin, status: Run
         "model_source": origin.model_source and scrub(origin.model_source),
         "data_source": origin.data_source and scrub(origin.data_source),
     }
+    if origin.run_id:
+        row["id"] = origin.run_id
     return connection.execute(insert(runs).returning(runs.c.id), row | values).scalar_one()
 
 
@@ -192,7 +238,7 @@ def require_result(result: Result) -> Result:
     return result
 
 
-def add_result(connection: Connection, monitor_id: int, origin: Origin, result: Result) -> int:
+def add_result(connection: Connection, monitor_id: int, origin: Origin, result: Result, **values: Any) -> int:
     scores = require_result(result).scores
     run_id = add_run(
         connection,
@@ -208,6 +254,7 @@ def add_result(connection: Connection, monitor_id: int, origin: Origin, result: 
         labelled_rows=int(scores.labelled_rows),
         score=number(scores.score),
         total_sensitivity=number(scores.total_sensitivity),
+        **values,
     )
     write_result(connection, run_id, result)
     return run_id

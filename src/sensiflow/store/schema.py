@@ -49,6 +49,12 @@ monitors = Table(
     Column("scheduled_since", Time),
     # When an audit last found its window recorded already: it added no run, but it did not stay away.
     Column("confirmed_at", Time),
+    Column("policy", Document),
+    # What the configuration, and what the runs' options, last said of it. As for the baseline, only a change counts.
+    Column("declared_policy", Document),
+    Column("acknowledged", Document),
+    Column("retired_at", Time),
+    Column("former_names", Document),
 )
 
 runs = Table(
@@ -84,6 +90,12 @@ runs = Table(
     Column("baseline_run_id", Integer),
     Column("replaced_by", Integer),
     Column("ends_episode", Boolean, nullable=False, default=False),
+    # The policy of its day, so that it can be judged again.
+    Column("policy", Document),
+    Column("muted_features", Document),
+    Column("accepted_features", Document),
+    # Set once each of its faults is muted or accepted, which ends their episode: to "muted" or "accepted".
+    Column("ends_as", Text),
     # With the status, so that a retry can succeed after its failure was recorded.
     UniqueConstraint("monitor_id", "key", "status"),
     Index("sf_runs_by_time", "monitor_id", "time", "id"),
@@ -153,4 +165,21 @@ deliveries = Table(
     Column("attempts", Integer, nullable=False),
     Column("claimed_until", Time),
     Column("delivered_at", Time),
+)
+
+actions = Table(
+    "sf_actions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _link("monitor_id", "sf_monitors"),
+    Column("done_at", Time, nullable=False),
+    Column("who", Words, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("text", Words, nullable=False),
+    Column("note", Words),
+    Column("run_id", Integer),
+    # Its place among the runs, and what it takes to do it again in a replay.
+    Column("after_run_id", Integer, nullable=False),
+    Column("details", Document, nullable=False),
+    Index("sf_actions_by_monitor", "monitor_id", "id"),
 )

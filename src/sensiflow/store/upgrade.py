@@ -13,15 +13,22 @@ VERSION_TABLE = "sf_revision"
 REVISIONS = sorted(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9][0-9][0-9][0-9]_*.py"))
 
 
+class OlderSchema(InputError):
+    """A reader cannot upgrade it."""
+
+
 def prepare(database: Database) -> None:
     found = _first_look(database)
     if found == REVISIONS[-1]:
         return
+    if database.read_only and found:
+        raise OlderSchema(
+            f"The history at {database.name} has the older schema {found}. "
+            "`sensiflow history` upgrades it, for a user who may write to it."
+        )
     if database.read_only:
         raise InputError(
-            f"The history at {database.name} has the older schema {found}. Any `sensiflow audit` upgrades it."
-            if found
-            else f"There is no history at {database.name}. Run `sensiflow audit` first, or name one with --db."
+            f"There is no history at {database.name}. Run `sensiflow audit` first, or name one with --db."
         )
     with database.writing() as connection:
         if not database.is_sqlite:
