@@ -104,4 +104,4 @@ def test_nothing_on_the_dashboard_fails_and_every_page_leads_back(visit, dashboa
         page.close()
     pages = {address.removeprefix(home) for address in seen}
     assert {f"run?id={number}" for number in range(1, 5)} <= pages
-    assert {"feature?monitor=m&name=fee", "compare?before=1&after=3", "monitor?name=m&until=1"} <= pages
+    assert {"feature?monitor=m&name=fee", "compare?before=1&after=3", "monitor?until=1&name=m"} <= pages
