@@ -70,7 +70,6 @@ def find_reasons(
 
     index = pd.RangeIndex(count) if index is None else index
     names = pd.Index([each.name for each in features], name="feature")
-    cells = table.build(np.arange(count))
     notes = [*rows.notes, outcome.note, *found.notes]
     if model.objective.has_offset or {"offset", "exposure"} & set(rows.beside):
         notes.append("The predictions are without the rows' offsets or exposures.")
@@ -83,9 +82,7 @@ def find_reasons(
         outputs=pd.Series(outcome.of(method.outputs[:, :count]), index, name="output"),
         outcome=outcome.label,
         route=found.route,
-        rows=pd.DataFrame(cells.toarray() if table.is_sparse else cells, copy=False)
-        .set_axis(list(table.names), axis=1)
-        .set_axis(index),
+        rows=_cells(table, index),
         groups={
             each.name: tuple(table.names[column] for column in each.columns)
             for each in features
@@ -119,6 +116,13 @@ def _by_best_method(
     if found.errors is not None:
         found = replace(found, notes=(f"The reasons were sampled, since {cause}.", *found.notes))
     return method, outcome, background, found
+
+
+def _cells(table: Table, index: pd.Index) -> pd.DataFrame:
+    rows = table.data.iloc[: len(index)] if table.is_frame else table.data[: len(index)]
+    cells = pd.DataFrame(rows.toarray() if table.is_sparse else rows, copy=False)
+    cells.index, cells.columns = index, pd.Index(table.names)
+    return cells
 
 
 def _as_table(given: Any, name: str) -> Any:
