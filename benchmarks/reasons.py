@@ -33,7 +33,9 @@ WORKLOADS = {
         lambda: ensemble.RandomForestClassifier(30, max_depth=12, random_state=0),
     ),
     "deep": Workload(
-        "California, forest of 10, any depth", california, lambda: ensemble.RandomForestRegressor(10, random_state=0)
+        "California, forest of 10, any depth",
+        california,
+        lambda: ensemble.RandomForestRegressor(10, random_state=0),
     ),
     # No code was tuned to this one.
     "bike": SPEED_WORKLOADS["bike-boosting"],
@@ -72,7 +74,9 @@ def timed(contender: Callable[..., Any], *given: Any) -> tuple[float, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), help=", ".join(WORKLOADS))
     arguments = parser.parse_args()

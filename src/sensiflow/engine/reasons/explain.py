@@ -25,6 +25,7 @@ from sensiflow.engine.sampling.probing import understand
 from sensiflow.errors import InputError, listed
 from sensiflow.options.explaining import ExplainOptions
 from sensiflow.options.keywords import with_keywords
+from sensiflow.privacy import add_withheld_text
 
 
 def explain(model: Any, rows: Any, background: Any, *, sample_weight: Any = None, **options: Any) -> Reasons:
@@ -47,9 +48,13 @@ def explain(model: Any, rows: Any, background: Any, *, sample_weight: Any = None
         model, background, sample_weight=sample_weight, settings=chosen.settings(chosen.background_rows)
     )
     explained = admit(model, rows, settings=chosen.settings(None))[1]
-    return find_reasons(
-        estimator, explained, usual, chosen, rows.index if isinstance(rows, pd.DataFrame) else None
-    )
+    try:
+        return find_reasons(
+            estimator, explained, usual, chosen, rows.index if isinstance(rows, pd.DataFrame) else None
+        )
+    except InputError as error:
+        add_withheld_text(error)
+        raise
 
 
 explain.__signature__ = with_keywords(explain, ExplainOptions)  # type: ignore[attr-defined]

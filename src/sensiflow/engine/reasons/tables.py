@@ -100,7 +100,10 @@ def _stacked(rows: Any, background: Any) -> Any:
     if not isinstance(background, pd.DataFrame):
         return np.concatenate([np.asarray(rows), background])
     # Readers give a block for each column. A copy has one for each type, which speeds up every later step.
-    rows, background = (rows.copy() if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)), background.copy()
+    rows, background = (
+        (rows.copy() if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)),
+        background.copy(),
+    )
     rows.columns = background.columns
     for at, (own, usual) in enumerate(zip(rows.dtypes, background.dtypes, strict=True)):
         if own == usual:
