@@ -6,8 +6,8 @@ and all but the candidate comes from the configuration.
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
-from dataclasses import replace
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -28,17 +28,20 @@ from sensiflow.options.references import resolve
 from sensiflow.options.request import RunRequest, Span
 from sensiflow.passing import is_outage
 from sensiflow.periods import Window
+from sensiflow.progress import watched_by
+from sensiflow.runs.attempt import Attempt
 from sensiflow.runs.auditing import audit
 from sensiflow.runs.failures import record_failure
 from sensiflow.runs.gating import gate
 from sensiflow.runs.outcomes import Audited
 from sensiflow.runs.records import open_monitor
+from sensiflow.runs.steps import retrying
 from sensiflow.store.database import StoreError
 from sensiflow.store.history import History
 from sensiflow.store.lock import turn
-from sensiflow.store.runs import Origin
+from sensiflow.store.runs import Origin, Retired
 from sensiflow.tasks.events import announce
-from sensiflow.tasks.run_steps import this_attempt
+from sensiflow.tasks.run_steps import TASKS, WITHOUT_TASKS, log_step, this_attempt
 from sensiflow.tasks.step import step
 
 VERSION_CHARACTERS = 200
@@ -49,7 +52,11 @@ OUTAGE_WAITS = (timedelta(minutes=2), timedelta(minutes=15), timedelta(hours=1),
 _WINDOWS_TOLD = 5
 
 
-def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
+def deployed(find: Callable[[FlowRun], MonitorConfig], *, tasks: bool = True) -> Flow[..., State[Any]]:
+    """Without `tasks`, the steps are lines in the flow run's log."""
+    steps = TASKS if tasks else WITHOUT_TASKS
+    first = _FirstSteps(step(wait_for_turn), step(identify)) if tasks else retrying(_FirstSteps())
+
     def on_crashed(flow: Any, flow_run: FlowRun, state: State[Any]) -> None:
         record_crash(find(flow_run), flow_run, f"The run crashed. {state.message or ''}")
 
@@ -65,17 +72,17 @@ def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
         """Audit the monitor's model. Given a retrained model, run the gate on it."""
         context = FlowRunContext.get()
         assert context and context.flow_run
-        config, run = find(context.flow_run), context.flow_run
+        config, run, attempt = find(context.flow_run), context.flow_run, this_attempt(steps)
         try:
-            with ExitStack() as held:
-                with this_attempt().recording(config.options, origin_of(config, run)):
-                    wait_for_turn(config, held)
-                    candidate = identify(config, run) if is_retrain(run) else None
-                done = _gate(config, run, *candidate) if candidate else _audit(config, run)
+            with ExitStack() as held, nullcontext() if tasks else watched_by(log_step):
+                with attempt.recording(config.options, origin_of(config, run)):
+                    first.wait_for_turn(config, held)
+                    candidate = first.identify(config, run) if is_retrain(run) else None
+                done = _gate(attempt, config, run, *candidate) if candidate else _audit(attempt, config, run)
         except Exception as error:
-            if is_retrain(run) or not (later := _later_try(error, run)):
+            if is_retrain(run) or not (instead := _in_place_of_failing(error, run)):
                 raise
-            return later
+            return instead
         verdict = done.run.verdict or done.run.status
         lines = [
             f"Run {done.run_id}: {done.run.message or verdict}",
@@ -86,9 +93,11 @@ def deployed(find: Callable[[FlowRun], MonitorConfig]) -> Flow[..., State[Any]]:
     return monitor
 
 
-def _later_try(error: Exception, run: FlowRun) -> State[Any] | None:
+def _in_place_of_failing(error: Exception, run: FlowRun) -> State[Any] | None:
     """A window waits for the history as long as it takes, and for its data or its model for some hours."""
     now: Any = datetime.now(UTC)
+    if isinstance(error, Retired):
+        return Completed(name="Retired", message=str(error))
     if isinstance(error, StoreError):
         return Scheduled(scheduled_time=now + HISTORY_WAIT, name=AWAITING_HISTORY, message=str(error))
     if is_outage(error) and run.run_count <= len(OUTAGE_WAITS):
@@ -124,15 +133,15 @@ def declare(config: MonitorConfig) -> None:
     followed = not isinstance(config.schedule, str) or is_read_alike(config.schedule, config.zone)
     monitor.declare_schedule(config.schedule if followed else None, config.zone)
     monitor.declare_baseline(config.baseline)
+    monitor.declare_policy(config.policy)
 
 
-@step
 def wait_for_turn(config: MonitorConfig, held: ExitStack) -> None:
+    open_monitor(config.options).require_active()
     declare(config)
     held.enter_context(turn(History(resolve(config.options.db)).database, config.name))
 
 
-@step
 def identify(config: MonitorConfig, run: FlowRun) -> tuple[LoadedModel, str]:
     """The announced model, and a key that is the same for the same event: a path may hold a new model each day."""
     event = run.parameters
@@ -152,23 +161,29 @@ def identify(config: MonitorConfig, run: FlowRun) -> tuple[LoadedModel, str]:
     return loaded, f"retrained {_digest(content, loaded.version, _version(event), event.get('key') or None)}"
 
 
-def _audit(config: MonitorConfig, run: FlowRun) -> Audited:
+@dataclass(frozen=True)
+class _FirstSteps:
+    wait_for_turn: Callable[[MonitorConfig, ExitStack], None] = wait_for_turn
+    identify: Callable[[MonitorConfig, FlowRun], tuple[LoadedModel, str]] = identify
+
+
+def _audit(attempt: Attempt, config: MonitorConfig, run: FlowRun) -> Audited:
     origin = origin_of(config, run)
     window = origin.window
     if window and window.start.fold and config.rows.last == "hour":
         # When the clocks go back, a cron line fires once for the two hours that share a name.
         first = Window.before(window.start, "hour", config.zone)
         key = f"{origin.key}, first of two hours"
-        this_attempt().run(audit, _request(config, config.model, config.rows, first, key=key))
-    return this_attempt().run(audit, _request(config, config.model, config.rows, window, key=origin.key))
+        attempt.run(audit, _request(config, config.model, config.rows, first, key=key))
+    return attempt.run(audit, _request(config, config.model, config.rows, window, key=origin.key))
 
 
-def _gate(config: MonitorConfig, run: FlowRun, model: LoadedModel, key: str) -> Audited:
+def _gate(attempt: Attempt, config: MonitorConfig, run: FlowRun, model: LoadedModel, key: str) -> Audited:
     assert config.trigger
     rows = config.trigger.rows
     window = _window(config, rows, due_time(run))
     request = _request(config, model, rows, window, key=key, version=_version(run.parameters))
-    return this_attempt().run(gate, request, max_loss_increase=config.trigger.max_loss_increase)
+    return attempt.run(gate, request, max_loss_increase=config.trigger.max_loss_increase)
 
 
 def _request(

@@ -10,7 +10,6 @@ from prefect.logging import get_logger, get_run_logger
 from sensiflow.monitoring.delivery import Delivery
 from sensiflow.options.request import RunOptions
 from sensiflow.runs import alerting
-from sensiflow.tasks.step import step
 
 
 def slug(monitor: str) -> str:
@@ -41,7 +40,6 @@ def emit_events(monitor: str, delivery: Delivery) -> None:
         emit_event(each.event, resource, payload=payload, id=each.uuid)
 
 
-@step
 def alert(options: RunOptions) -> Delivery:
     delivery = alerting.alert(options)
     announce(options.name, delivery)

@@ -22,12 +22,21 @@ _MOST_ROWS = 200
 
 @step
 def publish(outcome: Outcome, result: Result | None) -> None:
+    _publish(outcome, result, in_full=True)
+
+
+def publish_sparingly(outcome: Outcome, result: Result | None) -> None:
+    """A run that needs no look gets its summary alone, as the chart costs more than all the rest of it."""
+    _publish(outcome, result, in_full=outcome.run.verdict not in ("baseline", "ok"))
+
+
+def _publish(outcome: Outcome, result: Result | None, *, in_full: bool) -> None:
     run = outcome.run
     key = f"{slug(run.monitor)}-{run.kind}"
     with _optional():
         text = summary(result, run, outcome.check) if result else escape(run.message or "")
         create_markdown_artifact(text, key=f"{key}-summary")
-        if result:
+        if result and in_full:
             table = result.table.filter(_COLUMNS).head(_MOST_ROWS).reset_index()
             create_table_artifact(json.loads(table.to_json(orient="records")), key=f"{key}-features")
             create_image_artifact(chart_uri(result), key=f"{key}-chart")

@@ -11,6 +11,7 @@ from cyclopts import Parameter, validators
 
 from sensiflow.cli.options import Verbose
 from sensiflow.cli.output.terminal import note, say
+from sensiflow.errors import InputError
 
 
 def serve(
@@ -24,6 +25,9 @@ def serve(
     limit: Annotated[
         int, Parameter(validator=validators.Number(gte=1), help="How many monitors may run at the same time.")
     ] = 2,
+    keep: Annotated[
+        str, Parameter(help="How long finished flow runs stay in the Prefect server that `serve` starts.")
+    ] = "7d",
     check: Annotated[
         bool, Parameter(negative=(), show_default=False, help="Only read the file, and say what it holds.")
     ] = False,
@@ -31,10 +35,13 @@ def serve(
 ) -> None:
     if not verbose:
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    from sensiflow.flows.config.monitors import read_config
+    from sensiflow.flows.serve.watching import WatchedFile
+    from sensiflow.periods import duration
 
-    monitors = read_config(config).values()
-    for monitor in monitors:
+    if not (kept := duration(keep)):
+        raise InputError(f"--keep is {keep!r}, but must be a duration such as '12h' or '30d'.")
+    file = WatchedFile(config)
+    for monitor in file.monitors.values():
         say(monitor)
     if check:
         return
@@ -43,7 +50,7 @@ def serve(
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    loop.serve(monitors, port=port, limit=limit, stop=stop, tell=_log)
+    loop.serve(file, port=port, limit=limit, keep=kept, stop=stop, tell=_log)
     _log("Stopped. The schedules go on at the next start.")
 
 

@@ -6,10 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from prefect.settings import get_current_settings
 
 from sensiflow.errors import InputError
 from sensiflow.flows.runtime.server import TemporaryServer
 from sensiflow.store.location import home
+
+# No monitor waits for these services, which would each query the database every few seconds.
+_UNHURRIED = ("CANCELLATION_CLEANUP", "CLEANUP_RECONCILER", "LATE_RUNS", "PAUSE_EXPIRATIONS", "REPOSSESSOR")
 
 
 class LocalServer:
@@ -44,6 +48,7 @@ class LocalServer:
             "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"http://127.0.0.1:{self._port}",
             "PREFECT_SERVER_UI_API_URL": "/api",
             "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+            **{f"PREFECT_SERVER_SERVICES_{name}_LOOP_SECONDS": "60" for name in _UNHURRIED},
         }
         return TemporaryServer(self._port, defaults)
 
@@ -70,6 +75,13 @@ def local_server(port: int) -> Iterator[LocalServer]:
             server.stop()
     finally:
         lock.release()
+
+
+def has_own_database() -> bool:
+    """Whether that server uses the file in Prefect's home. One that the user has named may be others' too."""
+    settings = get_current_settings()
+    url = settings.server.database.connection_url
+    return url is not None and url.get_secret_value() == f"sqlite+aiosqlite:///{settings.home}/prefect.db"
 
 
 def local_address() -> str | None:

@@ -17,14 +17,14 @@ class Courier:
         self._troubles = Troubles(tell)
         self._lock = Lock()
         self._threads: dict[str, Thread] = {}
-        self._wanted: set[str] = set()
+        self._wanted: dict[str, MonitorConfig] = {}
 
     def wake(self, config: MonitorConfig) -> None:
         with self._lock:
-            self._wanted.add(config.name)
+            self._wanted[config.name] = config
             if config.name not in self._threads:
                 # The context holds the Prefect server's address, which Secret blocks and events need.
-                thread = Thread(target=copy_context().run, args=(self._serve, config), daemon=True)
+                thread = Thread(target=copy_context().run, args=(self._serve, config.name), daemon=True)
                 self._threads[config.name] = thread
                 thread.start()
 
@@ -36,18 +36,16 @@ class Courier:
         for thread in threads:
             thread.join(max(deadline - time.monotonic(), 0))
 
-    def _serve(self, config: MonitorConfig) -> None:
-        while self._take(config.name):
+    def _serve(self, name: str) -> None:
+        while config := self._take(name):
             with self._troubles.outlasted(config.name):
                 delivery = alert(config.options)
                 emit_events(config.name, delivery)
                 if delivery.problems:
                     raise RunError(" ".join(delivery.problems))
 
-    def _take(self, name: str) -> bool:
+    def _take(self, name: str) -> MonitorConfig | None:
         with self._lock:
-            if name in self._wanted:
-                self._wanted.remove(name)
-                return True
-            del self._threads[name]
-            return False
+            if name not in self._wanted:
+                del self._threads[name]
+            return self._wanted.pop(name, None)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas import filters
 from prefect.client.schemas.actions import DeploymentScheduleCreate
+from prefect.client.schemas.objects import FlowRun
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.events import DeploymentEventTrigger
 from prefect.states import Scheduled
@@ -25,34 +27,53 @@ from sensiflow.runs.records import open_monitor
 _SCHEDULER_LAG = timedelta(seconds=10)
 
 
-def register(client: SyncPrefectClient, config: MonitorConfig) -> UUID:
-    scheduled.declare(config)
+def register(client: SyncPrefectClient, config: MonitorConfig, file: Path) -> UUID:
     schedules = [prefect_schedule(config.schedule, config.zone)] if config.schedule else []
-    deployment_id = client.create_deployment(
-        client.create_flow_from_name(FLOW),
-        config.name,
-        description=scheduled.monitor.description,
-        schedules=[DeploymentScheduleCreate(schedule=each) for each in schedules],
-        entrypoint=f"{scheduled.__name__}.monitor",
-        parameter_openapi_schema=_parameters(config),
-        enforce_parameter_schema=True,
-    )
-    client.delete_resource_owned_automations(f"prefect.deployment.{deployment_id}")
-    if config.trigger:
-        trigger = retrain_trigger(config.name)
-        trigger.set_deployment_id(deployment_id)
-        client.create_automation(trigger.as_automation())
+    deployment_id = _deploy(client, config.name, _description(file), schedules, gates=bool(config.trigger))
     catch_up(client, config, deployment_id)
-    if open_monitor(config.options).baseline() is None:
+    monitor = open_monitor(config.options)
+    if monitor.baseline() is None and not monitor.is_retired():
         # The gate needs a baseline, and a wrong path should show now and not at six tomorrow.
         client.create_flow_run_from_deployment(deployment_id)
     return deployment_id
 
 
-def _parameters(config: MonitorConfig) -> dict[str, Any]:
-    """The server refuses a request that does not fit, so its sender hears of a mistake at once."""
-    schema = parameter_schema(scheduled.monitor).model_dump_for_openapi()
-    return schema | {"additionalProperties": False} | ({} if config.trigger else {"properties": {}})
+def withdraw(client: SyncPrefectClient, name: str) -> None:
+    """Nothing is deleted, so a monitor that was left out by mistake goes on where it was when it is put back."""
+    _deploy(client, name, "This monitor was taken out of its configuration.", [], gates=False)
+
+
+def registered_from(client: SyncPrefectClient, file: Path) -> set[str]:
+    """The names of those that no other configuration has taken over since."""
+    ours = filters.FlowFilter(name=filters.FlowFilterName(any_=[FLOW]))
+    deployments = all_pages(client.read_deployments, flow_filter=ours)
+    return {each.name for each in deployments if each.description == _description(file)}
+
+
+def _description(file: Path) -> str:
+    return f"{scheduled.monitor.description} Served from {file}."
+
+
+def _deploy(
+    client: SyncPrefectClient, name: str, description: str, schedules: list[Any], *, gates: bool
+) -> UUID:
+    # The server refuses a request that does not fit, so its sender hears of a mistake at once.
+    schema = parameter_schema(scheduled.monitor).model_dump_for_openapi() | {"additionalProperties": False}
+    deployment_id = client.create_deployment(
+        client.create_flow_from_name(FLOW),
+        name,
+        description=description,
+        schedules=[DeploymentScheduleCreate(schedule=each) for each in schedules],
+        entrypoint=f"{scheduled.__name__}.monitor",
+        parameter_openapi_schema=schema if gates else schema | {"properties": {}},
+        enforce_parameter_schema=True,
+    )
+    client.delete_resource_owned_automations(f"prefect.deployment.{deployment_id}")
+    if gates:
+        trigger = retrain_trigger(name)
+        trigger.set_deployment_id(deployment_id)
+        client.create_automation(trigger.as_automation())
+    return deployment_id
 
 
 def retrain_trigger(name: str) -> DeploymentEventTrigger:
@@ -99,11 +120,15 @@ def _planned_since_last_start(
     )
     times = []
     for run in runs:
-        if (run.idempotency_key or "").startswith("scheduled "):
+        if is_of_the_schedule(run):
             times.append(scheduled.due_time(run))
             if run.state and not run.state.is_scheduled():
                 break
     return times
+
+
+def is_of_the_schedule(run: FlowRun) -> bool:
+    return (run.idempotency_key or "").startswith("scheduled ")
 
 
 def _rows_of(config: MonitorConfig, due: datetime) -> Window | None:

@@ -1,22 +1,25 @@
 """`sensiflow serve`: register the monitors, and run them until told to stop."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import timedelta
+from math import ceil
 from threading import Event
+from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.settings import get_current_settings
 
-from sensiflow.errors import InputError
-from sensiflow.flows.config.monitors import MonitorConfig
-from sensiflow.flows.runtime.local_server import LocalServer, local_server
-from sensiflow.flows.serve.deployments import catch_up, register
+from sensiflow.flows.runtime.local_server import LocalServer, has_own_database, local_server
+from sensiflow.flows.serve import forking
+from sensiflow.flows.serve.clearing import clear_old_runs
+from sensiflow.flows.serve.deployments import catch_up
 from sensiflow.flows.serve.dispatcher import Dispatcher
+from sensiflow.flows.serve.roster import Roster
 from sensiflow.flows.serve.troubles import Troubles
+from sensiflow.flows.serve.watching import WatchedFile
 from sensiflow.flows.triggers import reaching
-from sensiflow.monitoring.services import check_urls
-from sensiflow.options.references import alert_urls, resolve
 from sensiflow.privacy import scrub
 
 POLL_SECONDS = 2
@@ -25,7 +28,8 @@ SWEEP_SECONDS = 120
 Tell = Callable[[str], None]
 
 
-def serve(monitors: Collection[MonitorConfig], *, port: int, limit: int, stop: Event, tell: Tell) -> None:
+def serve(file: WatchedFile, *, port: int, limit: int, keep: timedelta, stop: Event, tell: Tell) -> None:
+    forking.warm_up()
     with ExitStack() as stack:
         local = None
         if not get_current_settings().api.url:
@@ -33,55 +37,74 @@ def serve(monitors: Collection[MonitorConfig], *, port: int, limit: int, stop: E
             local = stack.enter_context(local_server(port))
         client = stack.enter_context(reaching())
         client.hello()
-        for config in monitors:
-            _check_secrets(config)
-        dispatcher = Dispatcher(
-            client, {register(client, config): config for config in monitors}, limit, tell
-        )
-        try:
-            dispatcher.poll()
-            tell(f"Serving through Prefect at {scrub(get_current_settings().api.url)}")
-            _keep_going(client, dispatcher, local, stop, tell)
-        finally:
-            dispatcher.stop()
+        service = Service(client, local, file, limit, keep, tell)
+        stack.callback(service.dispatcher.stop)
+        service.dispatcher.poll()
+        tell(f"Serving through Prefect at {scrub(get_current_settings().api.url)}")
+        while not stop.is_set():
+            service.tick(stop)
 
 
-def _keep_going(
-    client: SyncPrefectClient, dispatcher: Dispatcher, local: LocalServer | None, stop: Event, tell: Tell
-) -> None:
-    troubles = Troubles(tell)
-    next_sweep = 0.0
-    while not stop.is_set():
-        with troubles.outlasted("Prefect"):
-            if local and local.revive():
-                tell("The Prefect server had died, and was started again.")
-            if "Prefect" in troubles.lasting:
-                for deployment_id, config in dispatcher.monitors.items():
-                    catch_up(client, config, deployment_id)
-            dispatcher.poll()
-        if time.monotonic() >= next_sweep:
-            for deployment_id, config in dispatcher.monitors.items():
-                # An alert that a service refused must not wait for next week's run.
-                dispatcher.courier.wake(config)
-                with troubles.outlasted(config.name):
-                    dispatcher.sweep(deployment_id)
-            next_sweep = time.monotonic() + SWEEP_SECONDS
-        stop.wait(POLL_SECONDS)
+class Service:
+    def __init__(
+        self,
+        client: SyncPrefectClient,
+        local: LocalServer | None,
+        file: WatchedFile,
+        limit: int,
+        keep: timedelta,
+        tell: Tell,
+    ) -> None:
+        self._client, self._local, self._file, self._keep, self._tell = client, local, file, keep, tell
+        self._troubles, self._roster = Troubles(tell), Roster(client, file.path)
+        self._roster.take(file.monitors, lambda line: None)
+        if local:  # On a server that machines share, another may serve a file of the same path.
+            self._roster.withdraw_leftovers(tell)
+        self.dispatcher = Dispatcher(client, self._roster.monitors, limit, tell, self._clear)
+        self._next_sweep = self._next_round = 0.0
+        self._unvisited: list[UUID] = []
 
+    def tick(self, stop: Event) -> None:
+        self._poll()
+        self._retry_alerts()
+        if "Prefect" in self._troubles.lasting:
+            stop.wait(POLL_SECONDS)
+        else:
+            self._follow_file()
+            self.dispatcher.wait(stop, POLL_SECONDS)
 
-def _check_secrets(config: MonitorConfig) -> None:
-    """A variable that is not set shows now, and not on the night that it is needed."""
-    gate_data = config.trigger and config.trigger.rows.data
-    try:
-        check_urls(alert_urls(config.options.alert))
-        for given in (
-            config.model,
-            config.rows.data,
-            config.train,
-            gate_data,
-            config.options.db,
-            config.options.dask,
-        ):
-            resolve(given)
-    except InputError as error:
-        raise InputError(f"{config.name}: {error}") from None
+    def _poll(self) -> None:
+        with self._troubles.outlasted("Prefect"):
+            if self._local and self._local.revive():
+                self._tell("The Prefect server had died, and was started again.")
+            if "Prefect" in self._troubles.lasting:
+                for deployment_id, config in self._roster.monitors.items():
+                    catch_up(self._client, config, deployment_id)
+            self.dispatcher.poll()
+            if time.monotonic() >= self._next_sweep:
+                self.dispatcher.sweep()
+                self._next_sweep = time.monotonic() + SWEEP_SECONDS
+
+    def _follow_file(self) -> None:
+        if self._file.has_changed():
+            self._file.put_off(SWEEP_SECONDS)
+            with self._troubles.outlasted("The changed configuration", "The monitors go on as they were."):
+                self._roster.take(self._file.read(), self._tell)
+                self._file.taken()
+
+    def _retry_alerts(self) -> None:
+        """One that a service refused must not wait for next week's run.
+
+        The monitors take turns, as hundreds at once would use up a database's connections.
+        """
+        if not self._unvisited and time.monotonic() >= self._next_round:
+            self._unvisited, self._next_round = list(self._roster.monitors), time.monotonic() + SWEEP_SECONDS
+        count = ceil(len(self._roster.monitors) * POLL_SECONDS / SWEEP_SECONDS)
+        visited, self._unvisited = self._unvisited[:count], self._unvisited[count:]
+        for config in filter(None, map(self._roster.monitors.get, visited)):
+            self.dispatcher.courier.wake(config)
+
+    def _clear(self, deployment_id: UUID) -> None:
+        if self._local and has_own_database():
+            with self._troubles.outlasted("Clearing old flow runs"):
+                clear_old_runs(self._client, deployment_id, self._keep)

@@ -11,11 +11,13 @@ from threading import Thread
 import httpx
 import psutil
 from prefect.client.schemas.objects import FlowRun
+from prefect.context import SettingsContext, get_settings_context
 from prefect.flow_engine import run_flow
-from prefect.settings import get_current_settings, temporary_settings
+from prefect.settings import get_current_settings
 
 from sensiflow.flows.config.monitors import MonitorConfig
 from sensiflow.flows.scheduled import deployed
+from sensiflow.flows.serve import forking
 from sensiflow.runs.alerting import sent_by_another
 
 _SERVER_LOST = 75
@@ -27,15 +29,17 @@ class RunProcess:
         self._deadline = time.monotonic() + config.timeout.total_seconds()
         self._timed_out = False
         arguments = (config, run.model_dump_json(), get_current_settings().api.url)
-        self._process = multiprocessing.get_context("spawn").Process(target=_main, args=arguments)
-        self._process.start()
+        self._process = forking.start(_main, *arguments)
+        self._handle: psutil.Process | None = None
+        with suppress(psutil.NoSuchProcess):
+            self._handle = psutil.Process(self._process.pid)
 
     def ended(self) -> bool:
         """Ends a run that has had its time."""
-        if self._process.is_alive() and time.monotonic() > self._deadline:
+        if self._lives() and time.monotonic() > self._deadline:
             self._timed_out = True
             self.kill()
-        return not self._process.is_alive()
+        return not self._lives()
 
     @property
     def lost_its_server(self) -> bool:
@@ -61,9 +65,18 @@ class RunProcess:
 
     def kill(self) -> None:
         """A run is recorded whole or not at all, so it may be ended at any moment."""
-        if self._process.is_alive():
+        if self._lives():
             _kill_family(self._process.pid)
         self._process.join()
+
+    def _lives(self) -> bool:
+        """If the process that it was forked from is killed, `multiprocessing` takes this one for dead too."""
+        if self._process.is_alive():
+            return True
+        with suppress(psutil.NoSuchProcess):
+            if self._handle and self._handle.is_running():
+                return bool(self._handle.status() != psutil.STATUS_ZOMBIE)
+        return False
 
 
 def _main(config: MonitorConfig, run_json: str, url: str) -> None:
@@ -72,13 +85,21 @@ def _main(config: MonitorConfig, run_json: str, url: str) -> None:
     run = FlowRun.model_validate_json(run_json)
     # The flow reads the run's own parameters. A stranger among them would fail the call, unrecorded.
     parameters = {"model": None}
-    with temporary_settings({"api.url": url}), sent_by_another():
+    with _talking_to(url), sent_by_another():
         try:
-            run_flow(deployed(lambda _: config), flow_run=run, parameters=parameters, return_type="state")
+            flow = deployed(lambda _: config, tasks=False)
+            run_flow(flow, flow_run=run, parameters=parameters, return_type="state")
         except Exception as error:
             if isinstance(error, httpx.TransportError) or isinstance(error.__cause__, httpx.TransportError):
                 sys.exit(_SERVER_LOST)
             raise
+
+
+def _talking_to(url: str) -> SettingsContext:
+    """Prefect's `temporary_settings` reads all settings anew, which takes as long as a small audit."""
+    context = get_settings_context()
+    api = context.settings.api.model_copy(update={"url": url})
+    return SettingsContext(profile=context.profile, settings=context.settings.model_copy(update={"api": api}))
 
 
 def _end_with_parent() -> None:

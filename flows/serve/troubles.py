@@ -16,7 +16,7 @@ class Troubles:
         self.lasting: dict[str, str] = {}
 
     @contextmanager
-    def outlasted(self, subject: str) -> Iterator[None]:
+    def outlasted(self, subject: str, meanwhile: str = "Trying again.") -> Iterator[None]:
         try:
             with fit_to_log():
                 try:
@@ -25,7 +25,7 @@ class Troubles:
                     raise InputError(f"The server {trouble(error)}.") from None
         except Exception as error:
             if self.lasting.get(subject) != str(error):
-                self._tell(f"{subject}: {error} Trying again.")
+                self._tell(f"{subject}: {error} {meanwhile}")
             self.lasting[subject] = str(error)
         else:
             if self.lasting.pop(subject, None):

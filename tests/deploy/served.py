@@ -46,8 +46,8 @@ def train(path, seed=0, scrambled=None):
 
 
 class Site:
-    def __init__(self, folder, hook):
-        self.folder, self.hook, self.process = folder, hook, None
+    def __init__(self, folder, hook, *options):
+        self.folder, self.hook, self.options, self.process = folder, hook, options, None
         self.env = os.environ | {
             "SENSIFLOW_HOME": str(folder / "home"),
             "PREFECT_HOME": str(folder / "prefect"),
@@ -57,6 +57,7 @@ class Site:
         self.env.pop("PREFECT_API_URL", None)
         (folder / "models").mkdir()
         (folder / "slow.py").write_text(SLOW)
+        (folder / "hung.py").write_text("import time\ndef load(): time.sleep(600)")
         train(folder / "models/production.joblib")
         rows(range(600), seed=9).drop(columns="at").to_csv(folder / "holdout.csv", index=False)
         # Two hundred rows an hour, around the night when Europe's clocks went back.
@@ -72,15 +73,8 @@ class Site:
         return self.folder / name
 
     def start(self):
-        command = [
-            sys.executable,
-            "-m",
-            "sensiflow.cli",
-            "serve",
-            self.folder / "sensiflow.toml",
-            "--port",
-            "0",
-        ]
+        config = self.folder / "sensiflow.toml"
+        command = [sys.executable, "-m", "sensiflow.cli", "serve", config, "--port", "0", *self.options]
         with (self.folder / "serve.log").open("w") as log:
             self.process = subprocess.Popen(
                 command, env=self.env, stdout=log, stderr=log, cwd=self.folder / "home"

@@ -6,9 +6,10 @@ import psutil
 import pytest
 from deploy.served import Site
 from monitoring.webhook import listening
-from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
 
-from sensiflow.flows.triggers import FLOW, reaching
+from sensiflow import InputError
+from sensiflow.flows.triggers import FLOW, reaching, retrained
 from sensiflow.monitoring.status import status
 
 SERVED = """
@@ -22,7 +23,7 @@ schedule = "5s"
 @pytest.fixture(scope="module")
 def running(tmp_path_factory, eventually):
     with listening() as hook:
-        site = Site(tmp_path_factory.mktemp("site").resolve(), hook)
+        site = Site(tmp_path_factory.mktemp("site").resolve(), hook, "--keep", "10s")
         site.env = {name: value for name, value in site.env.items() if not name.lower().endswith("_proxy")}
         site.env["HTTP_PROXY"] = "http://127.0.0.1:1"
         with site.served(SERVED, eventually):
@@ -53,6 +54,44 @@ def test_a_server_that_dies_is_started_again(site, eventually):
     eventually(lambda: "was started again" in site.log)
     with reaching() as client:
         assert client.read_deployment_by_name(f"{FLOW}/spend")
+
+
+def test_old_flow_runs_are_cleared_and_the_history_keeps_their_runs(site, eventually):
+    def oldest():
+        with reaching() as client:
+            ours = DeploymentFilter(name={"any_": ["ticking"]})
+            return client.read_flow_runs(deployment_filter=ours, sort="EXPECTED_START_TIME_ASC", limit=1)[
+                0
+            ].id
+
+    first, runs = oldest(), len(site.runs("ticking"))
+    eventually(lambda: oldest() != first)
+    assert len(site.runs("ticking")) >= runs
+
+
+def test_a_changed_file_is_taken_up_a_wrong_one_is_not_and_the_run_under_way_finishes(site, eventually):
+    def schedules(name):
+        with reaching() as client:
+            return [
+                each.schedule.interval for each in client.read_deployment_by_name(f"{FLOW}/{name}").schedules
+            ]
+
+    site.held_run(eventually, "under way")
+    site.configure('[monitors.ticking]\nschedul = "1d"')
+    eventually(lambda: "There is no key 'schedul'" in site.log)
+    assert schedules("ticking") == [timedelta(seconds=5)]
+
+    site.configure('[monitors.added]\n[monitors.ticking]\nschedule = "1d"')
+    eventually(lambda: "added: Baseline" in site.log)
+    assert schedules("ticking") == [timedelta(days=1)]
+    with pytest.raises(InputError, match="takes no retrained models"):
+        retrained("spend", "slow.py:load")
+    (site.folder / "hold").unlink()
+    assert eventually(lambda: site.runs("spend", version="under way"))[0]["verdict"] == "accepted"
+
+    site.configure(SERVED)
+    eventually(lambda: "Added: spend" in site.log and site.log.count("Changed: ticking") == 2)
+    assert "added is no longer served" in site.log
 
 
 def test_after_a_restart_the_run_in_hand_and_the_schedule_go_on(site, eventually):

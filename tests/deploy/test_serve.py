@@ -20,13 +20,13 @@ import pytest
 from deploy.served import FEATURES, Site, rows, train, utc
 from monitoring.webhook import TOKEN, listening
 from prefect.blocks.system import Secret
-from prefect.client.schemas.filters import DeploymentFilter
+from prefect.client.schemas.filters import DeploymentFilter, LogFilter
 from prefect.events.worker import EventsWorker
 from prefect.flow_engine import run_flow
 from prefect.logging.handlers import APILogWorker
 from prefect.server.schemas.schedules import CronSchedule
 from prefect.settings import temporary_settings
-from prefect.states import Completed, Running, Scheduled
+from prefect.states import Cancelling, Completed, Running, Scheduled
 from store.backends import postgres  # noqa: F401
 
 from sensiflow import History, InputError, backfill
@@ -34,13 +34,17 @@ from sensiflow.cli import main
 from sensiflow.flows.config.monitors import read_config
 from sensiflow.flows.runtime.local_server import local_server
 from sensiflow.flows.runtime.paging import all_pages
-from sensiflow.flows.scheduled import deployed
+from sensiflow.flows.scheduled import declare, deployed
+from sensiflow.flows.serve.clearing import clear_old_runs
 from sensiflow.flows.serve.deployments import catch_up, register
 from sensiflow.flows.serve.dispatcher import Dispatcher, _queued_again
+from sensiflow.flows.serve.loop import Service
+from sensiflow.flows.serve.roster import Roster
+from sensiflow.flows.serve.watching import WatchedFile
 from sensiflow.flows.triggers import FLOW, reaching, retrained
 from sensiflow.monitoring.monitor import Monitor
+from sensiflow.monitoring.status import status
 from sensiflow.store.lock import turn
-from sensiflow.tasks.step import Step
 
 SERVED = """
 [monitors.spend]
@@ -55,6 +59,7 @@ labels_key = "id"
 labels_delay = "2d"
 """
 TRIGGER = 'trigger = {models = ["models"]}'
+HUNG = 'model = "hung.py:load"'
 HOURS = 'data = "hours.parquet"\ntime = "at"\nlast = "hour"\nzone = "Europe/Paris"'
 
 
@@ -69,7 +74,7 @@ def five_days():
 
 
 def await_labels(site):
-    """Three days are in the history already, as each run under `serve` takes seconds."""
+    """Three days are in the history already."""
     model, data = site.folder / "models/production.joblib", site.folder / "days.parquet"
     five_days().drop(columns="spend").to_parquet(data)
     (site.folder / "labels.csv").write_text("id,spend\n")
@@ -103,8 +108,10 @@ class Unserved:
 
     def __init__(self, site, client, name, keys):
         self.client, self.name = client, name
-        self.config = read_config(site.configure(f"[monitors.{name}]\n{keys}", f"{name}.toml"))[name]
-        self.id = register(client, self.config)
+        self.file = site.configure(f"[monitors.{name}]\n{keys}", f"{name}.toml")
+        self.config = read_config(self.file)[name]
+        declare(self.config)
+        self.id = register(client, self.config, self.file)
 
     def queue(self, at=None, **parameters):
         state = Scheduled(scheduled_time=at)
@@ -115,7 +122,7 @@ class Unserved:
         return self.start(run)
 
     def start(self, run):
-        return run_flow(deployed(lambda _: self.config), flow_run=run, return_type="state")
+        return run_flow(deployed(lambda _: self.config, tasks=False), flow_run=run, return_type="state")
 
     def dispatcher(self, limit=1):
         return Dispatcher(self.client, {self.id: self.config}, limit, print)
@@ -127,6 +134,11 @@ class Unserved:
 @pytest.fixture
 def unserved(site, client):
     return lambda name, keys="": Unserved(site, client, name, keys)
+
+
+def artifact_keys(client, monitor):
+    keys = (each.key for each in client.read_artifacts())
+    return {key.rpartition("-")[2] for key in keys if key.startswith(f"{monitor}-audit-")}
 
 
 def test_the_server_listens_on_loopback_reports_to_no_one_and_shuts_other_pages_out(site):
@@ -174,7 +186,7 @@ def test_late_labels_bring_one_alert_for_the_window_that_collapsed_and_none_on_d
     eventually(lambda: len(site.alerts("late")) == 3)
 
 
-def test_a_scheduled_run_alerts_on_a_shift_with_a_link_if_the_file_asks(site, unserved):
+def test_a_scheduled_run_alerts_on_a_shift_with_a_link_if_the_file_asks(site, client, unserved):
     table, data = rows(range(3000)).drop(columns="at"), site.folder / "moving.csv"
     table.to_csv(data, index=False)
     keys = 'data = "moving.csv"\nalert_on_shift = true\ndashboard = "https://ml.example.com"'
@@ -182,8 +194,10 @@ def test_a_scheduled_run_alerts_on_a_shift_with_a_link_if_the_file_asks(site, un
     assert monitor.run().name == "Baseline"
     moved = table.assign(age=0.8 * table["age"], income=1.2 * table["income"])
     moved.assign(spend=table["spend"] + (moved - table)[FEATURES] @ [3, 2, 1]).to_csv(data, index=False)
+    assert artifact_keys(client, "moving") == {"summary"}
 
     assert monitor.run().name == "Shifted"
+    assert artifact_keys(client, "moving") == {"summary", "features", "chart"}
     [alert] = Monitor(site.history, "moving").alerts()
     assert alert.event == "sensiflow.shift.started"
     assert alert.body.endswith(f"https://ml.example.com/run?id={alert.run_id}")
@@ -276,7 +290,7 @@ def test_windows_that_were_missed_while_the_server_was_down_are_queued(client, u
     )
     client.set_flow_run_state(started.id, Completed(), force=True)
     hourly = replace(monitor.config, schedule="0 * * * *")
-    register(client, hourly)
+    register(client, hourly, monitor.file)
     catch_up(client, hourly, monitor.id)
     times = [run.expected_start_time for run in monitor.due() if run.idempotency_key]
     assert times[:8] == [last + timedelta(hours=hours) for hours in range(1, 9)]
@@ -290,7 +304,7 @@ def test_a_paused_monitor_catches_up_on_nothing_at_a_restart(client, unserved):
     )
     client.set_flow_run_state(started.id, Completed(), force=True)
     client.pause_deployment(monitor.id)
-    register(client, replace(monitor.config, schedule="0 * * * *"))
+    register(client, replace(monitor.config, schedule="0 * * * *"), monitor.file)
     assert not [run for run in monitor.due() if run.idempotency_key]
 
 
@@ -323,17 +337,17 @@ def test_a_run_that_nobody_is_running_becomes_a_failure_but_not_one_that_runs_el
     dispatcher = monitor.dispatcher()
     with turn(site.history.database, "abandoned"):
         for _ in range(2):
-            dispatcher.sweep(monitor.id)
-    dispatcher.sweep(monitor.id)
+            dispatcher.sweep()
+    dispatcher.sweep()
     assert not site.runs("abandoned")
-    dispatcher.sweep(monitor.id)
+    dispatcher.sweep()
     assert client.read_flow_run(run.id).state.is_crashed()
     dispatcher.stop()
     assert site.alerts("abandoned") == ["the audit failed"]
 
 
 def test_a_backlog_runs_one_at_a_time_oldest_first_and_a_hung_run_is_ended(site, client, unserved):
-    monitor = unserved("backlog", f'{HOURS}\ntimeout = "1s"')
+    monitor = unserved("backlog", f'{HOURS}\n{HUNG}\ntimeout = "1s"')
     again, newer, older = (monitor.queue(utc(f"2025-10-25 {at}")) for at in ("22:01", "23:05", "22:05"))
     dispatcher = monitor.dispatcher(5)
     try:
@@ -409,7 +423,7 @@ def test_a_gap_behind_a_long_backlog_is_filled_once_however_often_serve_starts(c
         if at == first:
             client.set_flow_run_state(run.id, Completed(), force=True)
     for _ in range(2):
-        register(client, replace(monitor.config, schedule="0 * * * *"))
+        register(client, replace(monitor.config, schedule="0 * * * *"), monitor.file)
     runs = all_pages(client.read_flow_runs, deployment_filter=DeploymentFilter(id={"any_": [monitor.id]}))
     # The scheduler adds future runs meanwhile, which may bring a run onto two pages.
     times = {run.id: run.expected_start_time for run in runs if run.idempotency_key}.values()
@@ -480,11 +494,11 @@ def test_windows_that_are_due_while_postgresql_and_the_webhook_are_down_are_audi
     assert site.alerts("outage") == ["the audit failed, and could not be recorded", "runs succeed again"]
 
 
-def test_a_window_whose_data_is_out_of_reach_is_recorded_as_failed_and_tried_later(site, client, unserved):
-    with (
-        socket.socket() as closed,
-        mock.patch.object(Step, "retry_delay_seconds", property(lambda _: 0, lambda *_: None), create=True),
-    ):
+def test_a_window_whose_data_is_out_of_reach_is_recorded_as_failed_and_tried_later(
+    site, client, unserved, monkeypatch
+):
+    monkeypatch.setenv("PREFECT_TASKS_DEFAULT_RETRY_DELAY_SECONDS", "0.01")
+    with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         monitor = unserved("away", f'data = "http://127.0.0.1:{closed.getsockname()[1]}/rows.csv"')
         run = monitor.queue()
@@ -496,7 +510,7 @@ def test_a_window_whose_data_is_out_of_reach_is_recorded_as_failed_and_tried_lat
 
 
 def test_a_run_that_is_killed_for_memory_as_its_unit_stops_is_a_failure(site, unserved, eventually):
-    dispatcher = unserved("memory").dispatcher()
+    dispatcher = unserved("memory", HUNG).dispatcher()
     dispatcher.poll()
     [process] = dispatcher.running.values()
     process.kill()
@@ -506,7 +520,7 @@ def test_a_run_that_is_killed_for_memory_as_its_unit_stops_is_a_failure(site, un
 
 
 def test_a_run_during_which_serve_stops_again_and_again_is_a_failure(site, unserved):
-    monitor, failures = unserved("looping"), []
+    monitor, failures = unserved("looping", HUNG), []
     for _ in range(3):
         dispatcher = monitor.dispatcher()
         dispatcher.poll()
@@ -520,7 +534,7 @@ def test_a_slow_service_holds_up_no_other_run_and_gets_one_copy(site, unserved, 
     monkeypatch.setattr(
         site.hook, "takes", lambda alert: not alert["title"].startswith("slow") or answer.wait(60)
     )
-    monitors = [unserved(f"slow-{number}", 'timeout = "1s"') for number in range(2)]
+    monitors = [unserved(f"slow-{number}", f'{HUNG}\ntimeout = "1s"') for number in range(2)]
     dispatcher = Dispatcher(monitors[0].client, {each.id: each.config for each in monitors}, 1, print)
     for _ in range(3):
         dispatcher.poll()
@@ -532,3 +546,116 @@ def test_a_slow_service_holds_up_no_other_run_and_gets_one_copy(site, unserved, 
         dispatcher.courier.wake(each.config)
     dispatcher.stop()
     assert [site.alerts(each.name) for each in monitors] == [["the audit failed"]] * 2
+
+
+def test_a_run_outlives_the_process_that_it_was_forked_from_and_so_does_serve(site, client, eventually):
+    run_id, process = site.held_run(eventually, "orphan")
+    assert process.parent().pid != site.process.pid
+    process.parent().kill()
+    time.sleep(1)  # For `serve` to notice.
+    (site.folder / "hold").unlink()
+    eventually(lambda: client.read_flow_run(run_id).state.is_final())
+    assert [run["verdict"] for run in site.runs("spend", version="orphan")] == ["accepted"]
+    assert retrained("spend", "slow.py:load", version="next", wait=240)
+
+
+def test_a_run_that_is_cancelled_is_ended_and_is_no_failure(site, client, eventually):
+    run_id, process = site.held_run(eventually, "cancelled")
+    client.set_flow_run_state(run_id, Cancelling())
+    eventually(lambda: client.read_flow_run(run_id).state.is_cancelled())
+    assert not process.is_running()
+    assert not site.runs("spend", version="cancelled")
+
+
+def test_old_flow_runs_go_with_their_logs_and_artifacts_but_for_the_schedules_latest(
+    client, unserved, eventually
+):
+    monitor, other = unserved("cleared"), unserved("spared")
+    ticks = [
+        client.create_flow_run_from_deployment(monitor.id, idempotency_key=f"scheduled {number}")
+        for number in range(2)
+    ]
+    for run in ticks:
+        monitor.start(run)
+    other.run()
+    APILogWorker.drain_all(timeout=30)
+
+    def runs(of):
+        return {
+            run.id for run in client.read_flow_runs(deployment_filter=DeploymentFilter(id={"any_": [of.id]}))
+        }
+
+    def traces(run):
+        logs = client.read_logs(LogFilter(flow_run_id={"any_": [run.id]}))
+        return [each.message for each in logs], sum(
+            each.flow_run_id == run.id for each in client.read_artifacts()
+        )
+
+    before, others = runs(monitor), runs(other)
+    clear_old_runs(client, monitor.id, timedelta(hours=1))
+    assert runs(monitor) == before
+    assert "Step: refine" in traces(ticks[0])[0] and traces(ticks[0])[1] == 1
+    clear_old_runs(client, monitor.id, timedelta(0))
+    assert (runs(monitor), runs(other)) == (before - {ticks[0].id}, others)
+    eventually(lambda: traces(ticks[0]) == ([], 0))
+
+
+@pytest.mark.parametrize("whose", ["own", "another's server", "a named database"])
+def test_only_a_database_that_serve_owns_is_cleared(site, client, whose, eventually):
+    name, stop = f"owned-{len(whose)}", Event()
+    file = WatchedFile(site.configure(f"[monitors.{name}]", f"{name}.toml"))
+    local = None if whose == "another's server" else mock.Mock(revive=lambda: False)
+    named = {"server.database.connection_url": "sqlite+aiosqlite:///shared.db"} if "named" in whose else {}
+    with temporary_settings(named):
+        service = Service(client, local, file, 1, timedelta(0), print)
+        eventually(lambda: service.tick(stop) or (site.runs(name) and not service.dispatcher.running))
+        service.dispatcher.stop()
+    left = client.read_flow_runs(deployment_filter=DeploymentFilter(name={"any_": [name]}))
+    assert len(left) == (0 if whose == "own" else 1)
+
+
+@pytest.mark.parametrize("fault", ['alert = "env:NOT_SET"', "baseline = 99999", 'db = "models"'])
+def test_one_wrong_monitor_keeps_all_of_a_changed_configuration_out(site, client, fault):
+    def monitors(text):
+        return read_config(site.configure(text, "roster.toml"))
+
+    def overdue():
+        later = datetime.now(UTC) + timedelta(days=3)
+        return [status(site.history, name, at=later).overdue for name in ("stays", "goes")]
+
+    roster = Roster(client, site.folder / "roster.toml")
+    roster.take(old := monitors('[monitors.stays]\n[monitors.goes]\nschedule = "1d"'), print)
+    with pytest.raises(InputError, match=r"^wrong: "):
+        roster.take(monitors(f'[monitors.stays]\nschedule = "1d"\n[monitors.wrong]\n{fault}'), print)
+    assert list(roster.monitors.values()) == list(old.values())
+    assert not client.read_deployment_by_name(f"{FLOW}/stays").schedules
+    assert client.read_deployment_by_name(f"{FLOW}/goes").schedules
+    assert overdue() == [False, True]
+    assert "wrong" not in site.history.monitors()
+
+
+@pytest.mark.parametrize("when", ["serving", "stopped"])
+def test_a_monitor_that_is_taken_out_loses_its_schedule_unless_another_file_has_it(
+    site, client, unserved, when
+):
+    names = dropped, moved, kept = [f"{name}-{when}" for name in ("dropped", "moved", "kept")]
+    file = site.configure("".join(f'[monitors.{name}]\nschedule = "1d"\n' for name in names), f"{when}.toml")
+    roster = Roster(client, file)
+    roster.take(monitors := read_config(file), print)
+    unserved(moved, 'schedule = "1d"')
+    roster = roster if when == "serving" else Roster(client, file)
+    roster.take({kept: monitors[kept]}, print)
+    if when == "stopped":
+        roster.withdraw_leftovers(print)
+    else:
+        assert not status(site.history, dropped, at=datetime.now(UTC) + timedelta(days=3)).overdue
+    assert [len(client.read_deployment_by_name(f"{FLOW}/{name}").schedules) for name in names] == [0, 1, 1]
+
+
+def test_a_retired_monitors_audit_ends_at_once_and_its_gate_passes_nothing(site, unserved):
+    monitor = unserved("retired", TRIGGER)
+    monitor.run()
+    assert main(["retire", "retired"]) == 0
+    assert monitor.run().name == "Retired"
+    assert monitor.run(model="models/production.joblib").is_failed()
+    assert len(site.runs("retired")) == 1
