@@ -24,7 +24,8 @@ _MOST_ENUMERATED = 14
 # Exact values are worth the predictions of this many features' orders.
 _FEATURES_WORTH_OF_ORDERS = 64
 _LEAST_PAIRS = 2
-_STEP_BYTES = 96
+_UNSEEN_OWN_STEPS, _UNSEEN_USUAL_STEPS = 2, 0.5
+_STEP_BYTES = 128
 _CELL_BYTES = 24
 _MOST_BATCH_CELLS = 4_000_000
 
@@ -131,10 +132,9 @@ class Called:
         steps = np.zeros((len(rows), *flat.shape))
         steps[row, order, flat[order, place]] = after - before
 
-        # Every background row is used, so only the orders within each are a sample.
         by_pair = steps.reshape(len(rows), *orders.shape).mean(axis=3)
-        variance = background.weight**2 @ by_pair.var(axis=2, ddof=1) / pairs
-        return background.weight @ by_pair.mean(axis=2), np.sqrt(variance)
+        errors = _standard_errors(by_pair, background.weight) * differs.any(axis=1)
+        return background.weight @ by_pair.mean(axis=2), errors
 
     def _differing(self, rows: Positions, donors: Positions) -> NDArray[np.bool_]:
         """Shaped (rows, donors, features). A feature in which two rows agree makes no step, unless the model varies."""
@@ -166,3 +166,20 @@ class Called:
             for column, feature in enumerate(self._feature_of)
         ]
         return table.build(rows, edits)
+
+
+def _standard_errors(by_pair: Floats, weight: Floats) -> Floats:
+    """From steps shaped (rows, background rows, pairs, features). Only the orders are a sample, not the rows.
+
+    A tree's steps are rare and large, so the orders that were drawn often lack some, and their spread is too
+    small just where their mean is off. So each variance allows for more steps than were seen, of the size of those
+    that make up the feature's variance and the row's.
+    """
+    pairs = by_pair.shape[2]
+    gaps = (by_pair - by_pair.mean(axis=2, keepdims=True)) * weight[:, np.newaxis, np.newaxis]
+    terms = gaps**2 / (pairs * (pairs - 1))
+    variance, squares = terms.sum(axis=(1, 2)), (terms**2).sum(axis=(1, 2))
+    tiny = np.finfo(np.float64).tiny
+    own = squares / (variance + tiny)
+    usual = squares.sum(axis=1, keepdims=True) / (variance.sum(axis=1, keepdims=True) + tiny)
+    return np.sqrt(variance + _UNSEEN_OWN_STEPS * own + _UNSEEN_USUAL_STEPS * usual)

@@ -25,6 +25,7 @@ from sensiflow.engine.sampling.probing import understand
 from sensiflow.errors import InputError, listed
 from sensiflow.options.explaining import ExplainOptions
 from sensiflow.options.keywords import with_keywords
+from sensiflow.privacy import add_withheld_text
 
 
 def explain(model: Any, rows: Any, background: Any, *, sample_weight: Any = None, **options: Any) -> Reasons:
@@ -47,9 +48,13 @@ def explain(model: Any, rows: Any, background: Any, *, sample_weight: Any = None
         model, background, sample_weight=sample_weight, settings=chosen.settings(chosen.background_rows)
     )
     explained = admit(model, rows, settings=chosen.settings(None))[1]
-    return find_reasons(
-        estimator, explained, usual, chosen, rows.index if isinstance(rows, pd.DataFrame) else None
-    )
+    try:
+        return find_reasons(
+            estimator, explained, usual, chosen, rows.index if isinstance(rows, pd.DataFrame) else None
+        )
+    except InputError as error:
+        add_withheld_text(error)
+        raise
 
 
 explain.__signature__ = with_keywords(explain, ExplainOptions)  # type: ignore[attr-defined]
@@ -70,7 +75,6 @@ def find_reasons(
 
     index = pd.RangeIndex(count) if index is None else index
     names = pd.Index([each.name for each in features], name="feature")
-    cells = table.build(np.arange(count))
     notes = [*rows.notes, outcome.note, *found.notes]
     if model.objective.has_offset or {"offset", "exposure"} & set(rows.beside):
         notes.append("The predictions are without the rows' offsets or exposures.")
@@ -83,9 +87,7 @@ def find_reasons(
         outputs=pd.Series(outcome.of(method.outputs[:, :count]), index, name="output"),
         outcome=outcome.label,
         route=found.route,
-        rows=pd.DataFrame(cells.toarray() if table.is_sparse else cells, copy=False)
-        .set_axis(list(table.names), axis=1)
-        .set_axis(index),
+        rows=_cells(table, index),
         groups={
             each.name: tuple(table.names[column] for column in each.columns)
             for each in features
@@ -119,6 +121,13 @@ def _by_best_method(
     if found.errors is not None:
         found = replace(found, notes=(f"The reasons were sampled, since {cause}.", *found.notes))
     return method, outcome, background, found
+
+
+def _cells(table: Table, index: pd.Index) -> pd.DataFrame:
+    rows = table.data.iloc[: len(index)] if table.is_frame else table.data[: len(index)]
+    cells = pd.DataFrame(rows.toarray() if table.is_sparse else rows, copy=False)
+    cells.index, cells.columns = index, pd.Index(table.names)
+    return cells
 
 
 def _as_table(given: Any, name: str) -> Any:

@@ -18,6 +18,7 @@ from numba.cpython.unsafe import numbers
 from sensiflow.engine.jit import called, compiled, inlined, u
 
 _lowest_bit: Any = numbers.trailing_zeros
+_PATTERNS_WORTH_MERGING = 16
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -54,7 +55,7 @@ def depths(nodes: Any, depth: Any) -> None:
             depth[nodes[at].child] = depth[nodes[at].child + 1] = depth[at] + 1
 
 
-@called
+@inlined
 def _descend(side: Any, level: Any, node: Any, sides: Any) -> None:
     """Take the members that are alive from the level above to this one, and put its split to them."""
     above, above_keys, members, keys = (
@@ -81,29 +82,47 @@ def _descend(side: Any, level: Any, node: Any, sides: Any) -> None:
             held[keys[at]] = 1
 
 
-@called
-def _refine(side: Any, level: Any, child: Any, bit: Any, is_new: Any, hashed: Any) -> None:
+@inlined
+def _refine(side: Any, level: Any, child: Any, bit: Any) -> None:
     """Make the next level's patterns: who goes to the other child fails in the feature of this `bit`."""
     held, old, new = side.held[level], side.patterns[level], side.patterns[level + 1]
-    old_sizes, sizes, mass = side.sizes[level], side.sizes[level + 1], side.mass
-    keys, word, count, spots = 2 * side.counts[level, 1], bit >> 6, np.int64(0), 1
-    if not is_new:  # Only then can two patterns become one.
-        while spots < 2 * keys:
-            spots *= 2
-        for spot in range(spots):
-            hashed[spot] = -1
-    for key in range(keys):
-        parent, at = u(key >> 1), u(count)
-        failed = u((key & 1) != child) << u(bit & 63)
-        for each in range(len(old)):
-            new[each, at] = old[each, parent]
-        new[u(word), at] |= failed
-        sizes[at], mass[at] = old_sizes[parent] + ((failed & ~old[u(word), parent]) > 0), 0
-        same = count if is_new or not held[key] else _first_like(new, count, hashed, spots)
-        side.renamed[key] = same
-        mass[u(same)] += held[key]
-        count += (same == count) & (held[key] > 0)
+    old_sizes, sizes, mass, renamed = side.sizes[level], side.sizes[level + 1], side.mass, side.renamed
+    parents, word, flag, count = u(side.counts[level, 1]), u(bit >> 6), u(1) << u(bit & 63), u(0)
+    for parent in range(parents):
+        own, size = old[word, parent], old_sizes[parent]
+        for fails in range(2):
+            key, added = u(2) * parent + u(child ^ fails), flag * u(fails) & ~own
+            new[word, count], sizes[count] = own | added, size + u(added > 0)
+            mass[count], renamed[key] = held[key], count
+            count += u(held[key] > 0)
     side.counts[level + 1, 1] = count
+    for other in range(len(old)):
+        if other != bit >> 6:
+            # A key without members has the name of the next with some, which so overwrites it.
+            for key in range(u(2) * parents):
+                new[other, renamed[key]] = old[other, key >> u(1)]
+
+
+@called
+def _merge(side: Any, level: Any, hashed: Any, merged: Any) -> None:
+    """Where a feature comes again on the path, two patterns may have become the same."""
+    patterns, sizes, mass = side.patterns[level], side.sizes[level], side.mass
+    count, spots = np.int64(0), 1
+    while spots < 4 * side.counts[level, 1]:
+        spots *= 2
+    for spot in range(spots):
+        hashed[spot] = -1
+    for at in range(side.counts[level, 1]):
+        for word in range(len(patterns)):
+            patterns[word, count] = patterns[word, at]
+        sizes[count], own = sizes[at], mass[at]
+        merged[at] = same = _first_like(patterns, count, hashed, spots)
+        mass[same] = own + mass[same] * (same < count)
+        count += same == count
+    merged[side.counts[level, 1]] = count
+    for key in range(2 * side.counts[level - 1, 1]):
+        side.renamed[key] = merged[side.renamed[key]]
+    side.counts[level, 1] = count
 
 
 @inlined
@@ -134,7 +153,7 @@ def _clashes(own: Any, count: Any, others: Any, other: Any, clash: Any) -> None:
             clash[at] |= own[word, at] & others[word, other]
 
 
-@called
+@inlined
 def _pair_up(many: Any, few: Any, level: Any, clash: Any) -> Any:
     """Mark the patterns that have a partner, and say whether any has."""
     count, alive, any_alive = many.counts[level, 1], many.alive, u(0)
@@ -151,7 +170,7 @@ def _pair_up(many: Any, few: Any, level: Any, clash: Any) -> Any:
     return any_alive
 
 
-@called
+@inlined
 def _credit(rows: Any, usual: Any, level: Any, value: Any, features: Any, scratch: Any, out: Any) -> None:
     """Share out a leaf's value: first to the rows' patterns, a line of `gains` for each feature, then to the rows."""
     chances, clash, share, lost, gains, pattern_of = scratch
@@ -194,7 +213,7 @@ def _credit(rows: Any, usual: Any, level: Any, value: Any, features: Any, scratc
             sums[members[at]] += line[pattern_of[at]]
 
 
-@called
+@inlined
 def _start(side: Any) -> None:
     """Above a root, all rows have the empty pattern."""
     side.counts[1, 1], side.renamed[0], side.alive[0], side.sizes[1, 0] = 1, 0, 1, 0
@@ -209,7 +228,7 @@ def share_out(trees: Any, output: Any, rows: Any, usual: Any, walk: Any, scratch
     `path` has for each level its node, the next child to enter, and the features on the path above it.
     """
     nodes, values, sides, roots, feature_of = trees
-    path, features, hashed = walk
+    path, features, hashed, merged = walk
     for root in roots:
         _start(rows)
         _start(usual)
@@ -232,8 +251,11 @@ def share_out(trees: Any, output: Any, rows: Any, usual: Any, walk: Any, scratch
             features[known] = feature
             while features[bit] != feature:
                 bit += 1
-            _refine(rows, level, child, bit, bit == known, hashed)
-            _refine(usual, level, child, bit, bit == known, hashed)
+            _refine(rows, level, child, bit)
+            _refine(usual, level, child, bit)
+            if bit < known and rows.counts[level + 1, 1] > _PATTERNS_WORTH_MERGING:
+                _merge(rows, level + 1, hashed, merged)
+                _merge(usual, level + 1, hashed, merged)
             known += bit == known
             if not below.column:
                 _credit(rows, usual, level + 1, value, features[:known], scratch, out)

@@ -99,7 +99,12 @@ def _stacked(rows: Any, background: Any) -> Any:
     rows = rows.toarray() if sparse.issparse(rows) else rows
     if not isinstance(background, pd.DataFrame):
         return np.concatenate([np.asarray(rows), background])
-    rows = pd.DataFrame(rows).set_axis(background.columns, axis=1)
+    # Readers give a block for each column. A copy has one for each type, which speeds up every later step.
+    rows, background = (
+        (rows.copy() if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)),
+        background.copy(),
+    )
+    rows.columns = background.columns
     for at, (own, usual) in enumerate(zip(rows.dtypes, background.dtypes, strict=True)):
         if own == usual:
             continue
@@ -107,7 +112,6 @@ def _stacked(rows: Any, background: Any) -> Any:
         if isinstance(usual, pd.CategoricalDtype):
             new = pd.Index(column.dropna().unique().tolist()).difference(usual.categories)
             wider = background.iloc[:, at].cat.add_categories(new)
-            background = background.copy(deep=False)
             background.isetitem(at, wider.array)
             rows.isetitem(at, column.astype(object).astype(wider.dtype).array)
         elif column.isna().all():

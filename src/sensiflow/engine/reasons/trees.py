@@ -53,7 +53,8 @@ def add_tree_reasons(
         for some in _blocks(len(background.rows), most):
             usual = _side(coded(background.rows[some]), background.weight[some], levels, words)
             size = max(len(rows), len(some)) + 1
-            walk = np.empty((levels, 3), np.int64), np.empty(bits + 1, np.int64), np.empty(8 * size, np.int32)
+            path, hashed = np.empty((levels, 3), np.int64), np.empty(8 * size, np.int32)
+            walk = path, np.empty(bits + 1, np.int64), hashed, np.empty(size, np.uint32)
             lines = np.empty(size), np.empty(size), np.empty(bits * size), np.empty(size, np.uint32)
             scratch = chances, np.empty(size, np.uint64), *lines
             kernels.share_out(trees, output, own, usual, walk, scratch, sums)
