@@ -20,7 +20,7 @@ Yes = Annotated[bool, Parameter(negative=(), show_default=False, help="Do not as
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True, repr=False)
-class PolicyChange(PolicyOptions):
+class Changing(PolicyOptions):
     unmute: list[str] | None = None
     """A feature that is to alert again."""
 
@@ -28,7 +28,7 @@ class PolicyChange(PolicyOptions):
         return self.said() | ({"unmute": self.unmute} if self.unmute else {})
 
 
-NO_CHANGE = PolicyChange()
+NO_CHANGE = Changing()
 
 
 def open_upkeep(db: str | None, name: str, why: str | None) -> "Upkeep":

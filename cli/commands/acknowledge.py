@@ -47,8 +47,8 @@ def _moment(text: str) -> datetime:
         return datetime.now(UTC) + wait
     try:
         moment = datetime.fromisoformat(text)
-    except ValueError:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
         raise InputError(
             f"until is {text!r}, but must be a duration such as 12h or 3d, or a time such as 2025-03-10T09:00."
         ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -3,14 +3,14 @@
 from sensiflow.cli.opening import open_history
 from sensiflow.cli.options import Database, Json, Name
 from sensiflow.cli.output.terminal import say
-from sensiflow.cli.upkeep import NO_CHANGE, Note, PolicyChange, open_upkeep
+from sensiflow.cli.upkeep import NO_CHANGE, Changing, Note, open_upkeep
 
 
 def policy(
     name: Name,
     /,
     *,
-    change: PolicyChange = NO_CHANGE,
+    change: Changing = NO_CHANGE,
     note: Note = None,
     json: Json = False,
     db: Database = None,
@@ -26,4 +26,4 @@ def policy(
         return
     if asked:
         say(done.text if done else "That was the policy already.")
-    say(f"The policy of '{now.monitor}' is this. {now.policy}")
+    say(now.policy)

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from sensiflow.cli.opening import open_history
 from sensiflow.cli.options import Database, Json, Name
 from sensiflow.cli.output.terminal import working
-from sensiflow.cli.upkeep import NO_CHANGE, PolicyChange
+from sensiflow.cli.upkeep import NO_CHANGE, Changing
 from sensiflow.options.policy import REPLAYED_RUNS
 
 
@@ -15,7 +15,7 @@ def replay(
     name: Name,
     /,
     *,
-    change: PolicyChange = NO_CHANGE,
+    change: Changing = NO_CHANGE,
     last: Annotated[int, Parameter(help="How many of the newest runs to judge again.")] = REPLAYED_RUNS,
     json: Json = False,
     db: Database = None,

@@ -65,6 +65,20 @@ def test_alerts_of_shifts_and_their_link_are_keys(read):
     assert "sends alerts, of shifts too" in str(monitor)
 
 
+def test_the_policy_and_each_destinations_verdicts_are_keys(read):
+    assert read(LEAST).policy.said() == {}
+    monitor = read(f'[defaults]\nin_a_row = 2\n{LEAST}mute = ["age", 3]\nalert = "drifted, failed=env:PAGER"')
+    assert monitor.policy.said() == {"mute": ["3", "age"], "in_a_row": 2}
+    assert monitor.options.destinations()[0].verdicts == ("drifted", "failed")
+    for line, why in {
+        'strictness = "strikt"': "Closest: 'strict'",
+        'alert = "drift=env:PAGER"': "Closest: 'drifted'",
+        'alert = "drifted=slack://a/b/c"': "is a secret",
+    }.items():
+        with pytest.raises(InputError, match=why):
+            read(LEAST + line)
+
+
 def test_a_holdout_is_read_whole_and_the_monitors_own_rows_by_window(read):
     windowed = (
         LEAST + 'time = "at"\nlast = "day"\nseparator = ";"\n[monitors.churn.trigger]\nmodels = ["new"]\n'

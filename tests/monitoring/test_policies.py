@@ -17,6 +17,9 @@ def test_a_muted_feature_is_measured_and_never_learned_but_alerts_nobody(kept):
     assert (run.verdict, run.muted_features, kept.news()) == ("ok", ["income"], [])
     assert kept.history.feature("churn", "income")["share"].iloc[-1] == 0
     assert kept.monitor.check(run.run_id).notes[0].startswith("Muted: 'income' now holds one value")
+    kept.upkeep.set_policy(unmute="income")
+    assert kept.status.message.startswith("At fault and no longer muted")
+    kept.upkeep.set_policy(mute="income")
     assert kept.audit(stuck=["income", "age"]).drifted_features == ["age"]
     kept.upkeep.set_policy(unmute="income")
     assert set(kept.audit(stuck=["income", "age"]).drifted_features) == {"age", "income"}

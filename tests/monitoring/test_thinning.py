@@ -46,5 +46,5 @@ def test_thinning_keeps_baselines_episodes_and_the_next_verdict(tmp_path, monkey
 
 
 def test_recent_runs_cannot_be_thinned(kept):
-    with pytest.raises(InputError, match="30d or more"):
+    with pytest.raises(InputError, match="from 30d"):
         kept.upkeep.plan_thinning(timedelta(days=3))

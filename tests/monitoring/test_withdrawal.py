@@ -60,6 +60,14 @@ def test_the_run_that_a_withdrawn_one_had_replaced_counts_again(kept):
     assert kept.history.runs("churn")["run_id"].tolist() == [1, 2, 3] and kept.status.baseline_run_id == 1
 
 
+def test_a_pinned_baseline_comes_back_when_the_run_that_corrected_it_is_withdrawn(kept):
+    kept.monitor.set_baseline(2)
+    corrected = kept.audit(at=1, loss=0.1)
+    assert kept.audit().baseline_run_id == corrected.run_id
+    kept.upkeep.withdraw(corrected.run_id)
+    assert kept.status.baseline_run_id == kept.status.in_service.baseline_run_id == 2
+
+
 def test_a_withdrawn_failure_or_empty_window_ends_its_alert(kept):
     empty = kept.monitor.record_empty(Origin(window=day(3))).run
     failed = kept.monitor.record_failure("Down.", Origin(window=day(4))).run

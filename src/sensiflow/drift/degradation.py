@@ -8,11 +8,11 @@ import numpy as np
 from sensiflow.drift.past import Past, Seen
 from sensiflow.drift.score_wording import loss_name, more, where, why
 from sensiflow.drift.scores import Decay, Degradation, LostImportance, Worse
-from sensiflow.drift.side_by_side import NEGLIGIBLE_LOSS
 from sensiflow.drift.unusual import RECENT_RUNS, STILL, Gauge, unusual, usual
 from sensiflow.drift.variation import same_model
 from sensiflow.drift.wording import figure
 from sensiflow.drift.worse_segments import between_runs
+from sensiflow.engine.analyses.paired import NEGLIGIBLE_LOSS
 from sensiflow.engine.arrays import Floats
 from sensiflow.result import Result
 from sensiflow.result_parts import Performance

@@ -8,8 +8,9 @@ import numpy as np
 
 from sensiflow.drift.score_wording import interval, loss_name, more, where, why
 from sensiflow.drift.scores import Comparison
-from sensiflow.drift.side_by_side import LEVEL, can_be_paired, loss_change, mean_shift
+from sensiflow.drift.side_by_side import can_be_paired, loss_change, mean_shift
 from sensiflow.drift.wording import figure, percent, rounded
+from sensiflow.engine.analyses.paired import LEVEL
 from sensiflow.result import Result
 from sensiflow.result_parts import LEAST_LABELS
 

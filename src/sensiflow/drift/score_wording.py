@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from math import isclose
 
-from sensiflow.drift.scores import Change, Worse, WorseSegment
+from sensiflow.drift.scores import Worse, WorseSegment
 from sensiflow.drift.wording import figure, percent, rounded
+from sensiflow.engine.analyses.paired import Change
 from sensiflow.result import Task
 from sensiflow.result_parts import Performance
 

@@ -5,21 +5,12 @@ from typing import Literal
 
 from sensiflow.drift.fault import Segment
 from sensiflow.drift.wording import figure
+from sensiflow.engine.analyses.paired import Change
 from sensiflow.options.gating import MAX_LOSS_INCREASE
 from sensiflow.result_parts import Performance
 
 Worse = Literal["ranking", "scale", "both"]
 """What got worse. `scale` means that the rows keep their order, so recalibrating the model would mend it."""
-
-
-@dataclass(frozen=True)
-class Change:
-    """Of a loss, as a part of the earlier one: 0.1 is 10% higher, which is worse."""
-
-    value: float
-    low: float
-    high: float
-    error: float
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
-from scipy.special import stdtrit
 
-from sensiflow.drift.scores import Change, Comparison, Side, Worse
+from sensiflow.drift.scores import Comparison, Side, Worse
 from sensiflow.drift.worse_segments import between_models
+from sensiflow.engine.analyses.paired import Change, around, paired_change
 from sensiflow.engine.analyses.predictions import Labelled, Predictions, decisions
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.columns.segments import Split
@@ -19,9 +19,6 @@ from sensiflow.engine.metrics.metric import divide
 from sensiflow.result import Result
 from sensiflow.result_parts import Performance
 
-LEVEL = 0.95
-# Of a constant guess's loss. Without it, one slip of a perfect model would be an infinite rise.
-NEGLIGIBLE_LOSS = 0.01
 _PART_OF_THE_RISE = 0.25
 _RANKING_RISE = (0.02, 0.1)
 
@@ -76,7 +73,7 @@ def from_stored(old: Result, new: Result) -> Comparison:
     found = replace(found, same_rows=old.data_fingerprint == new.data_fingerprint)
     if found.same_rows and (shift := mean_shift(found)) is not None:
         error = float(np.sqrt(2 / new.scores.rows)) if new.scores.rows < new.scores.table_rows else 0.0
-        found = replace(found, mean_shift=_around(shift, error, new.scores.rows))
+        found = replace(found, mean_shift=around(shift, error, new.scores.rows))
     # The same labels in the same order will do, as the new model may read other columns of these rows.
     if can_be_paired(before, after) and new.scores.can_be_judged:
         found = _with_loss(found, np.array(before.loss_blocks), np.array(after.loss_blocks))
@@ -88,19 +85,9 @@ def can_be_paired(one: Performance, other: Performance) -> bool:
 
 
 def loss_change(old: Side, new: Side, old_blocks: Floats, new_blocks: Floats) -> Change | None:
-    """The interval is found for the logarithm of the ratio, which a few huge errors cannot drown in noise."""
-    if old.loss is None or new.loss is None or len(new_blocks) < 2:
+    if old.loss is None or new.loss is None:
         return None
-    negligible = NEGLIGIBLE_LOSS * abs(old.constant_loss or 0) or float(np.finfo(np.float32).tiny)
-    before = abs(old.loss) + negligible
-    after = max(before + new.loss - old.loss, negligible)
-    error = float(np.linalg.norm(new_blocks / after - old_blocks / before))
-    if np.isnan(error):
-        return None
-    logs = _around(float(np.log(after / before)), error, len(new_blocks))
-    unit = abs(old.loss) or negligible
-    low, high = (np.expm1([logs.low, logs.high]) * before / unit).tolist()
-    return Change((new.loss - old.loss) / unit, low, high, error * after / unit)
+    return paired_change(old.loss, new.loss, old.constant_loss, old_blocks, new_blocks)
 
 
 def mean_shift(comparison: Comparison) -> float | None:
@@ -185,7 +172,7 @@ def _with_moves(found: Comparison, moves: Floats, outputs: Floats, after: Predic
     blocks = np.bincount(after.block, weight * (scaled[at] - shifts[at]))
     return replace(
         found,
-        mean_shift=_around(float(shifts[at]), float(np.linalg.norm(blocks)), len(blocks)),
+        mean_shift=around(float(shifts[at]), float(np.linalg.norm(blocks)), len(blocks)),
         distance=float(np.sqrt((np.square(scaled) @ weight).mean())),
     )
 
@@ -206,8 +193,3 @@ def _to_recover(moves: Floats, after: Predictions, labelled: Labelled) -> float:
     along = (((after.outputs - labelled.truth) * moves) @ labelled.weight).sum()
     lengths = (np.square(moves) @ labelled.weight).sum() * (labelled.errors @ labelled.weight)
     return float(divide(max(along, 0) ** 2, lengths))
-
-
-def _around(value: float, error: float, blocks: int) -> Change:
-    reach = float(stdtrit(max(blocks - 1, 1), (1 + LEVEL) / 2)) * error
-    return Change(value, value - reach, value + reach, error)

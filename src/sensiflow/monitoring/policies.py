@@ -21,13 +21,13 @@ _RUNS_SEARCHED = 20
 
 
 @dataclass(frozen=True)
-class Change:
+class PolicyChange:
     options: PolicyOptions
     """Its `mute` adds to those that are muted."""
     unmute: Collection[str] = ()
 
     @classmethod
-    def of(cls, unmute: Collection[str], options: Mapping[str, Any]) -> "Change":
+    def of(cls, unmute: Collection[str], options: Mapping[str, Any]) -> "PolicyChange":
         return cls(PolicyOptions(**options), [unmute] if isinstance(unmute, str) else unmute)
 
     def applied_to(self, policy: Policy) -> Policy:
@@ -55,7 +55,7 @@ def no_such_feature(monitor: str, name: str, known: Collection[str]) -> InputErr
     return InputError(f"'{monitor}' has no feature '{name}'.{closest(name, known) or has}")
 
 
-def change(connection: Connection, monitor: Row[Any], asked: Change, stamp: Stamp) -> Action | None:
+def change(connection: Connection, monitor: Row[Any], asked: PolicyChange, stamp: Stamp) -> Action | None:
     """Follow a command. Gives None where nothing changes."""
     asked.check(connection, monitor)
     return put(connection, monitor, asked.applied_to(policy_of(monitor)), stamp)
@@ -90,7 +90,9 @@ def declare(
     }
     said = lifted | {key: value for key, value in new.items() if value != old.get(key)}
     was, now = set(old.get("mute", ())), set(new.get("mute", ()))
-    asked = Change(replace(PolicyOptions(**said), mute=sorted(now - was)), (was - now) & set(policy.mute))
+    asked = PolicyChange(
+        replace(PolicyOptions(**said), mute=sorted(now - was)), (was - now) & set(policy.mute)
+    )
     asked.check(connection, monitor, measured)
     update_monitor(connection, monitor.id, declared_policy=declared | {source: new})
     stamp = Stamp(CONFIGURATION) if source == "configuration" else Stamp(note="By a run's options")

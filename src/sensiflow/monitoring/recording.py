@@ -225,7 +225,11 @@ class Recorder:
         for run in earlier:
             was_baseline = run.verdict == "baseline" or run.run_id == held_to
             own = run.run_id if was_baseline else run.baseline_run_id
-            if own is not None and run.verdict in JUDGED:
+            if (
+                own is not None
+                and run.verdict in JUDGED
+                and get_run(self.connection, own).status != "withdrawn"
+            ):
                 stored = read_results(self.connection, [run.run_id])[run.run_id]
                 if not obstacle(stored, result):
                     return own

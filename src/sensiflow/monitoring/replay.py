@@ -29,7 +29,7 @@ from sensiflow.monitoring import (
 )
 from sensiflow.monitoring.alerts import Alert, Audience
 from sensiflow.monitoring.judging import Judge
-from sensiflow.monitoring.policies import Change
+from sensiflow.monitoring.policies import PolicyChange
 from sensiflow.monitoring.recording import Recorder
 from sensiflow.monitoring.run_policy import RunPolicy
 from sensiflow.options.policy import REPLAYED_RUNS, Policy, PolicyOptions
@@ -55,7 +55,7 @@ from sensiflow.store.schema import runs
 
 # The other alerts, as of a failure or from the gate, are the same under any policy.
 _TOPICS = ("drift", "feature", "performance", "shift", "digest")
-_UNCHANGED = Change(PolicyOptions())
+_UNCHANGED = PolicyChange(PolicyOptions())
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def replay(
     history: History, name: str, *, last: int = REPLAYED_RUNS, unmute: Collection[str] = (), **options: Any
 ) -> Replay:
     """Judge the `last` runs again, each under the policy of its day as changed by the keywords of `PolicyOptions`."""
-    change = Change.of(unmute, options)
+    change = PolicyChange.of(unmute, options)
     if last < 1:
         raise InputError(f"last counts runs, from 1 on, but it is {last}.")
     with history.database.reading() as connection:
@@ -138,7 +138,7 @@ class _Copy:
     def monitor(self) -> Row[Any]:
         return monitor_by_id(self.connection, self.monitor_id)
 
-    def record(self, run: Run, change: Change | None) -> None:
+    def record(self, run: Run, change: PolicyChange | None) -> None:
         """Without a change, its verdict is taken as it is."""
         window = past.window_of(run)
         origin = Origin(
@@ -171,7 +171,7 @@ class _Copy:
             audience = Audience(was.shifts, was.digest)
             Recorder(self.connection, self.monitor, origin, was.alert, audience).audit(judge)
 
-    def act(self, action: Row[Any], change: Change) -> None:
+    def act(self, action: Row[Any], change: PolicyChange) -> None:
         connection, monitor, details = self.connection, self.monitor, action.details
         stamp = Stamp(action.who, action.done_at, action.note)
         # Under another policy, there may have been no episode to act on.

@@ -151,8 +151,15 @@ def _still_told(run: Run) -> str:
     return "\n".join(line for line, name in lines if line and name not in run.set_aside)
 
 
-def _set_aside(run: Run) -> str:
-    lists = {"Accepted as the new normal": run.accepted_features, "At fault, but muted": run.muted_features}
+def _set_aside(run: Run, policy: Policy) -> str:
+    muted = run.muted_features or ()
+    lists = {
+        "Accepted as the new normal": run.accepted_features,
+        "At fault, but muted": [name for name in muted if name in policy.mute],
+        "At fault and no longer muted, so the next audit may alert": [
+            name for name in muted if name not in policy.mute
+        ],
+    }
     return "\n".join(f"{title}: {listed(names)}." for title, names in lists.items() if names)
 
 
@@ -198,7 +205,7 @@ def _state(
     if outdated or head.verdict == "degraded":
         return "ok", f"Run {monitor.baseline_run_id} is the new baseline."
     if head.set_aside and head.verdict != "shifted":
-        return "ok", _set_aside(head)
+        return "ok", _set_aside(head, policy_of(monitor))
     return "shifted" if head.verdict == "shifted" else "ok", head.message or ""
 
 

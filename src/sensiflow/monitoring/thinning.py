@@ -20,6 +20,7 @@ from sensiflow.store.schema import runs
 
 # The feed's usual pauses are read from the last weeks.
 LEAST_AGE = timedelta(days=30)
+_MOST_AGE = timedelta(days=36_600)
 _BATCH_RUNS = 500
 _TIMES_TRIED = 8
 
@@ -34,9 +35,13 @@ class Thinning:
 
 
 def plan(connection: Connection, monitor: Row[Any], age: timedelta, at: datetime) -> Thinning:
-    if age < LEAST_AGE:
-        raise InputError(f"Only runs older than {LEAST_AGE.days} days can be thinned. Give 30d or more.")
-    own = (runs.c.monitor_id == monitor.id, runs.c.status == "measured", runs.c.time < at - age)
+    if not LEAST_AGE <= age <= _MOST_AGE:
+        raise InputError(f"The age to thin from is {age.days:,} days, but must be from 30d to 100 years.")
+    return _plan(connection, monitor, at - age, at)
+
+
+def _plan(connection: Connection, monitor: Row[Any], before: datetime, at: datetime) -> Thinning:
+    own = (runs.c.monitor_id == monitor.id, runs.c.status == "measured", runs.c.time < before)
     old = all_runs(connection, oldest_first(select_runs(*own)))
     kept = {*_with_a_story(connection, monitor), *_for_the_judge(connection, monitor, at)}
     weekly = {run.time.isocalendar()[:2]: run.run_id for run in reversed(old) if not run.replaced_by}
@@ -48,12 +53,12 @@ def plan(connection: Connection, monitor: Row[Any], age: timedelta, at: datetime
         and run.kind != "gate"
         and (run.replaced_by or (run.verdict in ("ok", "shifted") and not run.set_aside))
     ]
-    return Thinning(at - age, going, len(old) - len(going))
+    return Thinning(before, going, len(old) - len(going))
 
 
 def thin(connection: Connection, monitor: Row[Any], agreed: Thinning, stamp: Stamp) -> Action | None:
     """Only what was agreed to, and is still not needed."""
-    still = plan(connection, monitor, stamp.at - agreed.before, stamp.at)
+    still = _plan(connection, monitor, agreed.before, stamp.at)
     if not (going := sorted(set(agreed.run_ids) & set(still.run_ids))):
         return None
     left = {"status": "thinned", "verdict": None, "key": None, "message": stamp.under("Thinned out")}

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row
 
 from sensiflow.monitoring import acknowledging, lifetime, policies, thinning, withdrawal
 from sensiflow.monitoring.lifetime import Deletion
-from sensiflow.monitoring.policies import Change
+from sensiflow.monitoring.policies import PolicyChange
 from sensiflow.monitoring.thinning import Thinning
 from sensiflow.monitoring.withdrawal import Withdrawal
 from sensiflow.store.actions import Action, Stamp
@@ -28,7 +28,7 @@ class Upkeep:
 
     def set_policy(self, *, unmute: Collection[str] = (), **options: Any) -> Action | None:
         """With the keywords of `PolicyOptions`, where `mute` adds features. None where nothing changes."""
-        change = Change.of(unmute, options)
+        change = PolicyChange.of(unmute, options)
         with self._locked() as (connection, monitor, stamp):
             return policies.change(connection, monitor, change, stamp)
 

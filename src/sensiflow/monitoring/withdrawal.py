@@ -75,11 +75,10 @@ def withdraw(connection: Connection, monitor: Row[Any], run_id: int, stamp: Stam
     """Its figures stay in the database, where older verdicts and a replay may need them."""
     planned = plan(connection, monitor, run_id)
     run, successor = planned.run, planned.successor
-    was = {"status": run.status, "verdict": run.verdict}
+    was = {"status": run.status, "verdict": run.verdict, "drifted_features": run.drifted_features}
     # Without its key, the same job can be run again.
-    update_run(
-        connection, run_id, status="withdrawn", verdict=None, key=None, message=stamp.under("Withdrawn")
-    )
+    gone = dict.fromkeys(["key", "verdict", "drifted_features", "muted_features", "accepted_features"])
+    update_run(connection, run_id, status="withdrawn", message=stamp.under("Withdrawn"), **gone)
     own = runs.c.monitor_id == monitor.id
     connection.execute(update(runs).where(own, runs.c.replaced_by == run_id).values(replaced_by=None))
     _pass_on_acceptance(connection, monitor.id, run)
@@ -103,9 +102,11 @@ def withdraw(connection: Connection, monitor: Row[Any], run_id: int, stamp: Stam
 
 
 def _successor(connection: Connection, monitor_id: int, run: Run, restored: list[int]) -> int | None:
-    """The baseline before it, or else the earliest audit that can be one."""
+    """The run that it took the part from, or else the earliest audit that can be a baseline."""
     former = verdicts.baseline_move(connection, run)[1] if run.kind == "gate" and run.verdict else None
-    before = [former or run.baseline_run_id, *reversed(restored)]
+    before = [former or run.baseline_run_id]
+    if not _was_pinned(connection, monitor_id, run):
+        before = [*reversed(restored), *before]
     fit = (runs.c.status == "measured", runs.c.rows >= LEAST_ROWS, runs.c.id != run.run_id)
     known = [first_run(connection, select_runs(runs.c.id == each, *fit)) for each in before if each]
     audits = all_runs(connection, oldest_first(select_runs(current(monitor_id), _AUDITS, *fit)).limit(10))
@@ -116,11 +117,19 @@ def _successor(connection: Connection, monitor_id: int, run: Run, restored: list
     return None
 
 
+def _was_pinned(connection: Connection, monitor_id: int, run: Run) -> bool:
+    return any(each.run_id == run.run_id for each in actions.read(connection, monitor_id, "baseline"))
+
+
 def _pass_on_acceptance(connection: Connection, monitor_id: int, run: Run) -> None:
     """An episode that a person had closed at this run stays closed, unless this run was what they accepted."""
     before = latest_judged(connection, monitor_id, place(connection, run.run_id) > PLACE)
-    was_pinned = any(each.run_id == run.run_id for each in actions.read(connection, monitor_id, "baseline"))
-    if before and before.verdict == run.verdict and run.ends_episode and not was_pinned:
+    if (
+        before
+        and before.verdict == run.verdict
+        and run.ends_episode
+        and not _was_pinned(connection, monitor_id, run)
+    ):
         update_run(connection, before.run_id, ends_episode=True)
 
 

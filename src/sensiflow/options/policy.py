@@ -19,10 +19,10 @@ class PolicyOptions:
     """A feature that is still measured, but never alerts. Repeat the option for more."""
 
     strictness: Strictness | None = None
-    """How little evidence makes a fault or a loss that is too high. A strict monitor alerts more. At first, normal."""
+    """How little evidence makes a fault or a loss that is too high. A strict monitor alerts more. Unless set, normal."""
 
     in_a_row: int | None = None
-    """How many windows in a row must show a trouble before it alerts. At first, 1."""
+    """How many windows in a row must show a trouble before it alerts. Unless set, 1."""
 
     def __post_init__(self) -> None:
         mute: object = [self.mute] if isinstance(self.mute, str) else self.mute
