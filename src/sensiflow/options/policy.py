@@ -19,7 +19,7 @@ class PolicyOptions:
     """A feature that is still measured, but never alerts. Repeat the option for more."""
 
     strictness: Strictness | None = None
-    """How little evidence makes a fault or a loss that is too high. A strict monitor alerts more. Unless set, normal."""
+    """A strict monitor needs less evidence for a fault or a high loss, and so alerts more. Unless set, normal."""
 
     in_a_row: int | None = None
     """How many windows in a row must show a trouble before it alerts. Unless set, 1."""
