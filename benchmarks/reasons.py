@@ -5,13 +5,18 @@
 All get the same model, rows and 100 background rows, and one core. A time is the CPU time of the best call, and
 every call starts from the fitted model. Ours includes its check against the model's own predictions.
 Woodelf (`pip install woodelf-explainer`) is timed if it is installed.
+
+The gap is relative to the largest value. shap rounds scikit-learn's thresholds to the nearest float32, and so sends
+a row the wrong way where its value lies just above one.
 """
 
 import argparse
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from importlib.util import find_spec
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +59,8 @@ def shap(model: Any, rows: Any, background: Any) -> Any:
     from shap import TreeExplainer
 
     explainer = TreeExplainer(model, background, feature_perturbation="interventional")
-    values = explainer.shap_values(rows, check_additivity=False)
+    with redirect_stderr(StringIO()):  # its progress bar
+        values = explainer.shap_values(rows, check_additivity=False)
     return values[..., 1] if values.ndim == 3 else values
 
 

@@ -194,6 +194,16 @@ def test_a_path_may_hold_more_features_than_a_word_has_bits():
     assert np.count_nonzero(reasons.values.any()) == len(words)
 
 
+def test_many_rows_that_share_patterns_get_the_values_of_the_definition():
+    model, X = trained("forest")
+
+    reasons = explain(model, X[:150], X[150:175])
+
+    assert reasons.route == "trees"
+    expected = shapley(lambda X: model.predict_proba(X)[:, 1], X[:150], X[150:175])
+    np.testing.assert_allclose(reasons.values, expected, atol=1e-12)
+
+
 def test_blocks_and_threads_change_nothing(monkeypatch):
     model, X = trained("forest")
     whole = explain(model, X, X, background_rows=None, workers=1)

@@ -23,6 +23,7 @@ from sensiflow.engine.routes.calibration import budget_for
 from sensiflow.engine.routes.route import Unsupported
 from sensiflow.engine.sampling.probing import understand
 from sensiflow.errors import InputError, listed
+from sensiflow.models.adapting import with_signature
 from sensiflow.options.explaining import ExplainOptions
 from sensiflow.options.keywords import with_keywords
 from sensiflow.privacy import add_withheld_text
@@ -44,14 +45,16 @@ def explain(model: Any, rows: Any, background: Any, *, sample_weight: Any = None
     """
     chosen = ExplainOptions(**options)
     rows, background = _as_table(rows, "rows"), _as_table(background, "background")
+    adapted, signature = with_signature(model)
+    # The background comes first, since it may complete the signature with what a single row does not show.
+    settings = chosen.settings(chosen.background_rows)
     estimator, usual = admit(
-        model, background, sample_weight=sample_weight, settings=chosen.settings(chosen.background_rows)
+        adapted, background, sample_weight=sample_weight, settings=settings, signature=signature
     )
-    explained = admit(model, rows, settings=chosen.settings(None))[1]
+    explained = admit(adapted, rows, settings=chosen.settings(None), signature=signature)[1]
+    index = rows.index if isinstance(rows, pd.DataFrame) else None
     try:
-        return find_reasons(
-            estimator, explained, usual, chosen, rows.index if isinstance(rows, pd.DataFrame) else None
-        )
+        return find_reasons(estimator, explained, usual, chosen, index)
     except InputError as error:
         add_withheld_text(error)
         raise
@@ -118,9 +121,8 @@ def _by_best_method(
         # Routes read other libraries' insides, which a release may change. Its message may quote cells.
         cause = f"the model's insides could not be read ({type(error).__name__})"
     method, outcome, background, found = by(Called(model, joined.table, feature_of, budget, options))
-    if found.errors is not None:
-        found = replace(found, notes=(f"The reasons were sampled, since {cause}.", *found.notes))
-    return method, outcome, background, found
+    how = "All subsets of the features were predicted" if found.errors is None else "The reasons were sampled"
+    return method, outcome, background, replace(found, notes=(f"{how}, since {cause}.", *found.notes))
 
 
 def _cells(table: Table, index: pd.Index) -> pd.DataFrame:

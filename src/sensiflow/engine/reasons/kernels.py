@@ -229,6 +229,7 @@ def share_out(trees: Any, output: Any, rows: Any, usual: Any, walk: Any, scratch
     """
     nodes, values, sides, roots, feature_of = trees
     path, features, hashed, merged = walk
+    clash = scratch[1]
     for root in roots:
         _start(rows)
         _start(usual)
@@ -260,11 +261,10 @@ def share_out(trees: Any, output: Any, rows: Any, usual: Any, walk: Any, scratch
             if not below.column:
                 _credit(rows, usual, level + 1, value, features[:known], scratch, out)
                 continue
-            more_rows = rows.counts[level + 1, 1] > usual.counts[level + 1, 1]
-            if (
-                _pair_up(rows, usual, level + 1, scratch[1])
-                if more_rows
-                else _pair_up(usual, rows, level + 1, scratch[1])
-            ):
+            if rows.counts[level + 1, 1] > usual.counts[level + 1, 1]:  # The longer side is the vector loop.
+                any_alive = _pair_up(rows, usual, level + 1, clash)
+            else:
+                any_alive = _pair_up(usual, rows, level + 1, clash)
+            if any_alive:
                 level += 1
                 path[level, 0], path[level, 1], path[level, 2] = node.child + child, 0, known
