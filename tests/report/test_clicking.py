@@ -10,6 +10,7 @@ from report.cases import ODD_SEGMENT, Spending, shoppers
 
 from sensiflow import History, audit, gate
 from sensiflow.monitoring.monitor import Monitor
+from sensiflow.monitoring.upkeep import Upkeep
 from sensiflow.report import timeline
 from sensiflow.report.page import write_report
 from sensiflow.store.runs import Origin
@@ -57,17 +58,20 @@ def eventful(tmp_path_factory):
     """Really measured: a baseline, a failure, a gap in one shop, and a candidate that the gate stops."""
     db = tmp_path_factory.mktemp("eventful") / "history.db"
     options = {"name": "m", "db": str(db), "repeats": 2, "metric": ["r2", "neg_mean_absolute_error"]}
-    audit(Filling(), *shoppers(0), **options)
+    audit(Filling(), *shoppers(0), segments=["shop"], curves=False, **options)
     Monitor(History(db), "m").record_failure("The warehouse is down.", Origin(window=day(0)))
     X, y = shoppers(1)
-    audit(Filling(), X.assign(fee=np.where(X["shop"] == ODD_SEGMENT, np.nan, X["fee"])), y, **options)
-    gate(Filling(1.5), X, y, baseline_model=Filling(), **options)
+    broken = X.assign(fee=np.where(X["shop"] == ODD_SEGMENT, np.nan, X["fee"]))
+    audit(Filling(), broken, y, segments=["shop"], interactions=2, **options)
+    gate(Filling(1.5), X, y, baseline_model=Filling(), curves=False, **options)
+    Upkeep(History(db), "m", note="On it").acknowledge()
     return History(db, read_only=True)
 
 
 class Filling(Spending):
     def predict(self, X):
-        return super().predict(X.fillna({"fee": 0}))
+        fee = X["fee"].fillna(0)
+        return super().predict(X.assign(fee=fee + 0.1 * fee * X["tenure"]))
 
 
 def click_all(page):

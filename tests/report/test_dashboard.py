@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 from made_results import day, full, made
 from prometheus_client.parser import text_string_to_metric_families
 from report.cases import CALM_WEEK, ODD_MONITOR, ODD_NAMES, ODD_SEGMENT, daily, outage, seasons, story
+from store.frozen import thaw
 
 from sensiflow import History, InputError
 from sensiflow.monitoring import status
@@ -260,3 +261,11 @@ def test_a_busy_port_is_named(recorded):
 def test_the_way_back_from_a_wrong_address_leads_to_the_list_behind_a_prefix_too(client, address):
     [back] = re.findall(r'href="([^"]*)">All monitors', client.get(f"/{address}").text)
     assert urljoin(f"http://localhost/prefix/{address}", back) == "http://localhost/prefix/"
+
+
+def test_every_page_of_a_first_releases_history_opens_with_its_curves(tmp_path):
+    thaw("0001", tmp_path / "history.db")
+    history = History(tmp_path / "history.db")
+    client = client_of(history)
+    assert "./feature?monitor=everything&name=age" in crawl(client)
+    assert 'data-chart="number"' in client.get("/feature?monitor=everything&name=age").text

@@ -7,11 +7,13 @@ from dataclasses import replace
 import pytest
 from made_results import day, made
 from report.cases import QUICK, Spending, daily, outage, shoppers
-from report.test_dashboard import client_of
+from report.test_dashboard import client_of, crawl
 
 from sensiflow import measure
 from sensiflow.monitoring import status
 from sensiflow.monitoring.monitor import Monitor
+from sensiflow.monitoring.upkeep import Upkeep
+from sensiflow.report.views import MonitorView
 from sensiflow.result_parts import Finding
 from sensiflow.store.runs import Origin
 
@@ -90,3 +92,63 @@ def test_a_features_page_gives_the_impact_and_the_segment(page, tmp_path):
 def test_a_fall_to_nothing_is_said_to_be_of_the_share(fresh, page):
     daily(fresh, "m", ".x")
     assert "Its share fell from 25 to 0" in text(page("/run?id=2"), "verdict")
+
+
+def test_a_runs_page_has_its_segments_and_interactions(fresh, page):
+    X, y = shoppers(0)
+    result = measure(lambda X: X["fee"] * X["tenure"], X, y, segments=["shop"], interactions=2, repeats=2)
+    shown = page(f"/run?id={fresh.record('m', result)}")
+    for row in result.segment_scores.itertuples():
+        assert f"{row.value} {row.rows} {row.score:.3g}" in text(shown, "segments")
+    assert f"tenure and fee {result.interactions['strength'][0]:.3g}%" in text(shown, "interactions")
+    assert shown.count('data-chart="own"') == 2
+
+
+@pytest.mark.parametrize("labels", [True, False])
+def test_segments_over_time_lead_with_the_one_that_moved_most(fresh, labels):
+    def model(X):
+        return (X["fee"] - 3) * (1 + number * (X["shop"] == "east")) + 3 * X["tenure"]
+
+    for number in range(3):
+        X, y = shoppers(number)
+        result = measure(model, X, y + 2 * X["tenure"] if labels else None, segments=["shop"], **QUICK)
+        Monitor(fresh, "m").record(result, Origin(window=day(number)))
+    trends = MonitorView.read(fresh, "m").segments
+    name, figure = next(iter(trends.figures.items()))
+    east = result.segments.query("value == 'east' and feature == 'tenure'").iloc[0]
+    assert (name, trends.feature, len(figure.rows)) == ("shop = east", None if labels else "tenure", 3)
+    assert figure.rows[-1]["value"] == pytest.approx(east["score" if labels else "share"], rel=1e-5)
+
+
+def test_an_acknowledged_drift_is_amber_with_its_note_until_a_run_fails(fresh, page):
+    Upkeep(daily(fresh, "m", "..x"), "m", note="<b>On it</b>").acknowledge()
+    for address in ("/", "/monitor?name=m", "/feature?monitor=m&name=age"):
+        assert re.search(r'class="verdict (monitor )?warn"( id="(state|verdict)")?>', page(address))
+        assert "&lt;b&gt;On it" in page(address)
+    assert "none needs a look" in page("/")
+    [action] = fresh.actions("m")
+    assert f"{action.who} {action.text}" in text(page("/monitor?name=m"), "actions")
+    Monitor(fresh, "m").record_failure("The warehouse is down.")
+    assert "1 of 1 needs a look" in page("/")
+
+
+def test_a_muted_feature_is_never_said_to_be_mended(fresh, page):
+    Upkeep(daily(fresh, "m", "..x"), "m").set_policy(mute=["age"])
+    Monitor(fresh, "m").record(made(stuck=["age"], data="later"), Origin(window=day(3)))
+    assert "then muted" in text(page("/feature?monitor=m&name=age"), "verdict")
+    assert "Muted: 'age'." in text(page("/monitor?name=m"), "state")
+    assert "age muted" in text(page("/monitor?name=m"), "features")
+    assert "No drift, but for the muted 'age'" in text(page("/run?id=4"), "verdict")
+
+
+def test_a_withdrawn_run_and_a_renamed_and_retired_monitor_keep_their_links(fresh, page):
+    upkeep = Upkeep(daily(fresh, "m", "...x"), "m", note="A test file")
+    upkeep.withdraw(1)
+    upkeep.rename("new")
+    upkeep.retire()
+    assert re.search("was withdrawn.* Withdrawn by .*A test file", text(page("/run?id=1"), "verdict"))
+    state = text(page("/monitor?name=m&until=4"), "state")
+    assert "This monitor is retired" in state and "drifted" not in state
+    assert "when its monitor was retired" in page("/feature?monitor=m&name=age&until=4")
+    assert "none needs a look" in page("/")
+    assert {"./run?id=1", "./monitor?name=new"} <= crawl(client_of(fresh))

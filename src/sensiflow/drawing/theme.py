@@ -48,6 +48,12 @@ def styled(chart: alt.LayerChart, palette: Palette, **more: Any) -> alt.LayerCha
     return chart.configure(**config, **more)
 
 
+def for_page(chart: alt.LayerChart) -> dict[str, Any]:
+    # The page describes each chart and has its figures in a table. A label on every mark is slow.
+    plain = styled(chart, ON_PAGE, aria=False).properties(padding=3, background="transparent")
+    return plain.to_dict(validate=False)
+
+
 def source(name: str) -> alt.Chart:
     """Rows come by name, so that a chart is built once and drawn for any number of features."""
     return alt.Chart(alt.NamedData(name))

@@ -7,8 +7,8 @@ from typing import Any
 
 import vl_convert
 
-from sensiflow.drawing import charts
-from sensiflow.drawing.theme import ON_PAGE, styled
+from sensiflow.drawing import charts, waterfall
+from sensiflow.drawing.theme import ON_PAGE, for_page
 from sensiflow.report import time_charts
 
 
@@ -22,18 +22,13 @@ def specifications() -> dict[str, dict[str, Any]]:
         "time": charts.curve(ON_PAGE, "time"),
         "category": charts.category_curve(ON_PAGE),
         "calibration": charts.calibration(ON_PAGE),
+        "waterfall": waterfall.waterfall(ON_PAGE),
         "trend": time_charts.trend(ON_PAGE),
         "score": time_charts.trend(ON_PAGE, from_zero=False),
         "lanes": time_charts.lanes(ON_PAGE),
         "whole": time_charts.whole(ON_PAGE),
     }
-    # The page describes each chart and has its figures in a table. A label on every mark is slow.
-    return {
-        name: styled(chart, ON_PAGE, aria=False)
-        .properties(padding=3, background="transparent")
-        .to_dict(validate=False)
-        for name, chart in built.items()
-    }
+    return {name: for_page(chart) for name, chart in built.items()}
 
 
 @cache

@@ -14,7 +14,7 @@ _FOR_THE_JUDGE = ("segment_errors", "labels_digest", "loss_blocks")
 
 
 def as_json(document: Any) -> bytes:
-    """A table becomes an object for each feature."""
+    """A table becomes an object for each row."""
     return to_json(document, inf_nan_mode="null", fallback=_plain)
 
 
@@ -36,5 +36,6 @@ def _for_readers(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
-        return value.reset_index(names="feature").to_dict("records")
+        by_feature = not isinstance(value.index, pd.RangeIndex)
+        return (value.reset_index(names="feature") if by_feature else value).to_dict("records")
     return None if value is pd.NA else value.item()

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from sensiflow.drawing.curve_figures import CurvePanel, panels
 from sensiflow.drawing.figures import Figure
+from sensiflow.drawing.words import Tone
 from sensiflow.drift.check import Check
 from sensiflow.errors import InputError, closest
+from sensiflow.monitoring.acknowledged import Acknowledgement
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import Status, status
 from sensiflow.report import pictures
@@ -27,7 +29,7 @@ class FeatureView:
     episodes: list[Episode]
     """Its own, newest first from the page's end."""
     named_in: list[Run]
-    """The runs on this page that found it at fault or shifted, newest first."""
+    """The runs on this page that found it at fault, muted or not, or shifted, newest first."""
     last_named: Run | None
     """The last audit of its latest episode."""
     latest: Run | None
@@ -44,7 +46,8 @@ class FeatureView:
 
     @classmethod
     def read(cls, history: History, monitor: str, name: str, until: int | None = None) -> "FeatureView":
-        state, timeline = status(history, monitor), Timeline.read(history, monitor, until)
+        state = status(history, monitor)
+        timeline = Timeline.read(history, state.monitor, until)
         episodes = timeline.so_far(timeline.episodes.of(name))
         last_named = history.run(episodes[0].last_run_id) if episodes else None
         latest = timeline.lines[-1][-1] if timeline.lines else None
@@ -61,6 +64,7 @@ class FeatureView:
             run
             for run in reversed(timeline.runs)
             if name in (run.drifted_features or timeline.shifted.get(run.run_id, ()))
+            or name in (run.muted_features or ())
         ]
         check, fault = (
             Monitor(history, monitor).check(run.run_id) if run else None for run in (latest, last_named)
@@ -83,6 +87,24 @@ class FeatureView:
             pictured,
             drawn,
         )
+
+    @property
+    def acknowledged(self) -> list[Acknowledgement]:
+        return [each for each in self.status.acknowledged if each.feature == self.name]
+
+    @property
+    def verdict(self) -> tuple[str, Tone, str]:
+        """On its latest episode: a badge, a tone and a headline."""
+        episode = self.episodes[0]
+        if episode.accepted:
+            return "new normal", "plain", "This feature changed, and the change was accepted"
+        if episode.muted:
+            return "muted", "plain", "This feature drifted, and was then muted"
+        if episode.ended:
+            return "ended", "plain", "This feature drifted, and that has ended"
+        if self.status.state == "retired":
+            return "drifted", "plain", "This feature had drifted when its monitor was retired"
+        return "drifted", "warn" if self.acknowledged else "bad", "This feature has drifted"
 
     @property
     def share(self) -> str | None:

@@ -22,6 +22,12 @@ BY_HAND = "accepted by hand"
 DECAYING = "No drift, but the model is slowly getting worse"
 WEAK = "No drift, but the model is not clearly better than a constant guess"
 EPISODE_STATES = {"drift": "drifted", "degradation": "degraded"}
+UNMEASURED = {
+    "failed": "This run failed",
+    "empty": "There were no rows to measure",
+    "withdrawn": "This run was withdrawn, and no longer counts",
+    "thinned": "This run's figures were removed to save room",
+}
 
 _HEADLINES = {
     "overdue": "This monitor has stopped running",
@@ -72,6 +78,9 @@ def verdict(result: Result, check: Check | None = None) -> Headline:
         # At the gate, the comparison says more than what the model leans on.
         if not check.comparison or leaning.tone == "warn":
             reasons = (*reasons, f"{leaning.headline}.", *leaning.reasons)
+        muted = dict.fromkeys(fault.feature for fault in check.muted_faults)
+        if muted and check.verdict == "ok":
+            tone, headline = "plain", f"No drift, but for the muted {listed(muted, 3)}"
         if check.decay:
             tone, headline = "warn", DECAYING
         if weakness(result):

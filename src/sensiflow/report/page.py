@@ -67,7 +67,7 @@ def _view(result: Result | None, history: History | None, monitor: str | None, r
         return RunView(result)
     if run_id is not None:
         view = RunView.read(history, run_id)
-        if view.run and monitor not in (None, view.run.monitor):
+        if view.run and monitor is not None and status(history, monitor).monitor != view.run.monitor:
             raise InputError(f"Run {run_id} belongs to '{view.run.monitor}', not to '{monitor}'.")
         return view
     if monitor is None:

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from sensiflow.drawing import curve_figures, figures
 from sensiflow.drawing.jinja import environment
-from sensiflow.report import headlines, pictures, score_sheets
+from sensiflow.report import headlines, own_charts, pictures, score_sheets
 
 
 def render(template: str, **values: Any) -> str:
@@ -14,6 +14,7 @@ def render(template: str, **values: Any) -> str:
         "figures": figures,
         "curve_figures": curve_figures,
         "headlines": headlines,
+        "own_charts": own_charts,
         "pictures": pictures,
         "score_sheets": score_sheets,
         "link": link,

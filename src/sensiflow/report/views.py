@@ -13,18 +13,21 @@ from sensiflow.monitoring import judging
 from sensiflow.monitoring.alerts import Alert
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import Status, status
-from sensiflow.report import headlines, labelled, score_figures, shifts
+from sensiflow.report import headlines, labelled, score_figures, segment_trends, shifts
 from sensiflow.report.labelled import Labelled
 from sensiflow.report.score_figures import ScoreTrend
+from sensiflow.report.segment_trends import SegmentTrends
 from sensiflow.report.shares import Shares
 from sensiflow.report.shifts import Shift
 from sensiflow.report.standing import Standing
 from sensiflow.report.timeline import Timeline
 from sensiflow.result import Result
+from sensiflow.store.actions import Action
 from sensiflow.store.history import History
 from sensiflow.store.runs import Run
 
 ALERTS = 20
+_ACTIONS = 100
 _RUNS_AHEAD = 25
 
 
@@ -43,7 +46,9 @@ class MonitorView:
     def read(
         cls, history: History, name: str, until: int | None = None, ahead: int = 0, first: Iterable[str] = ()
     ) -> "MonitorView":
-        state, timeline = status(history, name), Timeline.read(history, name, until, ahead)
+        state = status(history, name)
+        name = state.monitor  # It may have been asked for by a former one.
+        timeline = Timeline.read(history, name, until, ahead)
         causes = [
             feature for each in timeline.in_view(timeline.episodes.all)[::-1] for feature in each.features[:2]
         ]
@@ -68,9 +73,24 @@ class MonitorView:
         older_page = self.timeline.newer and self.timeline.lines
         return self.timeline.lines[-1][-1] if older_page else self.status.in_service
 
-    @property
+    @cached_property
     def last_result(self) -> Result | None:
         return self.timeline.history.load(self.last.run_id) if self.last else None
+
+    @cached_property
+    def segments(self) -> SegmentTrends | None:
+        return segment_trends.over_time(self.timeline, self.last_result) if self.last_result else None
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        """Newest first."""
+        return self.timeline.history.actions(self.status.monitor, last=_ACTIONS)[::-1]
+
+    @property
+    def badges(self) -> dict[str, str]:
+        """For the table of features."""
+        drifted = () if self.timeline.newer else self.status.drifted_features
+        return dict.fromkeys(drifted, "drifted") | dict.fromkeys(self.status.policy.mute, "muted")
 
     @property
     def decay(self) -> str | None:
@@ -103,6 +123,13 @@ class RunView:
         return cls(result, run, check, shares, monitor)
 
     @property
+    def badges(self) -> dict[str, str]:
+        """For the table of features."""
+        muted = dict.fromkeys(self.monitor.status.policy.mute if self.monitor else (), "muted")
+        audited = self.check and self.check.verdict in ("drifted", "degraded", "shifted")
+        return muted | headlines.badges(self.check) if self.check and audited else muted
+
+    @property
     def calibration(self) -> Figure | None:
         comparison = self.check.comparison if self.check else None
         return score_figures.calibration(comparison) if comparison else None
@@ -122,6 +149,8 @@ class RunView:
             return False
         status = self.monitor.status
         if self.run is None or status.undelivered_alerts or status.candidate not in (None, self.run):
+            return True
+        if status.state == "retired" or status.acknowledged:
             return True
         if status.state in ("drifted", "degraded") and self.run != status.in_service:
             return True

@@ -8,15 +8,17 @@ document.documentElement.classList.add("scripted");
 
 async function draw(element) {
   const kind = element.dataset.chart;
-  const datasets = { ...shared, rows: parsed(element.querySelector("script")) };
+  const given = parsed(element.querySelector("script"));
+  const own = kind === "own"; // It brings its specification, with the rows inside.
+  const datasets = own ? {} : { ...shared, rows: given };
   let width = element.clientWidth;
   // Each kind of chart is compiled once, and given its rows and its width afterwards.
   const patch = (bare) => {
     compiled[kind] ??= bare;
-    const data = bare.data.map((each) => ({ ...each, values: datasets[each.name] }));
+    const data = bare.data.map((each) => ({ ...each, values: datasets[each.name] ?? each.values }));
     return structuredClone({ ...bare, data, width, autosize: { type: "fit-x", contains: "padding" } });
   };
-  const { view } = await vegaEmbed(element, compiled[kind] ?? specifications[kind], {
+  const { view } = await vegaEmbed(element, own ? given : (compiled[kind] ?? specifications[kind]), {
     actions: false,
     ast: true, // the page's security policy forbids compiling expressions
     defaultStyle: false,
