@@ -6,8 +6,8 @@ All get the same model, rows and 100 background rows, and one core. A time is th
 every call starts from the fitted model. Ours includes its check against the model's own predictions.
 Woodelf (`pip install woodelf-explainer`) is timed if it is installed.
 
-The gap is relative to the largest value. shap rounds scikit-learn's thresholds to the nearest float32, and so sends
-a row the wrong way where its value lies just above one.
+The gap is relative to the largest value. scikit-learn's trees round a row to float32, and shap rounds their
+thresholds instead. So shap sends some rows the wrong way, where a value lies on a threshold to within that rounding.
 """
 
 import argparse
