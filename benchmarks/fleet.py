@@ -6,7 +6,8 @@
 
 cost: the CPU time of all processes, Prefect's server included, from queueing some runs until all is written.
 crowd: monitors that are due together, while processes are killed and PostgreSQL crashes. It needs Linux.
-soak: memory and Prefect's database over many runs. Flow runs and events are kept for seconds, in place of a week.
+soak: resident memory and Prefect's database over many runs. Flow runs and events are kept for seconds in place of
+a week, so the database holds more of them while the machine is fast.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -81,13 +82,13 @@ def cost_of(checkout: Path, runs: int, model: str) -> dict[str, float]:
         }
 
 
-def cost(against: str | None, runs: int, model: str) -> bool:
+def cost(against: str | None, runs: int, model: str) -> None:
     ours = cost_of(ROOT, runs, model)
     if against is None:
         head("", "This checkout")
         for name, figure in ours.items():
             row(name, f"{figure:.2f}")
-        return True
+        return
     with tempfile.TemporaryDirectory() as other:
         archive = subprocess.run(["git", "archive", against], cwd=ROOT, check=True, stdout=subprocess.PIPE)
         subprocess.run(["tar", "-x"], cwd=other, check=True, input=archive.stdout)
@@ -95,25 +96,28 @@ def cost(against: str | None, runs: int, model: str) -> bool:
     head("", against, "This checkout", "Ratio")
     for name, figure in ours.items():
         row(name, f"{theirs[name]:.2f}", f"{figure:.2f}", f"{figure / theirs[name]:.2f}")
-    return True
 
 
-def crowd(monitors: int) -> bool:
+def crowd(monitors: int) -> None:
     binaries = postgres_server.find_binaries() or sys.exit("PostgreSQL is not installed.")
     with postgres_server.running(binaries, durable=True) as database:
         url = database.new_url()
         with fleet_of(monitors, SENSIFLOW_DB=url) as fleet:
+            _progress("making the monitors")
             fleet.prepare("linear", 1, 2)
+            _progress("starting")
             fleet.start()
-            runs = fleet.queue([1])
-            for step, (name, blow) in enumerate(blows := _blows(fleet, database), 1):
-                left = monitors * (1 - step / (len(blows) + 2))
-                fleet.wait(lambda left=left: len(fleet.runs_in(["SCHEDULED"], runs)) <= left, 1)
-                print(f"{datetime.now():%X} {name}, with {left:.0f} runs to go", file=sys.stderr, flush=True)
+            runs, blows = fleet.queue([1]), _blows(fleet, database)
+            for step, (name, blow) in enumerate(blows, 1):
+                left = round(monitors * (1 - step / (len(blows) + 2)))
+                fleet.wait(lambda left=left: len(fleet.runs_in(["SCHEDULED"], runs)) <= left, 2)
+                _progress(f"{name}, with at most {left} runs to go")
                 blow()
             fleet.wait(lambda: not fleet.runs_in(UNFINISHED, runs), 5)
             # A killed run is a failure that alerts. This is Prefect's Retry button.
-            for run in (cut := fleet.runs_in(["CRASHED", "FAILED"], runs)):
+            cut = fleet.runs_in(["CRASHED", "FAILED"], runs)
+            _progress(f"all have ended, and {len(cut)} are repeated")
+            for run in cut:
                 state = scheduled(datetime.now(UTC).isoformat())
                 fleet.ask("POST", f"flow_runs/{run}/set_state", state=state, force=True)
             fleet.wait(lambda: not fleet.runs_in(UNFINISHED, runs), 5)
@@ -125,10 +129,14 @@ def crowd(monitors: int) -> bool:
     row("Measured once", measured[1])
     row("Never measured", measured[0])
     row("Measured more than once", monitors - measured[0] - measured[1])
-    return measured[1] == monitors
+    sys.exit(0 if measured[1] == monitors else 1)
 
 
-def _blows(fleet: Fleet, database: postgres_server.Server) -> list:
+def _progress(line: str) -> None:
+    print(f"{datetime.now():%X} {line}", file=sys.stderr, flush=True)
+
+
+def _blows(fleet: Fleet, database: postgres_server.Server) -> list[tuple[str, Callable[[], None]]]:
     def kill_a_run() -> None:
         while True:
             with suppress(StopIteration, IndexError, psutil.NoSuchProcess):
@@ -156,7 +164,7 @@ def _blows(fleet: Fleet, database: postgres_server.Server) -> list:
     ]
 
 
-def soak(runs: int, keep: int) -> bool:
+def soak(runs: int, keep: int) -> None:
     shortened = {
         "PREFECT_SERVER_EVENTS_RETENTION_PERIOD": f"PT{keep}S",
         "PREFECT_SERVER_SERVICES_DB_VACUUM_LOOP_SECONDS": str(keep / 4),
@@ -165,14 +173,15 @@ def soak(runs: int, keep: int) -> bool:
         days = runs // SOAKED_MONITORS
         fleet.prepare("linear", 1, 1 + days)
         fleet.start("--keep", f"{keep}s")
-        head("Runs", "`serve`, MB", "Prefect's server, MB", "Other processes, MB", "Prefect's database, MB")
+        head("Runs", "Minutes", "`serve`, MB", "Server, MB", "Others, MB", "Database, MB", "Flow runs in it")
+        started = time.monotonic()
         for day in range(1, 1 + days):
             fleet.audit([day])
-            if day % max(days // 10, 1) == 0:
-                held = fleet.resident_bytes()
+            if day % max(days // 20, 1) == 0:
+                held, minutes = fleet.resident_bytes(), round((time.monotonic() - started) / 60)
                 sizes = (held["serve"], held["server"], held["others"], fleet.prefect_bytes())
-                row(day * SOAKED_MONITORS, *(f"{size / 1e6:.1f}" for size in sizes))
-    return True
+                kept = fleet.ask("POST", "flow_runs/count")
+                row(day * SOAKED_MONITORS, minutes, *(f"{size / 1e6:.1f}" for size in sizes), kept)
 
 
 def main() -> None:

@@ -48,6 +48,7 @@ class Fleet:
             "PYTHONPATH": str(package.parent),
             "PREFECT_HOME": str(folder / "prefect"),
             "SENSIFLOW_HOME": str(folder / "home"),
+            "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "3600",
             **variables,
         }
         self._http = httpx.Client(trust_env=False, timeout=300)

@@ -88,9 +88,12 @@ class Service:
     def _follow_file(self) -> None:
         if self._file.has_changed():
             self._file.put_off(SWEEP_SECONDS)
+            before = dict(self._roster.monitors)
             with self._troubles.outlasted("The changed configuration", "The monitors go on as they were."):
                 self._roster.take(self._file.read(), self._tell)
                 self._file.taken()
+            for removed in before.keys() - self._roster.monitors.keys():
+                self.dispatcher.courier.wake(before[removed])  # Retiring it has ended its open alerts.
 
     def _retry_alerts(self) -> None:
         """One that a service refused must not wait for next week's run.
