@@ -2,12 +2,14 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import altair as alt
+import pandas as pd
 import pytest
 from made_results import full, made
 from report.cases import ODD_NAMES, odd
 
-from sensiflow.drawing import curve_figures, figures
+from sensiflow.drawing import curve_figures, figures, waterfall
 from sensiflow.report import assets
+from sensiflow.report.timeline import Timeline
 from sensiflow.result_parts import Curve, Line, Summary
 
 
@@ -96,3 +98,10 @@ def test_a_long_name_is_never_cut_through_an_emoji(tmp_path, start):
     texts = ElementTree.parse(tmp_path / "shares.svg").getroot().itertext()
     [cut] = [text for text in texts if "\N{ROCKET}" in text]
     assert set(cut) == {"\N{ROCKET}", "\N{HORIZONTAL ELLIPSIS}", *start}
+
+
+def test_without_scripts_a_trend_gives_its_latest_figures_and_a_waterfall_its_steps(recorded):
+    [trend] = Timeline.read(recorded, "churn").trends(["age"]).values()
+    assert trend.in_words == [("The latest runs, oldest first:", "25.0%; 25.0%; 25.0%; 0%; 0%", None)]
+    steps = waterfall.steps(pd.DataFrame({"label": ["age"], "value": [2.0]}), 0, 1.0, 3.0, 3.0)
+    assert figures.Figure("waterfall", "", steps).in_words[1] == ("age", "+2", None)

@@ -11,6 +11,7 @@ from sensiflow.drawing.long_names import with_briefs
 from sensiflow.result_parts import Curve, Summary
 
 LEADERS = 10
+_TOLD_RUNS = 6
 
 Row = dict[str, Any]
 
@@ -46,7 +47,10 @@ class Figure:
     def in_words(self) -> list[tuple[str, str, float | None]]:
         """For a page without scripts: each row's name and label, and for a bar its length from 0 to 1."""
         told = [row for row in self.rows if "name" in row and "label" in row]
-        longest = max((row.get("end", 0) for row in told), default=0)
+        by_run = [row["label"] for row in self.rows if row.get("line") is not None]
+        if by_run and not told:
+            return [("The latest runs, oldest first:", "; ".join(by_run[-_TOLD_RUNS:]), None)]
+        longest = max((row["end"] for row in told if "value" in row), default=0)
         return [
             (row["name"], row["label"], max(row["value"], 0) / longest if longest else None) for row in told
         ]
