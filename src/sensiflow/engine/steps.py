@@ -41,7 +41,7 @@ def screen(job: Job, keep: Collection[str], executor: Executor) -> Tally | None:
         return None
     columns = [each.columns for each in features]
     found = tally(
-        job, columns, job.sample.settings.screen_rows, executor, "screen", every_metric=True, by_segment=True
+        job, columns, job.sample.settings.screen_rows, executor, "screen", every_metric=True, segmented=True
     )
     return replace(found, kept=frozenset(each.columns for each in features if each.name in keep))
 
@@ -53,7 +53,7 @@ def refine(job: Job, screened: Tally | None, executor: Executor) -> Tally:
         set(screened.features).difference(contenders(screened, sample.settings.top or 1)) if screened else ()
     )
     features = [feature.columns for feature in sample.features if feature.columns not in dropped]
-    return tally(job, features, len(sample.table), executor, "refine", every_metric=True, by_segment=True)
+    return tally(job, features, len(sample.table), executor, "refine", every_metric=True, segmented=True)
 
 
 def explain(job: Job, test: Fold, train: Fold | None, executor: Executor) -> Result:

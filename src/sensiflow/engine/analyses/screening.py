@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from sensiflow.engine.analyses.intervals import Estimate
+from sensiflow.engine.analyses.segment_tally import SENSITIVITY
 from sensiflow.engine.analyses.sensitivity import Tally
 from sensiflow.engine.columns.features import Feature
 from sensiflow.engine.execution.job import Job
@@ -50,9 +51,9 @@ def contenders(screened: Tally, top: int) -> list[tuple[int, ...]]:
     negligible = could_lead & (high < _NEGLIGIBLE_SHARE * np.maximum(sensitivity.value, 0).sum())
     could_lead[order[negligible[order]][2 * top :]] = False
     could_lead[np.argsort(-sensitivity.value, kind="stable")[:top]] = True
-    for segment in screened.segment_sensitivities.values():
-        within = np.maximum(segment.draws.mean(axis=1), 0)
-        could_lead |= np.isnan(within) | (within > _SHARE_IN_A_SEGMENT * within.sum())
+    if screened.segments:
+        within = np.maximum(screened.segments[SENSITIVITY].draws, 0)
+        could_lead |= (np.isnan(within) | (within > _SHARE_IN_A_SEGMENT * within.sum(axis=0))).any(axis=1)
     return [
         feature
         for feature, chosen in zip(screened.features, could_lead, strict=True)

@@ -9,8 +9,10 @@ from scipy.special import stdtrit
 from sensiflow.engine.analyses.fold import Fold
 from sensiflow.engine.analyses.intervals import Estimate, shares
 from sensiflow.engine.analyses.segment_scoring import SQUARED_ERROR, without_spread
+from sensiflow.engine.analyses.segment_tally import IMPORTANCE, SENSITIVITY
 from sensiflow.engine.analyses.segments import InSegment
 from sensiflow.engine.arrays import Flags, Floats, Positions
+from sensiflow.engine.columns.disclosure import LEAST_UNITS
 from sensiflow.engine.execution.job import Job
 from sensiflow.engine.metrics.metric import divide
 from sensiflow.engine.sampling.sample import Sample
@@ -61,8 +63,12 @@ def _leaning(sample: Sample, segments: Sequence[InSegment], chance: float) -> It
     if not len(large):
         return
     # Shares sum to 100, but which of them come out large is partly chance too.
-    tested = _gaps(segments, [_some(each, large) for each in apart], chance / 2 / max(2 * len(large), 10))
-    shown = _gaps(segments, [_some(shares(each.sensitivity), large) for each in segments], chance)
+    tested = _gaps(
+        segments, [_some(each, large) for each in apart], SENSITIVITY, chance / 2 / max(2 * len(large), 10)
+    )
+    shown = _gaps(
+        segments, [_some(shares(each.sensitivity), large) for each in segments], SENSITIVITY, chance
+    )
     moves_others = np.array([[np.nansum(each.value) > 0] for each in apart])
     matters = (np.abs(tested.gap) >= _LEAST_POINTS) & (shown.gap * np.sign(tested.gap) >= _LEAST_POINTS)
     gaps = np.where(tested.is_sure & matters & moves_others, shown.gap, 0)
@@ -90,7 +96,7 @@ def _worse(job: Job, segments: Sequence[InSegment], chance: float) -> Iterator[F
     whole = job.references(len(job.sample.table)).labels
     if len(segments) < 2 or whole is None:
         return
-    found = _gaps(segments, [each.error for each in segments if each.error], chance)
+    found = _gaps(segments, [each.error for each in segments if each.error], IMPORTANCE, chance)
     inside, outside = found.inside[:, 0], found.outside[:, 0]
     is_worse = found.is_sure[:, 0] & (inside - outside > _LEAST_RISE * np.abs(outside))
     metric = without_spread(whole)
@@ -113,20 +119,23 @@ def _worse(job: Job, segments: Sequence[InSegment], chance: float) -> Iterator[F
     )
 
 
-def _gaps(segments: Sequence[InSegment], figures: Sequence[Estimate], chance: float) -> _Gaps:
+def _gaps(segments: Sequence[InSegment], figures: Sequence[Estimate], of: str, chance: float) -> _Gaps:
     """`chance` is how often noise alone may make one gap look sure, in one direction."""
-    part, rows = (np.array([getattr(each, name) for each in segments], float) for name in ("part", "rows"))
+    part = np.array([each.part for each in segments])
+    units = np.array([[each.evidence[of]] for each in segments])
     value, blocks = np.stack([each.value for each in figures]), np.stack([each.blocks for each in figures])
     others = part * (1 - np.eye(len(part)))
     others = divide(others, others.sum(axis=1, keepdims=True))
     outside, outside_blocks = others @ value, np.tensordot(others, blocks, 1)
     # A small segment that lacks the rare large losses looks both different and sure of it. If it were like the
     # others, its noise would be theirs, scaled to its size.
-    outside_variance = np.square(outside_blocks).sum(axis=-1)
-    if_alike = outside_variance * (rows.sum() / rows)[:, np.newaxis]
+    if_alike = np.square(outside_blocks).sum(axis=-1) * divide(units.sum(), units)
     variance = np.maximum(np.square(blocks - outside_blocks).sum(axis=-1), if_alike)
-    bar = -stdtrit(max(blocks.shape[-1] - 1, 1), chance)
-    return _Gaps(value, outside, np.abs(value - outside) > bar * np.sqrt(variance))
+    fewer = np.minimum(units, units.sum() - units)
+    bar = -stdtrit(np.clip(fewer, 2, max(blocks.shape[-1], 2)) - 1, chance)
+    return _Gaps(
+        value, outside, (np.abs(value - outside) > bar * np.sqrt(variance)) & (fewer.round(6) >= LEAST_UNITS)
+    )
 
 
 def _some(figures: Estimate, at: Positions) -> Estimate:

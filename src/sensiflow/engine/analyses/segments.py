@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sensiflow.engine.analyses.intervals import Estimate, columns_of, estimate_of, shares
-from sensiflow.engine.analyses.segment_scoring import Scored, segments_in, slices, without_spread
+from sensiflow.engine.analyses.intervals import Estimate, columns_of, shares
+from sensiflow.engine.analyses.segment_scoring import scorer, without_spread
+from sensiflow.engine.analyses.segment_tally import IMPORTANCE, by_segment, segments_in
 from sensiflow.engine.analyses.sensitivity import Tally
 from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.execution.job import Job
-from sensiflow.engine.metrics.scoring import Rise
+from sensiflow.engine.metrics.confusion import Ratio
+from sensiflow.engine.metrics.metric import Metric
+from sensiflow.engine.metrics.ranking import Ranking
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.errors import listed
 
@@ -27,28 +30,42 @@ class InSegment:
     rows: int
     part: float
     """Of the table, by weight."""
+    evidence: dict[str, float]
+    """About how many units the sensitivity rests on, and how many the importance and the loss."""
     sensitivity: Estimate
-    importance: Estimate | None
-    loss: Estimate | None
-    error: Estimate | None
+    importance: Estimate | None = None
+    loss: Estimate | None = None
+    error: Estimate | None = None
     """The loss in a form that one segment can be set against another by."""
 
 
 def measure_segments(job: Job, tally: Tally, at: Sequence[int]) -> tuple[InSegment, ...]:
     """`at` is each feature's place in the tally."""
-    sample, found = job.sample, []
-    whole, sliced = job.references(len(sample.table)).labels, slices(job, len(sample.table)).seen
-    for position, segment in enumerate(segments_in(sample)):
-        importance = loss = error = None
-        if whole and (scored := sliced[position].labels):
-            importance = estimate_of(Rise.join([tally.segment_importances[position]], at))
-            loss = error = _loss(scored)
-            if (metric := without_spread(whole)) is not whole.metric:
-                error = _loss(Scored(sample, whole, segment.rows, metric))
-        sensitivity = estimate_of(Rise.join([tally.segment_sensitivities[position]], at))
-        size = len(segment.rows), float(sample.design.weight[segment.rows].sum())
-        found.append(InSegment(segment.column, segment.value, *size, sensitivity, importance, loss, error))
-    return tuple(found)
+    sample, scored = job.sample, by_segment(job, len(job.sample.table))
+    if scored is None:
+        return ()
+    segments, whole = segments_in(sample), job.references(len(sample.table)).labels
+    figures = {name: (rise.draws[at], rise.blocks[at]) for name, rise in tally.segments.items()}
+    if whole:
+        figures["loss"] = figures["error"] = scored.scorers[IMPORTANCE].losses()
+        if (metric := without_spread(whole)) is not whole.metric:
+            figures["error"] = scorer(
+                sample, whole, metric, whole.rows, [each.rows for each in segments]
+            ).losses()
+    return tuple(
+        InSegment(
+            each.column,
+            each.value,
+            len(each.rows),
+            float(sample.design.weight[each.rows].sum()),
+            {name: own.evidence[place] for name, own in scored.scorers.items()},
+            **{
+                name: Estimate(values[:, place], blocks[:, place])
+                for name, (values, blocks) in figures.items()
+            },
+        )
+        for place, each in enumerate(segments)
+    )
 
 
 def segment_table(
@@ -65,7 +82,10 @@ def segment_table(
     columns["stage"] = np.tile(stage, len(segments))
     if sample.labels:
         importances = [columns_of("importance", each.importance) for each in segments if each.importance]
-        scores = _joined([_score(sample, each.loss) for each in segments if each.loss], "score")
+        scores = _joined(
+            [_score(sample.metric, each.loss, each.evidence[IMPORTANCE]) for each in segments if each.loss],
+            "score",
+        )
         columns |= _joined(importances, "importance") | {
             name: each.repeat(count) for name, each in scores.items()
         }
@@ -99,15 +119,14 @@ def segment_notes(sample: Sample, segments: Sequence[InSegment]) -> list[str]:
     return notes
 
 
-def _loss(scored: Scored) -> Estimate:
-    loss, blocks = scored.loss
-    return Estimate(np.array([loss]), blocks[np.newaxis])
-
-
-def _score(sample: Sample, loss: Estimate) -> dict[str, Floats]:
+def _score(metric: Metric, loss: Estimate, evidence: float) -> dict[str, Floats]:
     low, high = loss.reported_interval()
+    if isinstance(metric, Ranking | Ratio) or metric.name == "accuracy":
+        # A few rows that are all right, or all wrong, show no spread: the rule of three.
+        unseen = 3 / max(evidence, 3)
+        low, high = np.minimum(low, 1 - unseen), np.clip(high, unseen, 1)
     ends = [np.maximum(low, np.minimum(loss.value, 0)), loss.value, high]
-    first, score, last = (np.array([sample.metric.score(each.item())]) for each in ends)
+    first, score, last = (np.array([metric.score(each.item())]) for each in ends)
     return {"score": score, "score_low": np.minimum(first, last), "score_high": np.maximum(first, last)}
 
 

@@ -1,14 +1,13 @@
 """How far each feature moves the predictions, and how much it adds to the loss."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sensiflow.engine.analyses.segment_scoring import Rises, slices
+from sensiflow.engine.analyses.segment_tally import by_segment
 from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job
 from sensiflow.engine.metrics.scoring import Rise
@@ -30,9 +29,8 @@ class Tally:
     predicted_rows: int
     kept: frozenset[tuple[int, ...]] = frozenset()
     """Of a screen: the features to refine whatever it shows."""
-    segment_sensitivities: Rises = field(default_factory=dict)
-    """By the first metric."""
-    segment_importances: Rises = field(default_factory=dict)
+    segments: dict[str, Rise] = field(default_factory=dict)
+    """The first metric's sensitivity and importance, with a segment in place of each draw."""
 
     @property
     def sensitivity(self) -> Rise:
@@ -46,7 +44,7 @@ class Tally:
         features = tuple(sorted(latest))
         at = [latest[feature] for feature in features]
 
-        def joined(parts: list[dict[Any, Rise]]) -> dict[Any, Rise]:
+        def joined(parts: list[dict[str, Rise]]) -> dict[str, Rise]:
             return {name: Rise.join([part[name] for part in parts], at) for name in parts[0]}
 
         return Tally(
@@ -55,8 +53,7 @@ class Tally:
             importances=joined([each.importances for each in tallies]),
             moved=np.concatenate([each.moved for each in tallies])[at],
             predicted_rows=sum(each.predicted_rows for each in tallies),
-            segment_sensitivities=joined([each.segment_sensitivities for each in tallies]),
-            segment_importances=joined([each.segment_importances for each in tallies]),
+            segments=joined([each.segments for each in tallies]),
         )
 
 
@@ -67,30 +64,30 @@ def tally(
     executor: Executor,
     step: str,
     every_metric: bool = False,
-    by_segment: bool = False,
+    segmented: bool = False,
 ) -> Tally:
     """On so many of the sample's rows. `step` is what the progress is called."""
     distinct, names = list(dict.fromkeys(features)), list(job.sample.metrics)[: None if every_metric else 1]
     for name in names:  # Before the threads start, so that they share them.
         job.references(rows, job.sample.metrics[name])
-    if by_segment := by_segment and bool(job.sample.cuts):
-        slices(job, rows)
+    if segmented:
+        by_segment(job, rows)
     parts = executor.deal(job, distinct, job.draws * len(job.rows(rows)))
     tallies, done = [], 0
-    for each in executor.map(partial(_tally_part, size=rows, names=names, by_segment=by_segment), job, parts):
+    for each in executor.map(partial(_tally_part, size=rows, names=names, segmented=segmented), job, parts):
         tallies.append(each)
         done += len(each.features)
         tell(step, done, len(distinct))
     return Tally.join(tallies)
 
 
-def _tally_part(job: Job, features: Features, size: int, names: Sequence[str], by_segment: bool) -> Tally:
+def _tally_part(job: Job, features: Features, size: int, names: Sequence[str], segmented: bool) -> Tally:
     batches = job.batches(features, job.draws * len(job.references(size).rows))
-    tallies = [_tally_batch(job, batch, size, names, by_segment) for batch in batches]
+    tallies = [_tally_batch(job, batch, size, names, segmented) for batch in batches]
     return Tally.join(tallies) if len(tallies) > 1 else tallies[0]
 
 
-def _tally_batch(job: Job, features: Features, size: int, names: Sequence[str], by_segment: bool) -> Tally:
+def _tally_batch(job: Job, features: Features, size: int, names: Sequence[str], segmented: bool) -> Tally:
     metrics, first = {name: job.sample.metrics[name] for name in names}, job.references(size)
     changes = job.changes(features, first.rows)
     predicted, predicted_rows = job.predict_for(metrics.values(), first.rows, changes)
@@ -105,13 +102,8 @@ def _tally_batch(job: Job, features: Features, size: int, names: Sequence[str], 
     outputs = predicted.read_by(first.own.metric)
     for position in np.flatnonzero(~moved):
         moved[position] = (outputs[position] != first.own.unperturbed[0]).any()
-    found = Tally(tuple(features), sensitivities, importances, moved, predicted_rows)
-    if not by_segment:
-        return found
-    own, labelled, further_rows = slices(job, size).rises(job, predicted, changes)
-    return replace(
-        found,
-        segment_sensitivities=own,
-        segment_importances=labelled,
-        predicted_rows=predicted_rows + further_rows,
+    scorers = by_segment(job, size) if segmented else None
+    segments, further_rows = scorers.rises(job, predicted, changes) if scorers else ({}, 0)
+    return Tally(
+        tuple(features), sensitivities, importances, moved, predicted_rows + further_rows, segments=segments
     )
