@@ -41,8 +41,9 @@ class Trials:
         for result in self.results(trials, segments=["kind"], interactions=leaders):
             found = result.segments.set_index(["value", "feature"]).reindex(self.segments.index)
             for name in FIGURES:
-                truth = self.segments[name]
-                hits[name] += ((found[f"{name}_low"] <= truth) & (truth <= found[f"{name}_high"])).tolist()
+                truth, low, high = self.segments[name], found[f"{name}_low"], found[f"{name}_high"]
+                # A segment that is too small in these rows is pooled, and has no interval.
+                hits[name] += ((low <= truth) & (truth <= high))[low.notna()].tolist()
             for first, second, _, low, high in result.interactions.itertuples(index=False):
                 # A pair without any interaction is always covered, which would flatter the rest.
                 if truth := self.strengths.get(frozenset((first, second))):

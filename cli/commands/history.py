@@ -28,6 +28,10 @@ def history(
     out: Annotated[
         Path | None, Parameter(help="Export a row per run and feature to a .csv or .json file.")
     ] = None,
+    segments: Annotated[
+        bool,
+        Parameter(negative=(), help="With --out: a row per run, segment and feature.", show_default=False),
+    ] = False,
     json: Json = False,
     db: Database = None,
 ) -> None:
@@ -35,6 +39,10 @@ def history(
 
     if sum(each is not None for each in (run, compare, out)) > 1:
         raise InputError("Give only one of --run, --compare and --out.")
+    if segments and out is None:
+        raise InputError(
+            "--segments goes with --out, as in: sensiflow history churn --segments --out segments.csv"
+        )
     past = open_history(db)
     if name is None:
         if run or compare or out:
@@ -47,7 +55,7 @@ def history(
     elif out:
         from sensiflow.monitoring.export import export
 
-        note(f"Exported: {export(past, name, out, last=last)}", "")
+        note(f"Exported: {export(past, name, out, last=last, segments=segments)}", "")
     elif json:
         histories.runs_as_json(past, name, last)
     else:

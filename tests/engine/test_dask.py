@@ -67,6 +67,16 @@ def expected():
     return sensiflow.measure(watched(), X, Y, **SETTINGS).table
 
 
+def test_segments_and_interactions_are_those_of_one_machine(cluster):
+    def model(rows):
+        return rows.iloc[:, :4].sum(axis=1) + rows["x0"] * rows["x1"]
+
+    asked = {"segments": {"x2": [-1.8, 0]}, "interactions": 3}
+    found, here = on(cluster, model, **asked), sensiflow.measure(model, X, Y, **SETTINGS | asked)
+    pd.testing.assert_frame_equal(found.segments, here.segments)
+    pd.testing.assert_frame_equal(found.interactions, here.interactions)
+
+
 def test_the_numbers_are_those_of_one_machine_and_the_model_arrives_once_a_worker(
     cluster, expected, tmp_path
 ):

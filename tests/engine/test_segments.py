@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from analysis_simulations import made_up
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
@@ -150,6 +151,7 @@ def test_values_that_under_ten_units_hold_are_pooled_and_never_named():
 
 @pytest.mark.parametrize("source", ["frame", "table", "csv"])
 @pytest.mark.parametrize("named", [True, False])
+@pytest.mark.filterwarnings("ignore:X has feature names")
 def test_a_column_need_not_be_the_models(regions, tmp_path, source, named):
     X = regions(300)[["x0", "region", "x1", "x2"]]
     inputs = X.drop(columns="region")
@@ -184,6 +186,25 @@ def test_a_metric_that_a_segment_leaves_undefined_is_noted(regions):
     result = measure(LogisticRegression().fit(X[["x0"]], y), X, y, segments=["region"], metric="roc_auc")
     assert result.segment_scores["score"].isna().tolist() == [True, False]
     assert any("'north', the labels are too few or too alike" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("kind", [{"skewed": True, "weighted": True}, {"households": True}])
+def test_intervals_of_segments_and_interactions_cover(kind):
+    covered = made_up("", 1200, **kind).coverage(100)
+    assert min(covered.values()) >= 0.93
+    assert covered["importance"] < 0.99
+
+
+def test_random_segments_seldom_raise_a_finding():
+    assert made_up("", 600, skewed=True).false_findings(100, [0.6, 0.2, 0.1, 0.07, 0.03]) <= 0.05
+
+
+def test_a_few_positives_that_are_all_missed_prove_nothing():
+    X = pd.DataFrame({"x": np.tile([0.0, 1.0], 300), "by": np.repeat(["few", "many"], [300, 300])})
+    y = np.where(X["by"] == "few", np.isin(np.arange(600), [0, 2, 4, 6]), X["x"] == 1)
+    result = measure(lambda X: X["x"] == 1, X, y, segments=["by"], metric="recall")
+    assert result.segment_scores.loc[0, ["score", "score_high"]].tolist() == [0, 0.75]
+    assert not found(result)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The whole measurement in one call."""
 
-import sys
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,7 @@ from sensiflow.engine.chain import Chain
 from sensiflow.errors import InputError
 from sensiflow.options.keywords import with_keywords
 from sensiflow.options.settings import Settings
-from sensiflow.privacy import is_watched, withheld_text
+from sensiflow.privacy import add_withheld_text
 from sensiflow.result import Result
 
 
@@ -60,9 +59,7 @@ def measure(
     try:
         return Chain().measure(estimator, dataset, settings, training)[0]
     except InputError as error:
-        # Around a flow of the user's own, Prefect would store the note.
-        if is_watched() and "prefect" not in sys.modules and (text := withheld_text(str(error))):
-            error.add_note(text)
+        add_withheld_text(error)
         raise
 
 

@@ -1,7 +1,7 @@
 """What a run is compared with, and how that moves."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, func, select
@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, Select, func, select
 from sensiflow.errors import InputError
 from sensiflow.monitoring import verdict_alerts
 from sensiflow.monitoring.alerts import Outbox
+from sensiflow.options.settings import Cutting
 from sensiflow.result import Result
 from sensiflow.store import actions, episodes
 from sensiflow.store.actions import CONFIGURATION, Stamp
@@ -36,6 +37,8 @@ class Baseline:
     run: Run
     """With `model_source` and `model_fingerprint`, to load the baseline model and see that it still is."""
     result: Result
+    cuts: dict[str, Cutting] = field(default_factory=dict)
+    """Those of the monitor's latest runs, which may have segments where this one has none."""
 
     @property
     def refined(self) -> tuple[str, ...]:

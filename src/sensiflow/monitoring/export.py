@@ -56,9 +56,11 @@ def write_csv(history: History, monitor: str, out: TextIO, *, last: int | None =
 
 
 def write_json(history: History, monitor: str, out: TextIO, *, last: int | None = None) -> None:
-    """One object: the monitor, its episodes, and its runs, each with its features."""
+    """One object: the monitor, its episodes, what was done to it, and its runs, each with its features."""
     runs, episodes = history.runs(monitor, last=last), history.episodes(monitor)
-    out.write(f'{{"monitor": {json.dumps(monitor)}, "episodes": {json.dumps(records(episodes))}, "runs": [')
+    actions = [vars(each) | {"at": each.at.isoformat()} for each in history.actions(monitor)]
+    out.write(f'{{"monitor": {json.dumps(monitor)}, "episodes": {json.dumps(records(episodes))}, ')
+    out.write(f'"actions": {json.dumps(actions)}, "runs": [')
     separator = "\n"
     for batch, figures in _batches(history, runs):
         by_run = defaultdict(list)

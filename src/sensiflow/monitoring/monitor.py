@@ -18,6 +18,7 @@ from sensiflow.monitoring.judging import Judge, Weigh
 from sensiflow.monitoring.recording import Recorder
 from sensiflow.monitoring.serving import ModelId
 from sensiflow.options.policy import PolicyOptions
+from sensiflow.options.settings import Cutting
 from sensiflow.privacy import describe_error, scrub
 from sensiflow.result import Result
 from sensiflow.store import schema
@@ -38,6 +39,7 @@ from sensiflow.store.runs import (
     require_result,
     update_monitor,
 )
+from sensiflow.store.segments import latest_cuts
 
 _BY_HAND = Origin()
 _DEFAULTS = Audience()
@@ -94,6 +96,11 @@ class Monitor:
     def run_of(self, model: ModelId) -> Baseline | None:
         """None unless the model has been audited or accepted."""
         return self._found(lambda connection, monitor: _id(serving.run_of(connection, monitor, model)))
+
+    def cuts(self) -> dict[str, Cutting]:
+        """How its latest runs cut their segments."""
+        with self._database.reading() as connection:
+            return latest_cuts(connection, get_monitor(connection, self.name).id)
 
     def sources(self, model: ModelId) -> list[str]:
         with self._database.reading() as connection:

@@ -43,7 +43,7 @@ def gate(
         def on_the_same_rows(old: Inputs | Gone) -> Answers | Gone:
             if isinstance(old, Gone):
                 return old
-            settings = replace(request.settings, curves=False)
+            settings = replace(request.settings, curves=False, segments=None, interactions=None)
             try:
                 return Answers.of(*measure_like(baseline, old, settings, chain, executor, drawn))
             except InputError as error:

@@ -201,14 +201,14 @@ def _as_one_table(model: Any, request: Request) -> tuple[Any, ReadOptions]:
 
 
 def _training_rows(model: Any, request: Request) -> Dataset | None:
-    train = request.train
+    train, settings = request.train, replace(request.settings, segments=None)
     if train is None:
         return None
     if isinstance(train, tuple | list) and len(train) == 2:
-        return admit(model, *train, settings=request.settings)[1]
+        return admit(model, *train, settings=settings)[1]
     unset: dict[str, Any] = dict.fromkeys(("query", *LABEL_OPTIONS))
     reading = replace(request.reading, **unset)
-    return read_dataset(resolve(train), model, reading, request.settings)[1]
+    return read_dataset(resolve(train), model, reading, settings)[1]
 
 
 def _completed(dataset: Dataset, notes: tuple[str, ...], request: Request) -> Dataset:

@@ -94,7 +94,7 @@ def measure_like(
         used = replace(used, groups=present)
     if baseline and settings.segments:
         # So would bands, and their figures could not be followed.
-        earlier = baseline.result.cuts
+        earlier = baseline.result.cuts | baseline.cuts
         asked = cuttings(dataset, settings)
         used = replace(
             used, segments={name: earlier.get(name, by) if by == "auto" else by for name, by in asked.items()}

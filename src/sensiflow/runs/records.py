@@ -1,5 +1,6 @@
 """Read the monitor's baseline, and record a run with its verdict."""
 
+from dataclasses import replace
 from functools import partial
 
 from sensiflow.drift.impact import weigh
@@ -57,9 +58,9 @@ def held_to(monitor: Monitor, options: RunOptions, inputs: Inputs) -> Baseline |
     """A fingerprint takes time, and matters only once the gate has moved the baseline."""
     monitor.require_active()
     baseline = monitor.baseline()
-    if baseline is None or baseline.run.kind != "gate":
-        return baseline
-    return monitor.held_to(ModelId(model_fingerprint(inputs.estimator), version_of(options, inputs)))
+    if baseline and baseline.run.kind == "gate":
+        baseline = monitor.held_to(ModelId(model_fingerprint(inputs.estimator), version_of(options, inputs)))
+    return baseline and replace(baseline, cuts=monitor.cuts())
 
 
 def version_of(options: RunOptions, inputs: Inputs) -> str | None:

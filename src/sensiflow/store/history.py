@@ -34,6 +34,7 @@ from sensiflow.store.runs import (
     update_monitor,
 )
 from sensiflow.store.schema import FIGURES, features, monitors, runs
+from sensiflow.store.segments import segments_over_time
 from sensiflow.store.upgrade import prepare
 
 _MEASURED = runs.c.status == "measured"
@@ -126,6 +127,10 @@ class History:
     def feature(self, monitor: str, name: str, *, last: int | None = None) -> pd.DataFrame:
         """One feature's figures over time. It is empty for a feature that no run measured."""
         return self._figures(monitor, FIGURES, last, names=[name])
+
+    def segments(self, monitor: str, *, last: int | None = None) -> pd.DataFrame:
+        """A row per run, segment and feature, of the runs that were measured with `segments`."""
+        return segments_over_time(self.database, self.runs(monitor, last=last))
 
     def leaders(self, monitor: str, *, top: int = 10) -> list[str]:
         """The features to watch: those that drifted last, then the best of the baseline and the latest run."""

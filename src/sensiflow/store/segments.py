@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
-from sqlalchemy import Text, select, type_coerce
+from sqlalchemy import Connection, Text, select, type_coerce
 
 from sensiflow.options.settings import Cutting
 from sensiflow.result import SEGMENT_COLUMNS
 from sensiflow.store.database import Database
+from sensiflow.store.order import current
 from sensiflow.store.results import segments_from
-from sensiflow.store.schema import details, monitors, runs
+from sensiflow.store.schema import details, runs
 
 _ABOUT = ["run_id", "time", "version", "verdict"]
 _BATCH_RUNS = 50
@@ -37,13 +38,12 @@ def segments_of(database: Database, run_ids: Sequence[int]) -> Iterator[pd.DataF
                 yield table.assign(run_id=run_id)
 
 
-def latest_cuts(database: Database, monitor: str) -> dict[str, Cutting]:
+def latest_cuts(connection: Connection, monitor_id: int) -> dict[str, Cutting]:
     """How the newest of the monitor's last few runs that had segments cut them."""
-    recent = select(runs.c.id).join(monitors, monitors.c.id == runs.c.monitor_id)
-    recent = recent.where(monitors.c.name == monitor, runs.c.status == "measured")
+    recent = select(runs.c.id).where(current(monitor_id), runs.c.status == "measured")
     recent = recent.order_by(runs.c.id.desc()).limit(_RECENT_RUNS)
+    # By the text, so that a monitor without segments parses no document.
     has_cuts = type_coerce(details.c.document, Text).contains('"cuts":{"')
     query = select(details.c.document).where(details.c.run_id.in_(recent), has_cuts)
-    with database.reading() as connection:
-        document = connection.scalar(query.order_by(details.c.run_id.desc()).limit(1))
+    document = connection.scalar(query.order_by(details.c.run_id.desc()).limit(1))
     return dict(document.get("cuts", {})) if document else {}

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from sensiflow.engine.analyses.intervals import Estimate, columns_of, shares
 from sensiflow.engine.analyses.segment_scoring import scorer, without_spread
-from sensiflow.engine.analyses.segment_tally import IMPORTANCE, by_segment, segments_in
+from sensiflow.engine.analyses.segment_tally import IMPORTANCE, SENSITIVITY, by_segment, segments_in
 from sensiflow.engine.analyses.sensitivity import Tally
-from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.engine.arrays import Flags, Floats, Positions
 from sensiflow.engine.execution.job import Job
 from sensiflow.engine.metrics.confusion import Ratio
-from sensiflow.engine.metrics.metric import Metric
+from sensiflow.engine.metrics.metric import Metric, divide
 from sensiflow.engine.metrics.ranking import Ranking
 from sensiflow.engine.sampling.sample import Sample
 from sensiflow.errors import listed
@@ -78,14 +78,12 @@ def segment_table(
         for name, kind in {"column": object, "value": object, "rows": np.int64, "part": float}.items()
     }
     columns["feature"] = np.tile(names, len(segments))
-    columns |= _joined([columns_of("share", shares(each.sensitivity), 0, 100) for each in segments], "share")
+    metric, moves = sample.metric, np.any([each.sensitivity.value > 0 for each in segments], axis=0)
+    columns |= _joined([_shares(metric, each, moves) for each in segments], "share")
     columns["stage"] = np.tile(stage, len(segments))
     if sample.labels:
-        importances = [columns_of("importance", each.importance) for each in segments if each.importance]
-        scores = _joined(
-            [_score(sample.metric, each.loss, each.evidence[IMPORTANCE]) for each in segments if each.loss],
-            "score",
-        )
+        importances = [_importances(metric, each, moves) for each in segments]
+        scores = _joined([_score(metric, each) for each in segments], "score")
         columns |= _joined(importances, "importance") | {
             name: each.repeat(count) for name, each in scores.items()
         }
@@ -119,11 +117,35 @@ def segment_notes(sample: Sample, segments: Sequence[InSegment]) -> list[str]:
     return notes
 
 
-def _score(metric: Metric, loss: Estimate, evidence: float) -> dict[str, Floats]:
+def _unseen(metric: Metric, evidence: float) -> float:
+    """The rule of three: a metric that counts rows may be this far off where a few rows show no spread."""
+    counts = isinstance(metric, Ranking | Ratio) or metric.name == "accuracy"
+    return 3 / max(evidence, 3) if counts else 0
+
+
+def _shares(metric: Metric, segment: InSegment, moves: Flags) -> dict[str, Floats]:
+    """`moves` marks the features that move a prediction in some segment, and so could in this one."""
+    columns = columns_of("share", shares(segment.sensitivity), 0, 100)
+    unseen = _unseen(metric, segment.evidence[SENSITIVITY]) * (moves & (segment.sensitivity.value == 0))
+    could_be = 100 * divide(unseen, unseen + np.nansum(segment.sensitivity.value))
+    return columns | {"share_high": np.maximum(columns["share_high"], could_be)}
+
+
+def _importances(metric: Metric, segment: InSegment, moves: Flags) -> dict[str, Floats]:
+    assert segment.importance
+    columns = columns_of("importance", segment.importance)
+    unseen = _unseen(metric, segment.evidence[IMPORTANCE]) * (moves & (segment.importance.error == 0))
+    return columns | {
+        "importance_low": columns["importance_low"] - unseen,
+        "importance_high": columns["importance_high"] + unseen,
+    }
+
+
+def _score(metric: Metric, segment: InSegment) -> dict[str, Floats]:
+    loss = segment.loss
+    assert loss
     low, high = loss.reported_interval()
-    if isinstance(metric, Ranking | Ratio) or metric.name == "accuracy":
-        # A few rows that are all right, or all wrong, show no spread: the rule of three.
-        unseen = 3 / max(evidence, 3)
+    if unseen := _unseen(metric, segment.evidence[IMPORTANCE]):
         low, high = np.minimum(low, 1 - unseen), np.clip(high, unseen, 1)
     ends = [np.maximum(low, np.minimum(loss.value, 0)), loss.value, high]
     first, score, last = (np.array([metric.score(each.item())]) for each in ends)

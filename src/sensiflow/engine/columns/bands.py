@@ -57,9 +57,10 @@ def cut(
         beside = dataset.beside.get(SEGMENT + name)
         values = table.column(table.names.index(name)) if beside is None else beside[rows]
         column = Table(pd.Series(values, dtype=values.dtype).to_frame(), [name])
-        codes, names, by = _coded(column, by, design.representative(), unit)
+        codes, names, settled = _coded(column, by, design.representative(), unit)
         found = splits([(name, _pooled(codes, names, unit))], unit)
-        cuts.append(Cut(name, found[0] if found else None, by, few_values(values)))
+        # Rows that make no segments say nothing of how later rows should be cut.
+        cuts.append(Cut(name, found[0] if found else None, settled if found else by, few_values(values)))
     return tuple(cuts)
 
 
@@ -75,8 +76,7 @@ def _coded(
     numbers = column.numbers(0)
     known = ~np.isnan(numbers)
     if by == "auto" and len(np.unique(numbers[known])) <= _FEW_NUMBERS:
-        # A column without a value says nothing of how its later rows should be cut.
-        return *_by_value(column.column(0)), "values" if known.any() and kind == "number" else "auto"
+        return *_by_value(column.column(0)), "values" if kind == "number" else "auto"
     edges = by if isinstance(by, list) else _edges(numbers[typical], unit[typical])
     if kind == "time":
         times = pd.to_datetime(edges, unit="s").floor("D" if np.ptp(numbers[known]) > 30 * 86_400 else "s")
