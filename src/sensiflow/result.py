@@ -35,6 +35,7 @@ SEGMENT_LABEL_COLUMNS = (
 )
 OF_A_SEGMENT = ("column", "value", "rows", "part", "score", "score_low", "score_high")
 """The columns that are the same for all of a segment's features."""
+_SHORT = "{:.3g}".format
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,21 +153,31 @@ class Result:
     def _repr_html_(self) -> str:
         from sensiflow.drawing.notebook import notebook_html
 
-        return notebook_html(self)
+        tables = (
+            each.to_html(float_format=_SHORT, classes="tex2jax_ignore mathjax_ignore")
+            for each in self._analyses()
+        )
+        return notebook_html(self) + "".join(tables)
 
     def __repr__(self) -> str:
         shown = self.table.filter(["share", "share_low", "share_high", "stage", "importance", "ratio"])
         more = [f"and {len(shown) - 10:,} more features"] if len(shown) > 10 else []
         messages = [finding.message for finding in self.findings]
-        return "\n".join([_as_text(shown.head(10)), *more, *self._analyses(), *messages, *self.notes])
+        tables = [shown.head(10).to_string(float_format=_SHORT), *more]
+        tables += [f"\n{each.to_string(float_format=_SHORT)}" for each in self._analyses()]
+        return "\n".join([*tables, *messages, *self.notes])
 
-    def _analyses(self) -> Iterator[str]:
+    def _analyses(self) -> Iterator[pd.DataFrame]:
+        """The segments and the interactions in brief."""
         if self.segments is not None and len(self.segments):
             segments = self.segments.groupby(["column", "value"], sort=False)
-            shown = segments.first().filter(["rows", "score"])
-            yield "\n" + _as_text(shown.assign(leaders=[leaders_in(each) for _, each in segments]))
+            yield (
+                segments.first()
+                .filter(["rows", "score"])
+                .assign(leaders=[leaders_in(each) for _, each in segments])
+            )
         if self.interactions is not None and len(self.interactions):
-            yield "\n" + _as_text(self.interactions.set_index(["first", "second"]).head())
+            yield self.interactions.set_index(["first", "second"]).head()
 
 
 def leaders_in(segment: pd.DataFrame) -> str:
@@ -175,7 +186,3 @@ def leaders_in(segment: pd.DataFrame) -> str:
     return ", ".join(
         f"{name} {share:.0f}%" for name, share in zip(leaders["feature"], leaders["share"], strict=True)
     )
-
-
-def _as_text(table: pd.DataFrame) -> str:
-    return table.to_string(float_format="{:.3g}".format)

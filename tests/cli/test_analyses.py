@@ -51,6 +51,7 @@ def test_charts_and_repr_show_both():
     )
     assert MARKED in repr(result)
     assert "strength" in repr(result)
+    assert "=&lt;b&gt;" in result._repr_html_()
     vl_convert = pytest.importorskip("vl_convert")
     segments, pairs = (
         vl_convert.vegalite_to_svg(chart.to_dict())

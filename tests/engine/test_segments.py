@@ -138,7 +138,7 @@ def test_numbers_fall_into_round_bands_in_their_order_and_gaps_into_a_segment():
     assert list(values(np.arange(300) % 15, segments={"by": "values"})) == [*map(str, range(15))]
     assert values(np.append(np.zeros(300), np.arange(100.0) + 51))["< 1"] == 300
     assert list(values(pd.cut(np.arange(90), [-1, 9, 100]))) == ["(-1, 9]", "(9, 100]"]
-    assert next(iter(values(pd.date_range("2024-01-01", periods=400)))).startswith("< 2024-04-")
+    assert next(iter(values(pd.date_range("2024-01-01", periods=400, tz="UTC")))).startswith("< 2024-04-")
 
 
 def test_values_that_under_ten_units_hold_are_pooled_and_never_named():
@@ -146,6 +146,7 @@ def test_values_that_under_ten_units_hold_are_pooled_and_never_named():
     unit = np.where(column == "one household", -1, np.arange(len(column)))
     assert values(column, unit=unit) == {"a": 40, "b": 40, "(other)": 41}
     assert values(column[:115], unit=unit[:115]) == {"a": 40, "b": 40}
+    assert values(["man", "woman"] * 12, unit=np.arange(24) // 2) == {"man": 12, "woman": 12}
     assert values([f"id {at}" for at in range(100)]) == {}
 
 

@@ -11,6 +11,7 @@ from functools import lru_cache, partial
 import numpy as np
 import pandas as pd
 
+from sensiflow.engine import memory
 from sensiflow.engine.analyses.intervals import Estimate, columns_of, estimate_of
 from sensiflow.engine.analyses.margins import Margins, Scale, Scaling, usual_scale, with_margins
 from sensiflow.engine.arrays import Floats, Positions
@@ -24,6 +25,7 @@ from sensiflow.progress import tell
 
 Pair = tuple[Feature, Feature]
 _PROBED_PAIRS, _PROBED_ROWS = 6, 200
+_COPIES = 8
 
 
 def measure_interactions(
@@ -35,9 +37,16 @@ def measure_interactions(
     ]
     margined = with_margins(job)  # That may calibrate, which must happen once and before the workers start.
     scale = _scale(margined, pairs[:_PROBED_PAIRS])
+    cells = job.sample.settings.repeats * len(job.sample.table)
+    needed = (
+        job.workers * _COPIES * Scaling(margined, scale).baseline.values.nbytes * job.sample.settings.repeats
+    )
+    memory.require(
+        needed, job.sample.settings.memory, "Measuring the interactions", "lower `rows` or `repeats`"
+    )
     # Each part changes its pairs' features alone too, so many small parts would triple the work.
     most = max(job.workers, len(pairs) // (2 * len(leaders)))
-    count = min(most, len(executor.deal(job, pairs, job.draws * len(job.sample.table)))) if pairs else 0
+    count = min(most, len(executor.deal(job, pairs, cells))) if pairs else 0
     parts = [pairs[at * len(pairs) // count : (at + 1) * len(pairs) // count] for at in range(count)]
     found: dict[Pair, Rise] = {}
     for each in executor.map(partial(_measure_part, scale=scale), job, parts):
@@ -92,7 +101,8 @@ def _measure_part(job: Job, pairs: Sequence[Pair], scale: Scale) -> dict[Pair, R
             job.predict(rows, [Change(columns, donors)]).outputs[0], job.route.baseline[:, np.newaxis]
         )
 
-    alone = lru_cache(max(2, job.cells_that_fit // job.workers // donors.size))(changed)
+    room = job.cells_that_fit // job.workers * len(job.route.baseline)
+    alone = lru_cache(max(2, room // (donors.size * len(before.values))))(changed)
     found = {}
     # One pair at a time stays in the processor's cache.
     for first, second in pairs:

@@ -97,9 +97,7 @@ def segment_notes(sample: Sample, segments: Sequence[InSegment]) -> list[str]:
     for cut in sample.cuts:
         own = [each for each in segments if each.column == cut.column]
         if not own:
-            notes.append(
-                f"'{cut.column}' has no segments: that takes ten units with one value, and ten without it."
-            )
+            notes.append(f"'{cut.column}' has no segments: it would take two, of ten units each.")
         elif sum(each.rows for each in own) < len(sample.table):
             notes.append(
                 f"The rarest values of '{cut.column}' lie in no segment, as under ten units hold them."

@@ -14,7 +14,7 @@ from sensiflow.engine.arrays import Floats, Positions
 from sensiflow.engine.columns.design import Design
 from sensiflow.engine.columns.disclosure import LEAST_UNITS, Numbers, blurred, units_by_value
 from sensiflow.engine.columns.features import find_column
-from sensiflow.engine.columns.segments import Split, splits
+from sensiflow.engine.columns.segments import Split
 from sensiflow.engine.columns.table import Table
 from sensiflow.options.settings import SEGMENT, Cutting, Settings
 
@@ -30,7 +30,7 @@ class Cut:
 
     column: str
     split: Split | None
-    """None where no ten units can be set against ten others."""
+    """None unless there are two segments."""
     by: Cutting
     """What would cut other rows alike."""
     values: pd.Categorical | None
@@ -56,11 +56,11 @@ def cut(
     for name, by in cuttings(dataset, settings).items():
         beside = dataset.beside.get(SEGMENT + name)
         values = table.column(table.names.index(name)) if beside is None else beside[rows]
-        column = Table(pd.Series(values, dtype=values.dtype).to_frame(), [name])
+        column = Table(pd.Series(values, dtype=values.dtype).infer_objects().to_frame(), [name])
         codes, names, settled = _coded(column, by, design.representative(), unit)
-        found = splits([(name, _pooled(codes, names, unit))], unit)
+        split = _pooled(name, codes, names, unit)
         # Rows that make no segments say nothing of how later rows should be cut.
-        cuts.append(Cut(name, found[0] if found else None, settled if found else by, few_values(values)))
+        cuts.append(Cut(name, split, settled if split else by, few_values(values)))
     return tuple(cuts)
 
 
@@ -141,12 +141,20 @@ def _band_names(edges: Sequence[str]) -> list[str]:
     return [f"< {edges[0]}", *(f"{low} to < {high}" for low, high in pairwise(edges)), f">= {edges[-1]}"]
 
 
-def _pooled(codes: Positions, names: list[str], unit: Positions) -> pd.Categorical:
-    """The values that ten units hold keep their names, or the commonest of them if they are many."""
+def _pooled(column: str, codes: Positions, names: list[str], unit: Positions) -> Split | None:
+    """The values that ten units hold keep their names, or the commonest of them if they are many.
+
+    A unit may lie in several segments, as a household does by sex.
+    """
     codes, names = np.where(codes < 0, len(names), codes), [*names, MISSING]
     units = units_by_value(codes, unit)
-    common = np.argsort(-units, kind="stable")[:_MOST_VALUES]
-    words = np.full(len(units), POOLED, object)
-    for at in common[units[common] >= LEAST_UNITS]:
-        words[at] = POOLED if names[at] == UNFIT else names[at]
-    return pd.Categorical(words, [*dict.fromkeys(words[words != POOLED]), POOLED])[codes]
+    common = np.sort(np.argsort(-units, kind="stable")[:_MOST_VALUES])
+    kept = {at: names[at] for at in common[units[common] >= LEAST_UNITS] if names[at] not in (UNFIT, POOLED)}
+    values = list(dict.fromkeys(kept.values()))
+    places = np.full(len(units), len(values))
+    places[list(kept)] = [values.index(name) for name in kept.values()]
+    codes = places[codes]
+    if len(np.unique(unit[codes == len(values)])) >= LEAST_UNITS:
+        values.append(POOLED)
+    rows = np.bincount(codes)[: len(values)].astype(np.float64)
+    return Split(column, tuple(values), codes, rows) if len(values) > 1 else None
