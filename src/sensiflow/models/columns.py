@@ -101,7 +101,7 @@ def _learn_branches(
     signature: Signature, splitter: Any, columns: list[int], after: Sequence[Any], filled: Sequence[Any]
 ) -> None:
     branches = [
-        (step, [columns[at] for at in _positions(splitter, chosen)], name)
+        (step, [columns[at] for at in positions_taken(splitter, chosen)], name)
         for name, step, chosen in splitter.transformers_
     ]
     passed = {name for name, step, _ in splitter.transformers if step == "passthrough"}
@@ -117,7 +117,7 @@ def _learn_branches(
         signature.unused = {signature.names[at] for at in columns if at not in used}
 
 
-def _positions(splitter: Any, chosen: Any) -> list[int]:
+def positions_taken(splitter: Any, chosen: Any) -> list[int]:
     """The inputs that a branch takes, which may be given by name or position: one, a list, a slice or a mask."""
     positions = pd.Series(range(splitter.n_features_in_), getattr(splitter, "feature_names_in_", None))
     chosen = chosen if isinstance(chosen, slice | str | int) else list(chosen)

@@ -202,8 +202,10 @@ def test_rare_categories_rare_classes_and_missing_labels_do_not_stop_it():
 
 
 def test_a_long_table_is_judged_on_two_folds(fits):
-    result = pruned(Spy(), rows=100)
-    assert result.kept == ["a", "b"] and len(fits) == 2 * len(result.steps) + 2
+    X, y = table(0, 6000)
+    result = sensiflow.prune(Spy().fit(X, y), X, y, *table(1), rows=1000)
+    assert result.kept == ["a", "b"]
+    assert [len(rows) for _, rows, _ in fits] == [6000, *[4000] * 2 * len(result.steps), 6000]
 
 
 def test_what_cannot_be_pruned_is_refused_with_the_reason():

@@ -1,7 +1,5 @@
 """Which training rows are held out to judge a step."""
 
-import math
-
 import numpy as np
 import pandas as pd
 
@@ -12,12 +10,13 @@ from sensiflow.engine.columns.table import factorize
 from sensiflow.errors import InputError
 
 FOLDS = 3
+_ENOUGH_ROWS = 4000
 _FEWEST_UNITS = 10 * FOLDS
 _QUANTILE_BINS = 10
 
 
-def held_out(train: Dataset, by_class: bool, rows: int | None, seed: int) -> list[Positions]:
-    """Thirds of the units, stratified; only two of them where those have `rows` rows."""
+def held_out(train: Dataset, by_class: bool, seed: int) -> list[Positions]:
+    """Thirds of the units, stratified; only two of them where those hold rows enough."""
     count = train.X.shape[0]
     unit = np.arange(count) if train.unit is None else factorize(train.unit)
     units = int(unit.max()) + 1
@@ -32,7 +31,7 @@ def held_out(train: Dataset, by_class: bool, rows: int | None, seed: int) -> lis
     fold[by_stratum(stratum, seed)] = np.arange(units) % FOLDS
     if by_class:  # Every refit has to meet every class.
         fold[np.bincount(stratum)[stratum] < FOLDS] = -1
-    needed = FOLDS if rows is None else np.clip(math.ceil(rows * FOLDS / count), 2, FOLDS)
+    needed = 2 if 2 * count / FOLDS >= _ENOUGH_ROWS else FOLDS
     return [np.flatnonzero(fold[unit] == each) for each in range(needed)]
 
 

@@ -12,7 +12,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sensiflow.engine.pruning.boosters import as_it_was_fitted
 from sensiflow.engine.pruning.parameters import Mask, Staying, for_fewer_columns
 from sensiflow.errors import InputError
-from sensiflow.models.columns import _positions, signature_of
+from sensiflow.models.columns import positions_taken, signature_of
 from sensiflow.models.libraries import library_for
 from sensiflow.models.wrappers import inner, is_one_of
 
@@ -91,7 +91,7 @@ def _splitter(fitted: ColumnTransformer, staying: Staying) -> Any:
 
 def _branch(splitter: ColumnTransformer, chosen: Any, staying: Staying) -> tuple[list[Any], Staying]:
     """The columns that a branch takes, by name if it names them, and which of them stay."""
-    positions = _positions(splitter, chosen)
+    positions = positions_taken(splitter, chosen)
     keys = [chosen.start, chosen.stop] if isinstance(chosen, slice) else np.atleast_1d(chosen)
     by_name = any(isinstance(key, str) for key in keys)
     taken = splitter.feature_names_in_[positions].tolist() if by_name else positions

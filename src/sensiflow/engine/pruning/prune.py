@@ -107,7 +107,7 @@ def prune_rows(estimator: Any, train: Dataset, test: Dataset, options: PruneOpti
 
 def _trials(estimator: Any, refitter: Refitter, train: Dataset, settings: Settings) -> Trials:
     sample = subsample(estimator, train, replace(settings, rows=Settings.rows))
-    folds = held_out(train, sample.model.task == "classification", settings.rows, settings.seed)
+    folds = held_out(train, sample.model.task == "classification", settings.seed)
     return Trials(refitter, train, sample.features, folds, settings)
 
 

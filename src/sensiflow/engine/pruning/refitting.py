@@ -34,7 +34,7 @@ def part_of(dataset: Dataset, columns: Columns, rows: Positions | slice = slice(
     """A copy, since a step of the user's may write to what it is given."""
     X, at = dataset.X, list(columns)
     return Dataset(
-        X.iloc[rows, at].copy() if isinstance(X, pd.DataFrame) else X[rows][:, at],
+        X.iloc[rows].take(at, axis=1).copy() if isinstance(X, pd.DataFrame) else X[rows][:, at],
         tuple(dataset.names[column] for column in columns),
         None if dataset.y is None else dataset.y[rows],
         {role: values[rows] for role, values in dataset.beside.items()},

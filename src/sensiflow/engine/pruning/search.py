@@ -1,5 +1,6 @@
 """How many features to keep: halve them while the loss holds, and then close in on the limit."""
 
+import math
 from dataclasses import dataclass
 from itertools import compress
 from typing import Literal
@@ -16,7 +17,9 @@ from sensiflow.progress import tell
 Outcome = Literal["start", "taken", "undone", "failed"]
 
 _LARGEST_STEP = 0.75
-_SMALLEST_STEP = 0.1
+_SMALLEST_STEP = 0.2
+_FEW = 15
+_MANY = 50
 # Few rows make the noise wide, and that is no reason to give up more of the loss than this.
 _MOST_NOISE = 0.01
 # The rise since the start that a step's interval has to rule out. So few rows drop few features.
@@ -53,12 +56,13 @@ class Search:
 
     def _next_size(self, trial: Trial) -> int:
         size = trial.size
-        count = (size - self._too_few) // 2
         if not self._too_few:
-            count = max(count, min(trial.idle(errors=1), int(_LARGEST_STEP * size)))
-        elif count < _SMALLEST_STEP * size:
-            # So small a step is worth its refits only for features that do no good at all.
-            count = min(count, trial.idle(errors=0))
+            count = max(size // 2, min(trial.idle(errors=1), int(_LARGEST_STEP * size)))
+        else:
+            count = size - max(round(math.sqrt(size * self._too_few)), self._too_few + 1)
+            if size > _FEW and count < _SMALLEST_STEP * size:
+                # Before giving up on all features, a step for those that do no good at all.
+                count = min(count, trial.idle(errors=0)) if trial.held.all() else 0
         return max(size - count, int(self._pinned.sum()))
 
     def _step_to(self, size: int) -> None:
@@ -80,11 +84,10 @@ class Search:
 
     def _gains_beyond(self, undone: Trial) -> bool:
         """Among hundreds of useless features, the gain from dropping them may show only after a second step."""
-        size = self._next_size(undone)
-        if self._too_few or size >= undone.size or undone.scored.since(self._best).low > 0:
+        if self._too_few or undone.size < _MANY or undone.scored.since(self._best).low > 0:
             return False
         try:
-            trial = self._try(undone.cut_to(size, self._pinned))
+            trial = self._try(undone.cut_to(self._next_size(undone), self._pinned))
         except CannotRefit:
             return False
         return self._judge(trial, trial.scored.since(self._best).high < 0)

@@ -43,13 +43,16 @@ class Trials:
         rows = settings.rows and max(settings.rows // len(folds), 2)
         self._settings = replace(settings, rows=rows, repeats=_REPEATS, groups=None)
         self._drawn: dict[int, Drawn] = {}
+        self._twins: list[Twins] | None = None
 
     def columns(self, chosen: Mask) -> Columns:
         return tuple(sorted({column for each in compress(self.features, chosen) for column in each.columns}))
 
     def run(self, held: Mask) -> Trial:
         """`held` has the features of each fold's model."""
-        twins = find_twins(self._train, self.features, held.sum(axis=0) > 0, self._settings.seed)
+        if self._twins is None:
+            self._twins = find_twins(self._train, self.features, held.sum(axis=0) > 0, self._settings.seed)
+        twins = self._twins or []
         scored, rises = zip(*(self._on_fold(fold, own, twins) for fold, own in enumerate(held)), strict=True)
         return Trial(held, Scored.mean(scored), twins, *np.stack(rises, axis=1))
 

@@ -25,11 +25,11 @@ class Twins:
     """For each pair of members, the part of one that the other explains."""
 
 
-def find_twins(train: Dataset, features: Sequence[Feature], among: Mask, seed: int) -> list[Twins]:
-    """The cost is quadratic, so a very wide table is searched once it has lost some columns."""
+def find_twins(train: Dataset, features: Sequence[Feature], among: Mask, seed: int) -> list[Twins] | None:
+    """None while the features are too many, since the cost is quadratic."""
     single = np.flatnonzero(among & [len(feature.columns) == 1 for feature in features])
     if not 1 < len(single) <= _MOST_FEATURES:
-        return []
+        return None
     rows = np.sort(stream(seed, "sample", 3).permutation(train.X.shape[0])[:_ROWS])
     table = Table(train.X, train.names).take(rows)
     strength = association(table, [features[at].columns[0] for at in single.tolist()], np.arange(len(rows)))
