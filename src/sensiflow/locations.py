@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from sensiflow.errors import InputError, closest
+from sensiflow.extras import require
 from sensiflow.files import absolute_path
 from sensiflow.passing import Unreachable, is_outage
-from sensiflow.privacy import quote_error, scrub
+from sensiflow.privacy import describe_error, quote_error, scrub
 
 
 def absolute(location: str | PathLike[str]) -> str:
@@ -36,8 +37,12 @@ def locate(location: str) -> tuple[Any, str]:
         from sensiflow.download import Download
 
         return (download := Download(location)), download.path
+    if location.startswith(("s3://", "s3a://")):
+        require("s3fs", "s3", "A file on S3")
     try:
         system, inner = url_to_fs(location)
+        # fsspec keeps its listings for the life of the process, which may be that of a server.
+        system.invalidate_cache()
         system.info(inner)
     except ImportError as error:
         raise InputError(f"{scrub(location)} needs another package. {quote_error(error)}.") from None
@@ -50,6 +55,13 @@ def locate(location: str) -> tuple[Any, str]:
         # Some file systems call a server that is down a missing file, and chain the real cause.
         if isinstance(error, FileNotFoundError | PermissionError) and not is_outage(error):
             raise InputError(f"There is no file {scrub(location)}, or it may not be read.") from None
-        reason = quote_error(error.__cause__ or error)
-        raise Unreachable(f"{scrub(location)} cannot be reached ({reason}).") from None
+        raise Unreachable(
+            f"{scrub(location)} cannot be reached ({quote_error(error.__cause__ or error)})."
+        ) from None
     return system, inner
+
+
+def raise_if_unreachable(error: Exception, name: str) -> None:
+    """For a reader that is about to blame the file, when its server broke off."""
+    if is_outage(error):
+        raise Unreachable(f"{name} cannot be reached ({describe_error(error)}).") from None

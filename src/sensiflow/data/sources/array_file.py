@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensiflow.errors import InputError
-from sensiflow.locations import locate, shown
+from sensiflow.locations import locate, raise_if_unreachable, shown
 from sensiflow.options.reading import ROLES, ReadOptions
 from sensiflow.privacy import describe_error
 
@@ -22,6 +22,7 @@ def read_array(location: str, options: ReadOptions) -> NDArray[Any]:
         with system.open(path) as file:
             return np.lib.format.read_array(file, allow_pickle=False)
     except (ValueError, OSError, EOFError) as error:
+        raise_if_unreachable(error, shown(location))
         raise InputError(
             f"{shown(location)} is not a NumPy file of numbers ({describe_error(error)})."
         ) from None

@@ -17,6 +17,7 @@ from sensiflow.data.parsing.spelling import plain_name
 from sensiflow.data.sources.source import Selection, chunk_rows
 from sensiflow.data.sources.untyped import Untyped, is_blank
 from sensiflow.errors import InputError
+from sensiflow.locations import raise_if_unreachable
 from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 from sensiflow.privacy import describe_error
@@ -134,6 +135,7 @@ class TextFile(Untyped):
                 "such as cp1252 or utf-16 for a file from Excel."
             ) from None
         except Exception as error:
+            raise_if_unreachable(error, self.name)
             if found := re.search(r"Expected \d+ fields in line (\d+)", str(error)):
                 raise self._too_long(int(found[1])) from None
             cause = "a quote is never closed" if "EOF inside string" in str(error) else describe_error(error)

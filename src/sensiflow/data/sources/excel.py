@@ -12,6 +12,7 @@ from sensiflow.data.sources.source import Selection
 from sensiflow.data.sources.untyped import Untyped
 from sensiflow.errors import InputError, listed
 from sensiflow.extras import require
+from sensiflow.locations import raise_if_unreachable
 from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 from sensiflow.privacy import describe_error
@@ -26,6 +27,7 @@ class Workbook(Untyped):
             sheets = [sheet for sheet in self._book.sheet_names if options.sheet in (None, sheet)]
             heads = {sheet: self._head(sheet) for sheet in sheets}
         except Exception as error:
+            raise_if_unreachable(error, name)
             raise InputError(
                 f"{name} cannot be read as a workbook ({describe_error(error)}). Save it again."
             ) from None

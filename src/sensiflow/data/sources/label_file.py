@@ -6,7 +6,7 @@ from os import fspath
 import pandas as pd
 
 from sensiflow.errors import InputError
-from sensiflow.locations import locate, shown
+from sensiflow.locations import locate, raise_if_unreachable, shown
 from sensiflow.options.reading import ReadOptions
 from sensiflow.options.references import resolve
 from sensiflow.privacy import describe_error
@@ -21,6 +21,7 @@ def read_labels(options: ReadOptions) -> pd.Series | None:
         with system.open(path, compression="infer") as file:
             lines = pd.read_csv(file, header=None, dtype=str, na_filter=False, encoding=options.encoding)
     except (ValueError, OSError) as error:
+        raise_if_unreachable(error, shown(location))
         raise InputError(f"{shown(location)} cannot be read ({describe_error(error)}).") from None
     if lines.shape[1] > 1:
         raise InputError(

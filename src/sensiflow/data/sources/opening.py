@@ -1,6 +1,5 @@
 """Which kind of source a location is."""
 
-from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
 
@@ -8,7 +7,7 @@ from sensiflow.data.sources.csv import TextFile
 from sensiflow.data.sources.excel import Workbook
 from sensiflow.data.sources.source import Source
 from sensiflow.errors import InputError
-from sensiflow.locations import locate, shown
+from sensiflow.locations import locate, raise_if_unreachable, shown
 from sensiflow.models.signature import Signature
 from sensiflow.options.reading import ReadOptions
 from sensiflow.periods import Window
@@ -33,7 +32,7 @@ def open_source(location: str, signature: Signature, options: ReadOptions, windo
             f"{name} is not a table that Sensiflow reads. Give a CSV, TSV, Parquet or xlsx file."
         )
     if suffix in (".parquet", ".pq", ".parq") or (
-        suffix not in (".csv", ".tsv") and _is_parquet(system, path)
+        suffix not in (".csv", ".tsv") and _is_parquet(system, path, name)
     ):
         from sensiflow.data.sources.parquet import Parquet
 
@@ -41,7 +40,9 @@ def open_source(location: str, signature: Signature, options: ReadOptions, windo
     return TextFile(system, path, name, signature, options)
 
 
-def _is_parquet(system: Any, path: str) -> bool:
-    with suppress(OSError):
-        return bool(system.isdir(path) or system.cat_file(path, 0, 4)[:4] == b"PAR1")
-    return False
+def _is_parquet(system: Any, path: str, name: str) -> bool:
+    try:
+        return bool(system.isdir(path) or system.cat_file(path, start=0, end=4)[:4] == b"PAR1")
+    except OSError as error:
+        raise_if_unreachable(error, name)
+        return False

@@ -17,6 +17,7 @@ from sensiflow.data.few_values import FIRST_ROWS
 from sensiflow.data.sources.parquet_others import OtherColumns
 from sensiflow.data.sources.source import Selection, Source, chunk_rows
 from sensiflow.errors import InputError
+from sensiflow.locations import raise_if_unreachable
 from sensiflow.privacy import describe_error
 
 _BUFFER_BYTES = 1 << 18
@@ -115,6 +116,7 @@ class Parquet(Source):
         try:
             yield
         except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise_if_unreachable(error, self.name)
             raise InputError(
                 f"{self.name} cannot be read as Parquet. It is cut short or damaged, or holds something else "
                 f"({describe_error(error)}). Copy or write it again."
