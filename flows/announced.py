@@ -56,7 +56,7 @@ def _files(system: Any, path: str) -> list[str]:
         return sorted(file for file in system.find(path) if "__pycache__" not in file)
     from sensiflow.models.libraries.onnx_file import FIRST_BYTE, side_files
 
-    if system.cat_file(path, 0, 1) != FIRST_BYTE or "/" not in path:
+    if system.cat_file(path, start=0, end=1) != FIRST_BYTE or "/" not in path:
         return [path]
     return [path, *(f"{path.rpartition('/')[0]}/{name}" for name in side_files(system.cat_file(path)))]
 
