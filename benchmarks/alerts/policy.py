@@ -79,7 +79,9 @@ def main() -> None:
     print("|---|--:|--:|")
     for name in POLICIES:
         print(f"| {name} | {counts['alerts', name]} | {counts['named', name] if name in LEVELS else ''} |")
-    print(f"\nThe replay gave the alerts that came in {counts['same alerts']} of {len(options.histories)} histories.")
+    print(
+        f"\nThe replay gave the alerts that came in {counts['same alerts']} of {len(options.histories)} histories."
+    )
 
 
 if __name__ == "__main__":

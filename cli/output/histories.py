@@ -4,14 +4,15 @@ import sys
 
 from sensiflow.cli.output import documents, results, trends
 from sensiflow.cli.output.terminal import say
-from sensiflow.drift.compare import compare
 from sensiflow.errors import InputError
 from sensiflow.monitoring import trend
 from sensiflow.monitoring.export import write_json
 from sensiflow.monitoring.monitor import Monitor
 from sensiflow.monitoring.status import overview, status
-from sensiflow.report import headlines, labelled, overruled, shifts
+from sensiflow.report import headlines, labelled, overruled, score_sheets, shifts
 from sensiflow.report.documents import of_check
+from sensiflow.report.standing import Standing
+from sensiflow.report.views import PairView
 from sensiflow.store import episodes
 from sensiflow.store.history import History
 from sensiflow.store.runs import Run, get_monitor
@@ -23,7 +24,8 @@ def monitors(past: History, as_json: bool) -> None:
         documents.print_json({"monitors": found})
     elif found:
         trends.show_monitors(
-            found, labelled.decaying(past, found), overruled.among(past, (each.candidate for each in found))
+            [Standing(each, labelled.latest(past, each)) for each in found],
+            overruled.among(past, (each.candidate for each in found)),
         )
     else:
         say("The history has no monitor yet. `sensiflow audit` starts one.")
@@ -81,18 +83,25 @@ def one_run(past: History, name: str, run_id: int, as_json: bool) -> None:
 
 def two_runs(past: History, name: str, before: int, after: int, as_json: bool) -> None:
     one, other = (own_run(past, name, each) for each in (before, after))
-    drift = compare(past.load(one.run_id), past.load(other.run_id), dated=other.window_start is not None)
+    pair = PairView.read(past, one.run_id, other.run_id)
+    drift, titles = pair.check, {"before": f"Run {before}", "after": f"Run {after}"}
+    if drift.verdict == "incomparable":
+        raise InputError(" ".join(drift.reasons))
     if as_json:
         documents.print_json({"before": before, "after": after, "drift": of_check(drift)})
         return
-    results.show_changes(drift.table, {"before": f"Run {before}", "after": f"Run {after}"})
-    say()
     headline = headlines.state_headline(drift.verdict, headlines.named(drift))
-    headline = {"ok": "No drift", "shifted": f"Shifted, with no fault. {headline}"}.get(
-        drift.verdict, headline
-    )
-    say(f"{headline} (NDCG {drift.ndcg:.3f}).", "bold")
+    if pair.shares:
+        results.show_changes(drift.table, titles)
+        sides = dict(zip(titles.values(), (pair.shares.before, pair.shares.after), strict=True))
+        for sheet in score_sheets.of_runs(sides):
+            results.show_sheet(sheet)
+        say()
+        plain = {"ok": "No drift", "shifted": f"Shifted, with no fault. {headline}"}
+        headline = f"{plain.get(drift.verdict, headline)} (NDCG {drift.ndcg:.3f})"
+    say(f"{headline}.", "bold")
     results.say_all(drift.reasons)
+    results.say_all(filter(None, [pair.weak]), "yellow")
     results.say_all(drift.notes, "dim")
     results.show_impact(drift)
 

@@ -13,6 +13,7 @@ from sensiflow.report import headlines
 from sensiflow.report.labelled import Labelled
 from sensiflow.report.score_sheets import score_name
 from sensiflow.report.shifts import Shift
+from sensiflow.report.standing import Standing
 from sensiflow.result_parts import Scores
 from sensiflow.store.actions import Action
 from sensiflow.store.episodes import Episode, Episodes
@@ -24,21 +25,20 @@ _DATED_FEATURES = 8
 _LEAST_SPAN = 0.25
 
 
-def show_monitors(
-    monitors: Sequence[Status], decaying: Mapping[str, Labelled], overruled: Collection[int]
-) -> None:
+def show_monitors(monitors: Sequence[Standing], overruled: Collection[int]) -> None:
     drawn = table("Monitor", ">State", ">Runs", ">Last run (UTC)", "")
-    for each in monitors:
+    for standing in monitors:
+        each, doubts = standing.status, standing.doubts
         last = f"{each.last_run.recorded_at:%Y-%m-%d %H:%M}" if each.last_run else words.MISSING
         why = "" if each.state == "ok" else each.message.partition("\n")[0]
-        if not why and each.monitor in decaying:
-            why = decaying[each.monitor].decay or ""
+        if not why and standing.concern:
+            why = doubts.decay if doubts and doubts.decay and not doubts.weak else f"{standing.concern}."
         if each.is_acknowledged:
             why = f"Acknowledged. {why}"
         why = why or (headlines.candidate(each.candidate, overruled) if each.candidate else "")
         drawn.add_row(
             literal(each.monitor),
-            literal(each.state, _style(each.state)),
+            literal(each.state, STYLES[standing.tone]),
             f"{each.runs:,}",
             last,
             literal(why),
@@ -58,6 +58,8 @@ def show_status(
     say(f"{status.monitor}: {status.state}. {headline}.", f"bold {_style(status.state)}")
     if status.state != "ok" or (status.in_service and status.in_service.set_aside):
         say_all(line for line in status.message.splitlines() if line != decay)
+    if labelled and labelled.weak and status.state != "retired":
+        say(f"Run {labelled.run.run_id}, the latest with labels: {labelled.weak}", "yellow")
     if labelled and decay:
         say(f"{decay} That is as of run {labelled.run.run_id}, the latest with labels.", "yellow")
     latest_of = {} if status.state == "retired" else {each.kind: each for each in episodes.all}

@@ -168,7 +168,7 @@ def _end_what_it_began(outbox: Outbox) -> None:
         "failure": last and last.status == "failed",
         "feed": head and (head.rows or 0) < LEAST_ROWS,
         "comparison": head and head.verdict == "incomparable",
-        "drift": check and check.drifted,
+        "drift": episodes.latest(connection, monitor_id).lasting,
         "performance": with_loss and with_loss.degraded,
         "shift": check and check.verdict not in ("baseline", "ok"),
     }

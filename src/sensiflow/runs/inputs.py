@@ -216,6 +216,9 @@ def _completed(dataset: Dataset, notes: tuple[str, ...], request: Request) -> Da
     given = (getattr(request, name) for name in _GIVEN_BESIDE.values())
     roles = {str(values.name) for values in given if hasattr(values, "name")}
     others = {name: values for name, values in dataset.others.items() if name not in roles}
+    if request.y is not None:  # Its column in the table has a name of our own.
+        name = getattr(request.y, "name", None)
+        dataset = replace(dataset, target=name if isinstance(name, str) else None)
     return replace(dataset, notes=(*notes, *dataset.notes), others=others)
 
 
