@@ -134,7 +134,7 @@ def _require_codes(column: pd.Series, name: str) -> None:
 def _probe_hashed(X: pd.DataFrame, names: Sequence[str], signature: Signature, estimator: Any) -> list[str]:
     """CatBoost keeps only hashes. A column that it uses but cannot tell from nonsense is all new to it."""
     model = getattr(estimator, "wrapped", estimator)
-    if not signature.hashed or not hasattr(model, "get_feature_importance"):
+    if len(X) < _ROWS_TO_CLEAR or not signature.hashed or not hasattr(model, "get_feature_importance"):
         return []
     rows = X.iloc[:: max(1, len(X) // _ROWS_TO_PROBE)]
     # A few rows clear most columns.
