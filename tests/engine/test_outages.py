@@ -73,6 +73,15 @@ def test_a_column_that_the_model_cannot_do_without_is_marked_and_takes_its_mean(
     assert "flipped" not in table
 
 
+def test_codes_that_the_model_cannot_do_without_take_the_commonest():
+    X, y = customers()
+    X = X[["debts"]]
+    model = make_pipeline(OneHotEncoder(), LinearRegression()).fit(X, y)
+    row = outages(model, X, y).table.loc["debts"]
+    assert row["fails"]
+    assert row["score"] == pytest.approx(r2_score(y, model.predict(X.assign(debts=X["debts"].mode()[0]))))
+
+
 def test_a_fill_stands_for_what_the_users_system_sends():
     X, y = customers()
     X = X.drop(columns="region")

@@ -19,7 +19,7 @@ from sensiflow.engine.execution.local import THIS_MACHINE
 from sensiflow.engine.metrics.metric import Output
 from sensiflow.engine.metrics.scoring import Predicted
 from sensiflow.engine.model import decide
-from sensiflow.engine.perturbations.fills import fitted
+from sensiflow.engine.perturbations.fills import fill_values
 from sensiflow.engine.sampling.sample import Sample, subsample
 from sensiflow.errors import InputError
 from sensiflow.options.settings import Settings
@@ -75,9 +75,12 @@ def measure_outages(estimator: Any, dataset: Dataset, settings: Settings) -> Out
     settings = replace(settings, perturbation="missing")
     first = subsample(estimator, dataset, settings)
     names, unfilled = first.table.names, _without_a_fill(first)
-    refused = _refused(first, unfilled)
-    if emptied := {names[column]: "nan" for column in unfilled if column not in refused}:
-        settings = replace(settings, fill={**(settings.fill or {}), **emptied})
+    refused = _refusing(first, unfilled, "nan")
+    fills = {names[column]: "nan" for column in unfilled if column not in refused}
+    # Whole numbers may be codes, whose mean is none of them.
+    fills |= {names[column]: "mode" for column in _refusing(first, sorted(refused), "mean")}
+    if fills:
+        settings = replace(settings, fill={**(settings.fill or {}), **fills})
     sample = subsample(estimator, dataset, settings, first, first.drawn)
     also: list[Output] = ["finest"] if sample.model.classes is None else ["finest", "classes"]
     job = calibrate(sample, also=also)
@@ -105,27 +108,27 @@ def _without_a_fill(sample: Sample) -> list[int]:
     return sorted({column for each in sample.features for column in each.columns} - filled)
 
 
-def _refused(sample: Sample, columns: Sequence[int]) -> set[int]:
-    """The columns without which the model gives no prediction."""
-    refused: set[int] = set()
-    for start in range(0, len(columns), _COLUMNS_A_PROBE):
-        some = columns[start : start + _COLUMNS_A_PROBE]
-        if not _predicts_without(sample, some):
-            refused.update(column for column in some if not _predicts_without(sample, [column]))
-    return refused
-
-
-def _predicts_without(sample: Sample, columns: Sequence[int]) -> bool:
+def _refusing(sample: Sample, columns: Sequence[int], fill: str) -> set[int]:
+    """The columns in which this fill leaves the model without a prediction."""
     table, size = sample.table, _ROWS_A_COLUMN
-    edits = [
-        Edit(column, slice(at * size, (at + 1) * size), fitted([np.nan] * size, table.dtypes[column]))
-        for at, column in enumerate(columns)
-    ]
-    try:
-        sample.model.predict(table.build(np.arange(size * len(columns)) % len(table), edits))
-    except InputError:
-        return False
-    return True
+    values = fill_values(table, sample.design.weight, fill, columns)
+
+    def predicts(some: Sequence[int]) -> bool:
+        edits = [
+            Edit(column, slice(at * size, (at + 1) * size), values[column].repeat(size))
+            for at, column in enumerate(some)
+        ]
+        try:
+            sample.model.predict(table.build(np.arange(size * len(some)) % len(table), edits))
+        except InputError:
+            return False
+        return True
+
+    def among(some: Sequence[int]) -> set[int]:
+        return set() if predicts(some) else {column for column in some if not predicts([column])}
+
+    starts = range(0, len(columns), _COLUMNS_A_PROBE)
+    return {column for start in starts for column in among(columns[start : start + _COLUMNS_A_PROBE])}
 
 
 def _lose(job: Job, features: Sequence[Feature]) -> pd.DataFrame:
