@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sensiflow.options.settings import Settings
     from sensiflow.result import Result
     from sensiflow.runs.functions import audit, backfill, gate
+    from sensiflow.runs.reviewing import review
     from sensiflow.store.history import History
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "measure",
     "outages",
     "prune",
+    "review",
 ]
 
 # Loaded on first use, so that `sensiflow --help` does not wait for pandas.
@@ -43,6 +45,7 @@ _HOMES = {
     "measure": "engine.measure",
     "outages": "engine.outages",
     "explain": "engine.reasons.explain",
+    "review": "runs.reviewing",
     "prune": "engine.pruning.prune",
 }
 

@@ -70,17 +70,6 @@ def waterfall(palette: Palette) -> alt.LayerChart:
             moves.mark_bar(size=14, yOffset=5).encode(x=x.stack(None), x2="start:Q", color=colour),
             levels.mark_tick(size=16, thickness=3, yOffset=5, color=palette.ink, opacity=1).encode(x=x),
             rows.mark_text(align="left", dx=6, yOffset=5).encode(x="end:Q", text="label:N"),
-            # A rim of paper, so that no line runs through a name.
-            names(
-                rows,
-                "width",
-                dy=-11,
-                size=13,
-                stroke=palette.paper,
-                strokeWidth=4,
-                strokeJoin="round",
-                aria=False,
-            ),
             names(rows, "width", dy=-11, size=13),
         ],
         height=alt.Step(_STEP),

@@ -1,0 +1,1 @@
+"""A model review: seven questions and their answers, for a reader outside the team."""
