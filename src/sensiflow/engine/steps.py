@@ -1,6 +1,6 @@
 """The steps of a measurement. `Chain` calls them in turn, and each Prefect task wraps one."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,18 +10,15 @@ from sensiflow.engine.analyses.correlated import LEADERS, measure_jointly
 from sensiflow.engine.analyses.curves import CURVES, draw_curves
 from sensiflow.engine.analyses.findings import FINDINGS, Evidence
 from sensiflow.engine.analyses.fold import Fold, normalize
-from sensiflow.engine.analyses.interactions import measure_interactions
-from sensiflow.engine.analyses.pair_curves import draw_pair_curves
 from sensiflow.engine.analyses.screening import contenders, to_screen
-from sensiflow.engine.analyses.segment_findings import segment_findings
 from sensiflow.engine.analyses.sensitivity import Tally, tally
+from sensiflow.engine.columns.features import Feature
 from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job, calibrate
 from sensiflow.engine.sampling.sample import Sample, subsample
 from sensiflow.engine.timings import Timings
 from sensiflow.models.fingerprint import digest
 from sensiflow.options.settings import Settings
-from sensiflow.pair_curve import PairCurve
 from sensiflow.result import Result
 from sensiflow.result_parts import Plan
 
@@ -63,18 +60,17 @@ def explain(job: Job, test: Fold, train: Fold | None, executor: Executor) -> Res
     leaders = [by_name[name] for name in test.table.index[test.table["share"].to_numpy() > 0]]
     with timings.of("curves"):
         curves = draw_curves(job, leaders[:CURVES], executor) if sample.settings.curves else {}
-    interactions, scale, pair_curves = None, None, tuple[PairCurve, ...]()
-    if count := sample.settings.interactions:
-        with timings.of("interactions"):
-            paired = [by_name[name] for name in test.table.index[:count]]
-            interactions, scale = measure_interactions(job, paired, executor)
-            pair_curves = (
-                draw_pair_curves(job, interactions, by_name, scale) if sample.settings.curves else ()
-            )
     with timings.of("findings"):
         evidence = Evidence(sample, test, train, measure_jointly(job, leaders[:LEADERS]))
         findings = tuple(finding for find in FINDINGS for finding in find(evidence))
-        findings += tuple(segment_findings(job, test))
+        if test.segments:
+            from sensiflow.engine.analyses.segment_findings import segment_findings  # seldom needed
+
+            findings += tuple(segment_findings(job, test))
+    paired = {}
+    if count := sample.settings.interactions:
+        with timings.of("interactions"):
+            paired = _interactions(job, [by_name[name] for name in test.table.index[:count]], executor)
     sample.confirm_model()
     identities = [fold.identity for fold in (test, train) if fold]
     names = sample.table.names
@@ -107,10 +103,19 @@ def explain(job: Job, test: Fold, train: Fold | None, executor: Executor) -> Res
         further_metrics={name: test.by_metric[name] for name in further},
         segments=test.segment_table,
         cuts={cut.column: cut.by for cut in sample.cuts},
-        interactions=interactions,
-        interaction_scale=scale,
-        pair_curves=pair_curves,
+        **paired,
     )
+
+
+def _interactions(job: Job, leaders: Sequence[Feature], executor: Executor) -> dict[str, Any]:
+    """A result's fields for them."""
+    from sensiflow.engine.analyses.interactions import measure_interactions  # seldom needed
+    from sensiflow.engine.analyses.pair_curves import draw_pair_curves
+
+    table, scale = measure_interactions(job, leaders, executor)
+    by_name = {feature.name: feature for feature in leaders}
+    curves = draw_pair_curves(job, table, by_name, scale) if job.sample.settings.curves else ()
+    return {"interactions": table, "interaction_scale": scale, "pair_curves": curves}
 
 
 def _plain_settings(sample: Sample) -> Settings:

@@ -25,7 +25,7 @@ from sensiflow.progress import tell
 
 Pair = tuple[Feature, Feature]
 _PROBED_PAIRS, _PROBED_ROWS = 6, 200
-_COPIES = 8
+_CELL_BYTES = 64
 
 
 def measure_interactions(
@@ -37,13 +37,10 @@ def measure_interactions(
     ]
     margined = with_margins(job)  # That may calibrate, which must happen once and before the workers start.
     scale = _scale(margined, pairs[:_PROBED_PAIRS])
-    cells = job.sample.settings.repeats * len(job.sample.table)
-    needed = (
-        job.workers * _COPIES * Scaling(margined, scale).baseline.values.nbytes * job.sample.settings.repeats
-    )
-    memory.require(
-        needed, job.sample.settings.memory, "Measuring the interactions", "lower `rows` or `repeats`"
-    )
+    settings = job.sample.settings
+    cells = settings.repeats * len(job.sample.table)
+    needed = job.workers * _CELL_BYTES * cells * len(Scaling(margined, scale).baseline.values)
+    memory.require(needed, settings.memory, "Measuring the interactions", "lower `rows` or `repeats`")
     # Each part changes its pairs' features alone too, so many small parts would triple the work.
     most = max(job.workers, len(pairs) // (2 * len(leaders)))
     count = min(most, len(executor.deal(job, pairs, cells))) if pairs else 0
@@ -74,10 +71,8 @@ def _scale(job: Job, pairs: Sequence[Pair]) -> Scale:
         return usual
     rows, interacting = job.rows(_PROBED_ROWS), np.zeros(2)
     donors = job.sample.design.donors(job.sample.settings.seed, 1).take(rows, axis=1)
-    before, scalings = (
-        job.route.baseline[:, np.newaxis, rows],
-        (Scaling(job, usual), Scaling(job, "probability")),
-    )
+    before = job.route.baseline[:, np.newaxis, rows]
+    scalings = Scaling(job, usual), Scaling(job, "probability")
     for first, second in pairs:
         changed = (first.columns, second.columns, _both(first, second))
         outputs = job.predict(rows, [Change(columns, donors) for columns in changed]).outputs
@@ -90,16 +85,12 @@ def _scale(job: Job, pairs: Sequence[Pair]) -> Scale:
 def _measure_part(job: Job, pairs: Sequence[Pair], scale: Scale) -> dict[Pair, Rise]:
     job = with_margins(job)
     sample, scaling = job.sample, Scaling(job, scale)
-    rows, donors = (
-        np.arange(len(sample.table)),
-        sample.design.donors(sample.settings.seed, sample.settings.repeats),
-    )
+    rows, unchanged = np.arange(len(sample.table)), job.route.baseline[:, np.newaxis]
+    donors = sample.design.donors(sample.settings.seed, sample.settings.repeats)
     before, reference = scaling.baseline, _reference(job, scaling, rows)
 
     def changed(columns: tuple[int, ...]) -> Margins:
-        return scaling(
-            job.predict(rows, [Change(columns, donors)]).outputs[0], job.route.baseline[:, np.newaxis]
-        )
+        return scaling(job.predict(rows, [Change(columns, donors)]).outputs[0], unchanged)
 
     room = job.cells_that_fit // job.workers * len(job.route.baseline)
     alone = lru_cache(max(2, room // (donors.size * len(before.values))))(changed)

@@ -40,18 +40,16 @@ class _Gaps:
 
 def segment_findings(job: Job, test: Fold) -> Iterator[Finding]:
     """At most two for a column."""
+    chance = _BY_CHANCE / max(len(test.segments), 1)
     for cut in job.sample.cuts:
         own = [each for each in test.segments if each.column == cut.column]
-        chance = _BY_CHANCE / len(test.segments) if own else 0
-        yield from _leaning(
-            job.sample, [each for each in own if np.nansum(each.sensitivity.value) > 0], chance
-        )
-        yield from _worse(job, [each for each in own if each.error and np.isfinite(each.error.value)], chance)
+        moved = [each for each in own if np.nansum(each.sensitivity.value) > 0]
+        scored = [each for each in own if each.error and np.isfinite(each.error.value).all()]
+        yield from _leaning(job.sample, moved, chance) if len(moved) > 1 else ()
+        yield from _worse(job, scored, chance) if len(scored) > 1 else ()
 
 
 def _leaning(sample: Sample, segments: Sequence[InSegment], chance: float) -> Iterator[Finding]:
-    if len(segments) < 2:
-        return
     column, names = segments[0].column, sample.table.names
     # The values in a column's outer bands lie far from the new ones. That lifts its share there in any model.
     others = np.array([all(names[at] != column for at in each.columns) for each in sample.features])
@@ -62,12 +60,12 @@ def _leaning(sample: Sample, segments: Sequence[InSegment], chance: float) -> It
     large = np.flatnonzero((np.array([each.value for each in apart]) >= _LEAST_POINTS).any(axis=0))
     if not len(large):
         return
-    # Shares sum to 100, but which of them come out large is partly chance too.
-    tested = _gaps(
-        segments, [_some(each, large) for each in apart], SENSITIVITY, chance / 2 / max(2 * len(large), 10)
-    )
-    shown = _gaps(
-        segments, [_some(shares(each.sensitivity), large) for each in segments], SENSITIVITY, chance
+    # Which shares come out large is partly chance too, so more count as tried, and each in both directions.
+    chance /= 2 * max(2 * len(large), 10)
+    whole = [shares(each.sensitivity) for each in segments]
+    tested, shown = (
+        _gaps(segments, [_some(each, large) for each in found], SENSITIVITY, chance)
+        for found in (apart, whole)
     )
     moves_others = np.array([[np.nansum(each.value) > 0] for each in apart])
     matters = (np.abs(tested.gap) >= _LEAST_POINTS) & (shown.gap * np.sign(tested.gap) >= _LEAST_POINTS)
@@ -94,15 +92,13 @@ def _leaning(sample: Sample, segments: Sequence[InSegment], chance: float) -> It
 
 def _worse(job: Job, segments: Sequence[InSegment], chance: float) -> Iterator[Finding]:
     whole = job.references(len(job.sample.table)).labels
-    if len(segments) < 2 or whole is None:
-        return
+    assert whole
     found = _gaps(segments, [each.error for each in segments if each.error], IMPORTANCE, chance)
     inside, outside = found.inside[:, 0], found.outside[:, 0]
     is_worse = found.is_sure[:, 0] & (inside - outside > _LEAST_RISE * np.abs(outside))
     metric = without_spread(whole)
-    if (
-        metric is not SQUARED_ERROR
-    ):  # A metric that sums over the rows is always worst in the largest segment.
+    if metric is not SQUARED_ERROR:
+        # A metric that sums over the rows is worst in the largest segment, but never worse than in the table.
         is_worse &= inside > whole.before.value.mean()
     if not is_worse.any():
         return
@@ -133,9 +129,8 @@ def _gaps(segments: Sequence[InSegment], figures: Sequence[Estimate], of: str, c
     variance = np.maximum(np.square(blocks - outside_blocks).sum(axis=-1), if_alike)
     fewer = np.minimum(units, units.sum() - units)
     bar = -stdtrit(np.clip(fewer, 2, max(blocks.shape[-1], 2)) - 1, chance)
-    return _Gaps(
-        value, outside, (np.abs(value - outside) > bar * np.sqrt(variance)) & (fewer.round(6) >= LEAST_UNITS)
-    )
+    is_beyond = np.abs(value - outside) > bar * np.sqrt(variance)
+    return _Gaps(value, outside, is_beyond & (fewer.round(6) >= LEAST_UNITS))
 
 
 def _some(figures: Estimate, at: Positions) -> Estimate:

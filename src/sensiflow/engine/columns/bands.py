@@ -79,13 +79,17 @@ def _coded(
         return *_by_value(column.column(0)), "values" if kind == "number" else "auto"
     edges = by if isinstance(by, list) else _edges(numbers[typical], unit[typical])
     if kind == "time":
-        times = pd.to_datetime(edges, unit="s").floor("D" if np.ptp(numbers[known]) > 30 * 86_400 else "s")
-        edges, words = (times.unique() - pd.Timestamp(0)).total_seconds().tolist(), times.unique().astype(str)
-    codes = np.where(known, np.searchsorted(edges, numbers, side="right"), -1)
-    # Later rows would all lie beyond today's last time.
-    if kind == "time":
-        return codes, _band_names(words.tolist()), "auto"
-    return codes, _band_names([spelled(edge) for edge in edges]), edges or "auto"
+        # Whole days where the times span months. No edges are kept, as later rows would lie beyond them all.
+        step = "D" if np.ptp(numbers[known]) > 30 * 86_400 else "s"
+        times = pd.to_datetime(edges, unit="s").floor(step).unique()
+        edges, words, by = (
+            (times - pd.Timestamp(0)).total_seconds().tolist(),
+            times.astype(str).tolist(),
+            "auto",
+        )
+    else:
+        words, by = [spelled(edge) for edge in edges], edges or "auto"
+    return np.where(known, np.searchsorted(edges, numbers, side="right"), -1), _band_names(words), by
 
 
 def _as_numbers(column: Table) -> pd.DataFrame:
@@ -112,22 +116,22 @@ def _edges(numbers: Floats, unit: Positions) -> list[float]:
     """The quartiles, in round numbers that give no cell away. A band runs from its edge to below the next."""
     edges, least = _quantiles(numbers, unit, _QUARTILES), np.nanmin(numbers, initial=np.inf)
     is_whole, others = not (numbers[np.isfinite(numbers)] % 1).any(), numbers > least
-    if len(edges) and 2 * others.sum() < np.count_nonzero(~np.isnan(numbers)):
+    if np.count_nonzero(edges == least) > 1:
         # Most rows hold the least value, such as 0, which so gets a band of its own.
         rest = _quantiles(numbers[others], unit[others], np.array([0, 0.5]))
         edges = np.append(least + 1, rest[1:]) if is_whole else rest
     edges = np.unique(edges[edges > least])
-    gaps = np.diff(edges) if len(edges) > 1 else edges - least
-    # Each keeps its digits down to a few parts in the narrowest band, and more where it would meet the least.
-    rounded = blurred(edges, 30 * gaps.min(keepdims=True)) if len(edges) else edges
-    edges = np.where(
-        rounded > least, rounded, blurred(edges[:, np.newaxis], edges[:, np.newaxis] - least)[:, 0]
-    )
+    if not len(edges):
+        return []
+    # To a part of the narrowest band, but finer where an edge would sink to the least value.
+    narrowest = (np.diff(edges) if len(edges) > 1 else edges - least).min(keepdims=True)
+    coarse, fine = blurred(edges, 30 * narrowest), blurred(edges, edges - least)
+    edges = np.where(coarse > least, coarse, fine)
     return np.unique(np.ceil(edges) if is_whole else edges).tolist()
 
 
 def _quantiles(numbers: Floats, unit: Positions, fractions: Floats) -> Floats:
-    """None of too few numbers."""
+    """Empty for too few numbers."""
     if len(numbers) < LEAST_UNITS:
         return np.empty(0)
     safe = Numbers.of(numbers[np.newaxis], np.sort(numbers)[np.newaxis], unit)
