@@ -48,11 +48,16 @@ class Trial:
             self.size, minding_twins(rises, self.twins, folds > 0), folds > 0, folds == len(self.held)
         )
 
-    def idle(self, errors: float) -> int:
-        """How many features have an importance of at most so many standard errors."""
-        noise = np.linalg.norm(self.error, axis=0)
-        is_idle = (self.importance.sum(axis=0) <= errors * noise)[: self.held.shape[1]]
-        return int(np.count_nonzero(is_idle & self.agreed()))
+    def idle(self) -> int:
+        """How many features have an importance of at most its standard error."""
+        return self._count(self.importance.sum(axis=0) <= np.linalg.norm(self.error, axis=0))
+
+    def unused(self) -> int:
+        """How many features move no fold's predictions."""
+        return self._count(np.count_nonzero(self.sensitivity, axis=0) == 0)
+
+    def _count(self, flags: Mask) -> int:
+        return int(np.count_nonzero(flags[: self.held.shape[1]] & self.agreed()))
 
 
 def _best(size: int, worth: Floats, among: Mask, first: Mask) -> Mask:

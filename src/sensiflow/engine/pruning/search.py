@@ -57,12 +57,12 @@ class Search:
     def _next_size(self, trial: Trial) -> int:
         size = trial.size
         if not self._too_few:
-            count = max(size // 2, min(trial.idle(errors=1), int(_LARGEST_STEP * size)))
+            count = max(size // 2, min(trial.idle(), int(_LARGEST_STEP * size)))
         else:
             count = size - max(round(math.sqrt(size * self._too_few)), self._too_few + 1)
             if size > _FEW and count < _SMALLEST_STEP * size:
-                # Before giving up on all features, a step for those that do no good at all.
-                count = min(count, trial.idle(errors=0)) if trial.held.all() else 0
+                # Before giving up on all features, a step for those that the model does not use.
+                count = min(count, trial.unused()) if trial.held.all() else 0
         return max(size - count, int(self._pinned.sum()))
 
     def _step_to(self, size: int) -> None:
@@ -82,15 +82,18 @@ class Search:
         is_near = round(change.value, 9) <= self._tolerance + min(change.error, _MOST_NOISE)
         return is_near and in_all.high <= self._tolerance + _MOST_DOUBT
 
-    def _gains_beyond(self, undone: Trial) -> bool:
-        """Among hundreds of useless features, the gain from dropping them may show only after a second step."""
-        if self._too_few or undone.size < _MANY or undone.scored.since(self._best).low > 0:
+    def _gains_beyond(self, trial: Trial) -> bool:
+        """Among hundreds of useless features, the gain from dropping them shows only once most are gone."""
+        if self._too_few or trial.size < _MANY:
             return False
-        try:
-            trial = self._try(undone.cut_to(self._next_size(undone), self._pinned))
-        except CannotRefit:
-            return False
-        return self._judge(trial, trial.scored.since(self._best).high < 0)
+        while trial.scored.since(self._best).low <= 0 and (size := self._next_size(trial)) < trial.size:
+            try:
+                trial = self._try(trial.cut_to(size, self._pinned))
+            except CannotRefit:
+                return False
+            if self._judge(trial, trial.scored.since(self._best).high < 0):
+                return True
+        return False
 
     def _judge(self, trial: Trial, is_taken: bool) -> bool:
         self._record(trial, "taken" if is_taken else "undone")
