@@ -161,7 +161,7 @@ def test_without_keys_the_error_says_so(put, monkeypatch):
     refusal(read, url, "credentials")
 
 
-@pytest.mark.parametrize("key", ["rows.csv.gz", "rows.parquet", "export", "rows.xlsx"])
+@pytest.mark.parametrize("key", ["model.joblib", "rows.csv.gz", "rows.parquet", "export", "rows.xlsx"])
 def test_a_store_that_is_busy_or_down_is_worth_another_try_and_no_file_is_called_damaged(store, put, key):
     load, url = (read, put(key, FILES[key](TABLE))) if key in FILES else (load_model, put(key, trained()))
     store.trouble = lambda method: method == "GET" and "503 Slow Down"

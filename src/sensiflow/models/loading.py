@@ -22,7 +22,7 @@ import xxhash
 from sensiflow.errors import InputError, closest, listed
 from sensiflow.extras import require
 from sensiflow.installed import is_installed
-from sensiflow.locations import absolute, locate, shown
+from sensiflow.locations import absolute, locate, raise_if_unreachable, shown
 from sensiflow.models.adapting import adapt
 from sensiflow.models.libraries import by_package
 from sensiflow.models.registry import load_registered
@@ -84,8 +84,6 @@ def _version_note(warning: Any) -> str | None:
 def _from_file(location: str) -> Any:
     system, path = locate(location)
     name = shown(location)
-    if system.isdir(path):
-        raise InputError(f"{name} is a folder with no MLmodel file. Give the model's own file.")
     suffix = PurePath(path).suffix.lower()
     if suffix in _NOT_MODELS:
         raise InputError(
@@ -94,6 +92,8 @@ def _from_file(location: str) -> Any:
         )
     kind = "model"
     try:
+        if system.isdir(path):
+            raise InputError(f"{name} is a folder with no MLmodel file. Give the model's own file.")
         content = system.cat_file(path)
         if not content:
             raise InputError(f"{name} is empty. Save the model again.")
@@ -111,6 +111,7 @@ def _from_file(location: str) -> Any:
             "module beside the model and save it again."
         ) from None
     except Exception as error:
+        raise_if_unreachable(error, name)
         raise InputError(
             f"{name} cannot be loaded as a {kind} file ({type(error).__name__}). It is cut short, damaged, "
             "or from another version of its library: copy or save it again."
