@@ -127,7 +127,8 @@ def print_trials(data, trials, only):
                 *case.coverage(trials).values(),
                 *(case.false_findings(trials, each) for each in CHANCES.values()),
             ]
-            print(f"| {case.name} | {' | '.join(f'{part:.1%}' for part in parts)} |", flush=True)
+            cells = ("none to cover" if np.isnan(part) else f"{part:.1%}" for part in parts)
+            print(f"| {case.name} | {' | '.join(cells)} |", flush=True)
 
 
 def main():
