@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import comb
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import stdtrit
 
 from sensiflow.drift.fault import Segment
 from sensiflow.drift.scores import WorseSegment
@@ -35,8 +35,10 @@ def between_models(
     left = whole
     found: list[WorseSegment] = []
     while segments and len(found) < _MOST_NAMED:
-        scores = np.concatenate([_excess(split, before, after, left, block) for split in splits])
-        if scores.max() < -ndtri(_BY_CHANCE / len(scores)):
+        scores, blocks = np.hstack([_excess(split, before, after, left, block) for split in splits])
+        # A small segment's standard error is itself unsure, so its bar is Student's.
+        scores[scores < -stdtrit(np.maximum(blocks - 1, 1), _BY_CHANCE / len(scores))] = 0
+        if not scores.any():
             break
         split, at = segments[int(scores.argmax())]
         inside = whole * (split.codes == at)
@@ -47,7 +49,10 @@ def between_models(
 
 
 def _excess(split: Split, before: Floats, after: Floats, weight: Floats, block: np.ndarray) -> Floats:
-    """By how many standard errors each segment's error is above what the rise outside it would make it."""
+    """By how many standard errors each segment's error is above what the rise outside it would make it.
+
+    A second row has the number of blocks that this rests on.
+    """
     shape = len(split.values) + 1, int(block.max()) + 1
     old, new, rows = (
         np.bincount(split.codes * shape[1] + block, weight * each, shape[0] * shape[1]).reshape(shape)
@@ -63,8 +68,9 @@ def _excess(split: Split, before: Floats, after: Floats, weight: Floats, block: 
         return divide(np.square(new - ratio[:, np.newaxis] * old).sum(axis=1), old.sum(axis=1) ** 2)
 
     error = np.sqrt(variance(new, old, ratio) + variance(new_outside, old_outside, outside))
-    shown = (np.count_nonzero(rows, axis=1) >= LEAST_UNITS) & _stands_out(ratio, outside)
-    return (shown * divide(ratio - np.maximum(outside, 1), error))[:-1]
+    blocks = np.count_nonzero(rows, axis=1)
+    shown = (blocks >= LEAST_UNITS) & _stands_out(ratio, outside)
+    return np.array([shown * divide(ratio - np.maximum(outside, 1), error), blocks])[:, :-1]
 
 
 def between_runs(earlier: Sequence[Result], now: Result) -> tuple[WorseSegment, ...]:
