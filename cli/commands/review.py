@@ -41,5 +41,6 @@ def review(
         return
     for each in found.answers:
         say(each.question, "bold")
-        say(f"{each.text}\n", "" if each.tone == "plain" else "yellow")
+        say(each.text, "" if each.tone == "plain" else "yellow")
+        say()
     note(f"Review: {written}", "")

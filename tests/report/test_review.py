@@ -140,3 +140,7 @@ def test_the_command_gives_the_functions_answers_and_spares_a_file_that_is_no_pa
         sensiflow.review(models[1], X, y)
     )
     assert printed["page"] == page
+    assert main(["review", model, table, "--target", "churn", "--out", page]) == 0
+    assert capsys.readouterr().out == "".join(
+        "{question}\n{text}\n\n".format(**each) for each in printed["answers"]
+    )
