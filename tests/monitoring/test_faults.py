@@ -67,7 +67,7 @@ def test_a_fault_alerts_with_its_cause_and_its_impact(shop, fault):
     assert set(done.drift.features) == TIED.get(fault, {column})
     assert any(reason.startswith(f"'{column}'") and words in reason for reason in done.drift.reasons)
     assert alert.title.startswith(f"shop: {done.drift.faults[0].sentence[:-1]}")
-    assert f"sensiflow baseline shop {done.run_id}" in alert.body
+    assert f"sensiflow acknowledge shop {done.drift.faults[0].feature} --accept" in alert.body
     before, after = Spend().predict(clean), Spend().predict(broken)
     impact = done.drift.impact.loc[column]
     # What the weather did on the day cannot be told from an offset.

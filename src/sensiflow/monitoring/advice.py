@@ -23,7 +23,7 @@ _LOOK: dict[FaultKind, str] = {
 def next_step(fault: Fault | None, run: Run) -> str:
     """Without a fault, the run has shifted."""
     look = _LOOK[fault.kind].format(column=f"'{fault.column}'") if fault else "Consider retraining the model"
-    return _or_accept(look, run)
+    return _or_accept(look, run, fault.feature if fault and fault.kind != "model" else None)
 
 
 def after_degrading(run: Run) -> str:
@@ -32,6 +32,11 @@ def after_degrading(run: Run) -> str:
     )
 
 
-def _or_accept(look: str, run: Run) -> str:
-    command = f"sensiflow baseline {shlex.quote(run.monitor)} {run.run_id}"
-    return f"{look}. If the change is meant, make it the new normal: {command}"
+def _or_accept(look: str, run: Run, feature: str | None = None) -> str:
+    """One feature alone where that can be, since a new baseline would accept the run's other faults too."""
+    words = (
+        ["baseline", run.monitor, str(run.run_id)]
+        if feature is None
+        else ["acknowledge", run.monitor, feature, "--accept"]
+    )
+    return f"{look}. If the change is meant, make it the new normal: sensiflow {shlex.join(words)}"
