@@ -120,7 +120,8 @@ def test_a_stopped_candidate_is_not_the_model_in_service(story, drifting):
     assert f'monitor_state{{monitor="churn",state="{state}"}} 1.0' in story.page("metrics")
     assert 'candidate_refused{monitor="churn"} 1.0' in story.page("metrics")
     assert "Audit, run 2" in words(story.report())
-    assert "in service: version 1 · every feature: run 2" in words(story.page())
+    assert "in service: version 1" in words(story.page())
+    assert "Every feature As of run 2" in words(story.page())
     for text in (story.terminal(), words(story.report()), words(story.page()), words(story.page(""))):
         assert "The gate stopped version 2 in run 3" in text
     for page in (story.report(), story.page(), story.report("--run 3")):
