@@ -13,7 +13,7 @@ from sensiflow.privacy import describe_error, is_watched, scrub, withheld_text
 DONE, FAILED, BAD_INPUT, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
 
 _COMMANDS = {
-    "demo": "Audit a few versions of an example model, and write the report.",
+    "demo": "Follow an example model through a year, and write its report and a review.",
     "measure": "Take a quick look at what a model leans on. Nothing is stored.",
     "explain": "Give each row's reasons: what each feature adds to its prediction. Nothing is stored.",
     "prune": "Drop the features that a model does not need, refit it, and show what that costs.",

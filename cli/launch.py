@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,16 +38,14 @@ def run(
 
 
 @contextmanager
-def on_prefect(verbose: bool, apart: Path | None = None) -> Iterator[None]:
+def on_prefect(verbose: bool) -> Iterator[None]:
     """A temporary server takes as long to start as all else to import, so it goes first."""
     if not verbose:
         # The command says what went wrong in one line. The log still reaches the server.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    with working(quiet=verbose), ExitStack() as stack:
+    with working(quiet=verbose):
         from sensiflow.flows.runtime import server
 
-        if apart:
-            stack.enter_context(server.apart(apart))
         server.start()
         yield
 

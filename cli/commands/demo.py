@@ -1,22 +1,25 @@
-"""`sensiflow demo`: most of a year in the life of a monitor, all of it really measured."""
+"""`sensiflow demo`: a year in the life of a monitor, all of it really measured."""
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from sensiflow import flows
-from sensiflow.cli.launch import check_report, on_prefect
+from sensiflow.cli.launch import check_report
 from sensiflow.cli.options import Json
-from sensiflow.cli.output.terminal import say
+from sensiflow.cli.output.terminal import say, working
 
 if TYPE_CHECKING:
+    from sensiflow.report.review.page import Review
     from sensiflow.runs.outcomes import Audited
 
 NAME = "demo-churn"
-_ROWS = 1500
+_ROWS_A_MONTH = 1500
+_TRAINING_ROWS = 4000
+_TARGET = "churned"
 
 
 def demo(
@@ -31,55 +34,94 @@ def demo(
     folder = home() / "demo"
     folder.mkdir(parents=True, exist_ok=True)
     db, out = folder / "history.db", out or folder / "report.html"
-    with on_prefect(verbose=False, apart=folder):
+    with working():
+        from sensiflow.cli.output import documents, results
+        from sensiflow.report.page import write_report
+        from sensiflow.store.history import History
+
         check_report(out)
         db.unlink(missing_ok=True)
-        story = list(_story(folder, {"name": NAME, "db": str(db), "target": "churned", "time": "day"}))
+        _write_example(folder)
+        story = list(_story(folder, db))
+        review = _review(folder)
+        page = review.write(folder / "review.html", "Churn model, version 3")
+        report = write_report(out, history=History(db), monitor=NAME)
 
-    from sensiflow.cli.output import documents, histories, results
-    from sensiflow.report.page import write_report
-    from sensiflow.store.history import History
-
-    history = History(db)
-    report = write_report(out, history=history, monitor=NAME)
     if json:
-        documents.print_json(documents.of_run(story[-1][1]) | {"report": report, "db": db})
+        documents.print_json(documents.of_run(story[-1].done) | {"report": report, "review": page, "db": db})
         return
-    for number, (event, done) in enumerate(story, 1):
-        say(f"{number}. {event}", "bold")
-        results.say_all(f"   {line}" for line in (done.run.message or "").splitlines())
-        results.say_all((f"   Alert: {each.title}" for each in done.alerts), "yellow")
+    say("A year in the life of a model that predicts which customers will leave.")
+    say("The customers are made up. Each verdict is Sensiflow's own, and was measured just now.")
     say()
-    histories.runs(history, NAME, last=20)
+    for number, chapter in enumerate(story, 1):
+        say(f"{number}. {chapter.event}", "bold")
+        results.say_all(f"   {line}" for line in chapter.findings())
+        alerts = [f"   Alert: {each.title}" for each in chapter.done.alerts]
+        results.say_all(alerts or ["   No alert."], "yellow" if alerts else "green")
+        say()
+    say(f"{len(story) + 1}. Version 3 is reviewed, for a reader outside the team.", "bold")
+    results.say_all(f"   {each.question} {each.text}" for each in review.answers)
     say()
     say(f"Look around: sensiflow dashboard --db {shlex.quote(str(db))}", "dim")
+    say(f"Review: {page}", "bold")
     say(f"Report: {report}", "bold")
 
 
-def _story(folder: Path, monitor: dict[str, Any]) -> Iterator[tuple[str, "Audited"]]:
+@dataclass(frozen=True)
+class _Chapter:
+    event: str
+    done: "Audited"
+
+    def findings(self) -> list[str]:
+        first, *more = (self.done.run.message or "").splitlines() or [""]
+        return [f"Verdict: {self.done.run.verdict}. {first}", *more]
+
+
+def _write_example(folder: Path) -> None:
     import joblib
-    import pandas as pd
 
-    from sensiflow.cli.example import FEATURES, LEAK, month_of_customers, trained
+    from sensiflow.cli.example import customers, trained, without_leavers, year_of_customers
 
-    months = pd.date_range("2025-01-01", periods=10, freq="MS")
-    table = pd.concat([month_of_customers(month, _ROWS) for month in months], ignore_index=True)
-    table.loc[table["day"].dt.month.isin([7, 8]), "support_calls"] = 0
+    year_of_customers(_ROWS_A_MONTH).to_parquet(folder / "customers.parquet")
+    old, new = customers(_TRAINING_ROWS, seed=101), customers(_TRAINING_ROWS, seed=102)
+    for version, table in enumerate([old, without_leavers(new, "east"), new], 1):
+        joblib.dump(trained(table), _model(folder, version))
+
+
+def _story(folder: Path, db: Path) -> Iterator[_Chapter]:
+    from sensiflow.runs.functions import audit, backfill, gate
+
     data = folder / "customers.parquet"
-    table.to_parquet(data)
-    models = {"1": trained(1), "2": trained(2), "3": trained(3, [*FEATURES, LEAK])}
-    for version, model in models.items():
-        joblib.dump(model, folder / f"churn-{version}.joblib")
+    monitor: dict[str, Any] = {"name": NAME, "db": str(db), "target": _TARGET, "time": "day"}
 
-    def run(flow: Any, version: str, month: int) -> "Audited":
-        start = months[month - 1]
-        window = {"start": start.isoformat(), "end": (start + pd.DateOffset(months=1)).isoformat()}
-        return flow(folder / f"churn-{version}.joblib", data, version=version, **window, **monitor)
+    def run(job: Any, version: int, month: int) -> "Audited":
+        return job(_model(folder, version), data, version=str(version), **_window(month), **monitor)
 
-    flows.backfill(folder / "churn-1.joblib", data, version="1", end="2025-06-01", **monitor)
-    yield "January to June: a churn model is audited each month.", run(flows.audit, "1", 6)
-    yield "July: a broken export sets support_calls to 0.", run(flows.audit, "1", 7)
-    yield "August: it is still broken, and nobody is paged twice.", run(flows.audit, "1", 8)
-    yield "September: the export is mended.", run(flows.audit, "1", 9)
-    yield "October: version 2, a routine retrain, goes to the gate.", run(flows.gate, "2", 10)
-    yield f"Version 3 was trained with {LEAK}, which gives the answer away.", run(flows.gate, "3", 10)
+    backfill(_model(folder, 1), data, version="1", end=_window(8)["start"], **monitor)
+    yield _Chapter(
+        "January to August: the model is audited each month. In summer, usage_hours rises by 40%.",
+        run(audit, 1, 8),
+    )
+    yield _Chapter("September: the south's billing starts to send monthly_fee in cents.", run(audit, 1, 9))
+    yield _Chapter("October: it is still broken, and nobody is paged twice.", run(audit, 1, 10))
+    yield _Chapter("November: the billing is mended.", run(audit, 1, 11))
+    yield _Chapter(
+        "December: a retrain, version 2, goes to the gate. Its training set had lost the east's labels.",
+        run(gate, 2, 12),
+    )
+    yield _Chapter("Version 3 is trained on the mended labels, and goes to the gate.", run(gate, 3, 12))
+
+
+def _review(folder: Path) -> "Review":
+    from sensiflow.runs.reviewing import review
+
+    rows: dict[str, Any] = {"target": _TARGET, "time": "day", **_window(12)}
+    return review(_model(folder, 3), folder / "customers.parquet", challenger=_model(folder, 1), **rows)
+
+
+def _model(folder: Path, version: int) -> Path:
+    return folder / f"churn-{version}.joblib"
+
+
+def _window(month: int) -> dict[str, str]:
+    return {"start": f"2025-{month:02}-01", "end": f"{2025 + month // 12}-{month % 12 + 1:02}-01"}

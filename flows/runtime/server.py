@@ -12,9 +12,8 @@ import tempfile
 import time
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
 from threading import Lock, Timer
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment
@@ -162,19 +161,6 @@ def connected() -> Iterator[None]:
     finally:
         if Step.latest_run != before:
             server.last_task = Step.latest_run
-
-
-def apart(folder: Path) -> AbstractContextManager[object]:
-    """Flows inside leave the user's server and its database alone, so that no automation of theirs fires."""
-    database = f"sqlite+aiosqlite:///{folder / 'prefect.db'}"
-    return temporary_settings(
-        {
-            "api.url": None,
-            "api.key": None,
-            "server.ephemeral.enabled": True,
-            "server.database.connection_url": database,
-        }
-    )
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -117,12 +118,15 @@ def test_the_demo_tells_its_story_apart_from_the_users_history_and_server(start,
 
     assert process.returncode == 0, err
     history = History(tmp_path / "home/demo/history.db")
-    verdicts = ["baseline", *["ok"] * 5, "drifted", "drifted", "ok", "accepted", "stopped"]
+    verdicts = ["baseline", *["ok"] * 7, "drifted", "drifted", "ok", "stopped", "accepted"]
     assert history.runs("demo-churn")["verdict"].tolist() == verdicts
     events = [each.event for each in Monitor(history, "demo-churn").alerts()]
     assert events == ["sensiflow.drift.started", "sensiflow.drift.ended", "sensiflow.gate.stopped"]
     report = tmp_path / "home/demo/report.html"
-    assert out.endswith(f"Report: {report}\n") and "exit_survey" in report.read_text()
+    assert out.endswith(f"Report: {report}\n") and "region = south" in report.read_text()
+    assert re.search(r"where region = south\..* flips [\d.]+% of the decisions", out)
+    assert re.search(r"higher where region = east \(\d+% of the rows\)\.\n", out)
+    assert "How good is it?" in out and "How good is it?" in report.with_name("review.html").read_text()
     assert not (tmp_path / "real.db").exists() and not (tmp_path / "prefect/prefect.db").exists()
 
 
