@@ -30,7 +30,8 @@ from sensiflow.periods import Window
 from sensiflow.runs.inputs import Inputs
 from sensiflow.runs.measuring import measure_like
 from sensiflow.store import episodes
-from sensiflow.store.runs import Origin, add_result, get_run, lock_monitor, now, update_monitor
+from sensiflow.store.monitors import lock_monitor, update_monitor
+from sensiflow.store.runs import Origin, add_result, get_run, now
 
 NAME = "long"
 ROWS = 2000

@@ -39,7 +39,8 @@ from sensiflow.runs.steps import retrying
 from sensiflow.store.database import StoreError
 from sensiflow.store.history import History
 from sensiflow.store.lock import turn
-from sensiflow.store.runs import Origin, Retired
+from sensiflow.store.monitors import Retired
+from sensiflow.store.runs import Origin
 from sensiflow.tasks.events import announce
 from sensiflow.tasks.run_steps import TASKS, WITHOUT_TASKS, log_step, this_attempt
 from sensiflow.tasks.step import step

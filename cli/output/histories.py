@@ -15,7 +15,8 @@ from sensiflow.report.standing import Standing
 from sensiflow.report.views import PairView
 from sensiflow.store import episodes
 from sensiflow.store.history import History
-from sensiflow.store.runs import Run, get_monitor
+from sensiflow.store.monitors import get_monitor
+from sensiflow.store.runs import Run
 
 
 def monitors(past: History, as_json: bool) -> None:

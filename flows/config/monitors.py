@@ -28,7 +28,7 @@ from sensiflow.options.settings import Settings
 from sensiflow.periods import Period, duration, time_zone
 from sensiflow.privacy import scrub
 from sensiflow.store.location import database_url
-from sensiflow.store.runs import check_name
+from sensiflow.store.monitors import check_name
 
 _NO_LABELS = dict.fromkeys(LABEL_OPTIONS)
 _OF_ONE_TABLE = {"time": None, "query": None, **_NO_LABELS}

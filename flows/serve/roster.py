@@ -17,7 +17,7 @@ from sensiflow.options.references import alert_urls, resolve
 from sensiflow.runs.records import open_monitor
 from sensiflow.store.database import StoreError
 from sensiflow.store.history import History
-from sensiflow.store.runs import get_monitor, lock_monitor
+from sensiflow.store.monitors import get_monitor, lock_monitor
 
 
 class Roster:

@@ -10,7 +10,8 @@ from sensiflow.monitoring.services import Service
 from sensiflow.monitoring.status import status
 from sensiflow.monitoring.upkeep import Upkeep
 from sensiflow.store import schema
-from sensiflow.store.runs import Retired, now
+from sensiflow.store.monitors import Retired
+from sensiflow.store.runs import now
 
 
 def test_a_former_name_leads_to_the_same_history_and_incident_until_it_is_set_free(

@@ -12,7 +12,8 @@ from sensiflow.monitoring import verdicts
 from sensiflow.store import episodes
 from sensiflow.store.actions import Stamp
 from sensiflow.store.episodes import EpisodeKind
-from sensiflow.store.runs import get_run, monitor_by_id, update_monitor
+from sensiflow.store.monitors import monitor_by_id, update_monitor
+from sensiflow.store.runs import get_run
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from sensiflow.monitoring import acknowledged, verdict_alerts, verdicts
 from sensiflow.monitoring.alerts import Audience, Outbox
 from sensiflow.monitoring.run_policy import RunPolicy, policy_of
 from sensiflow.store import episodes
+from sensiflow.store.monitors import monitor_by_id
 from sensiflow.store.order import SCORED
-from sensiflow.store.runs import Run, get_run, latest_judged, monitor_by_id, update_run
+from sensiflow.store.runs import Run, get_run, latest_judged, update_run
 
 
 def mark(connection: Connection, run: Run, muted: Collection[str], accepted: Collection[str]) -> Run:

@@ -13,18 +13,10 @@ from sensiflow.options.settings import Cutting
 from sensiflow.result import Result
 from sensiflow.store import actions, episodes
 from sensiflow.store.actions import CONFIGURATION, Stamp
+from sensiflow.store.monitors import monitor_by_id, update_monitor
 from sensiflow.store.order import current, newest_first
 from sensiflow.store.results import read_results
-from sensiflow.store.runs import (
-    LEAST_ROWS,
-    Run,
-    all_runs,
-    can_be_baseline,
-    get_run,
-    monitor_by_id,
-    select_runs,
-    update_monitor,
-)
+from sensiflow.store.runs import LEAST_ROWS, Run, all_runs, can_be_baseline, get_run, select_runs
 from sensiflow.store.schema import runs
 
 ROLLING_RUNS = 5

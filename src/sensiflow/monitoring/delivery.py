@@ -13,7 +13,8 @@ from sensiflow.errors import InputError
 from sensiflow.monitoring.alerts import Alert, read
 from sensiflow.monitoring.services import Service, Severity, url_digest
 from sensiflow.store.database import Database
-from sensiflow.store.runs import find_monitor, lock_known_monitor, now
+from sensiflow.store.monitors import find_monitor, lock_known_monitor
+from sensiflow.store.runs import now
 from sensiflow.store.schema import alerts, deliveries
 
 # How long a sender that was killed keeps others from trying.

@@ -12,19 +12,9 @@ from sensiflow.periods import Window
 from sensiflow.privacy import scrub
 from sensiflow.store import schema
 from sensiflow.store.database import Database
+from sensiflow.store.monitors import find_monitor, lock_monitor
 from sensiflow.store.order import JUDGED, ORDER, judged
-from sensiflow.store.runs import (
-    Origin,
-    Run,
-    add_run,
-    all_runs,
-    find_monitor,
-    first_run,
-    get_run,
-    keyed_run,
-    lock_monitor,
-    select_runs,
-)
+from sensiflow.store.runs import Origin, Run, add_run, all_runs, first_run, get_run, keyed_run, select_runs
 from sensiflow.store.schema import monitors, runs
 
 # Not "failure", which each day's audit would end, and each day's labels start again.

@@ -9,8 +9,9 @@ from sensiflow.errors import InputError
 from sensiflow.monitoring.alerts import LASTING, Outbox
 from sensiflow.store import actions, schema
 from sensiflow.store.actions import Action, Stamp
+from sensiflow.store.monitors import check_name, find_monitor, update_monitor
 from sensiflow.store.order import REMOVED
-from sensiflow.store.runs import check_name, find_monitor, first_run, select_runs, update_monitor
+from sensiflow.store.runs import first_run, select_runs
 from sensiflow.store.schema import alerts, monitors, runs
 
 

@@ -23,22 +23,16 @@ from sensiflow.privacy import describe_error, scrub
 from sensiflow.result import Result
 from sensiflow.store import schema
 from sensiflow.store.history import History
-from sensiflow.store.runs import (
-    Origin,
-    Run,
-    RunStatus,
+from sensiflow.store.monitors import (
     check_name,
     find_monitor,
     get_monitor,
-    get_run,
-    keyed_run,
     lock_known_monitor,
     lock_monitor,
-    now,
     require_active,
-    require_result,
     update_monitor,
 )
+from sensiflow.store.runs import Origin, Run, RunStatus, get_run, keyed_run, now, require_result
 from sensiflow.store.segments import latest_cuts
 
 _BY_HAND = Origin()

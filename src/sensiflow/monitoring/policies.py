@@ -12,8 +12,8 @@ from sensiflow.monitoring.run_policy import policy_of
 from sensiflow.options.policy import Policy, PolicyOptions
 from sensiflow.store import actions
 from sensiflow.store.actions import CONFIGURATION, Action, Stamp
+from sensiflow.store.monitors import update_monitor
 from sensiflow.store.order import current, newest_first
-from sensiflow.store.runs import update_monitor
 from sensiflow.store.schema import features, runs
 
 Source = Literal["configuration", "run"]

@@ -25,6 +25,7 @@ from sensiflow.monitoring.run_policy import RunPolicy, policy_of
 from sensiflow.monitoring.serving import ModelId
 from sensiflow.result import Result
 from sensiflow.store import episodes, order
+from sensiflow.store.monitors import update_monitor
 from sensiflow.store.order import JUDGED, current
 from sensiflow.store.results import read_results
 from sensiflow.store.runs import (
@@ -38,7 +39,6 @@ from sensiflow.store.runs import (
     get_run,
     now,
     select_runs,
-    update_monitor,
     update_run,
 )
 from sensiflow.store.schema import runs

@@ -38,19 +38,8 @@ from sensiflow.result import Result
 from sensiflow.store import schema
 from sensiflow.store.actions import Stamp
 from sensiflow.store.history import History
-from sensiflow.store.runs import (
-    Origin,
-    Run,
-    add_result,
-    add_run,
-    all_runs,
-    can_be_baseline,
-    get_monitor,
-    lock_monitor,
-    monitor_by_id,
-    select_runs,
-    update_monitor,
-)
+from sensiflow.store.monitors import get_monitor, lock_monitor, monitor_by_id, update_monitor
+from sensiflow.store.runs import Origin, Run, add_result, add_run, all_runs, can_be_baseline, select_runs
 from sensiflow.store.schema import runs
 
 # The other alerts, as of a failure or from the gate, are the same under any policy.

@@ -17,8 +17,9 @@ from sensiflow.store import actions, episodes
 from sensiflow.store.actions import Stamp
 from sensiflow.store.episodes import Episode, Episodes
 from sensiflow.store.history import History
+from sensiflow.store.monitors import get_monitor
 from sensiflow.store.order import REMOVED, current, newest_first
-from sensiflow.store.runs import Run, first_run, get_monitor, get_run, latest_in_service, now, select_runs
+from sensiflow.store.runs import Run, first_run, get_run, latest_in_service, now, select_runs
 from sensiflow.store.schema import alerts, deliveries, monitors, runs
 
 State = Literal[

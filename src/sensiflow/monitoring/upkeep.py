@@ -14,7 +14,8 @@ from sensiflow.monitoring.thinning import Thinning
 from sensiflow.monitoring.withdrawal import Withdrawal
 from sensiflow.store.actions import Action, Stamp
 from sensiflow.store.history import History
-from sensiflow.store.runs import get_monitor, lock_known_monitor, now, require_active
+from sensiflow.store.monitors import get_monitor, lock_known_monitor, require_active
+from sensiflow.store.runs import now
 
 
 class Upkeep:

@@ -15,8 +15,9 @@ from sensiflow.monitoring.alerts import AlertKind, Outbox, Topic
 from sensiflow.monitoring.run_policy import policy_of
 from sensiflow.store import episodes
 from sensiflow.store.episodes import EpisodeKind
+from sensiflow.store.monitors import monitor_by_id
 from sensiflow.store.order import JUDGED, TROUBLED, judged, newest_first
-from sensiflow.store.runs import Run, monitor_by_id
+from sensiflow.store.runs import Run
 from sensiflow.store.schema import runs
 
 

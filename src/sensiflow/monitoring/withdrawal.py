@@ -12,6 +12,7 @@ from sensiflow.monitoring.judging import Judge
 from sensiflow.monitoring.run_policy import RunPolicy
 from sensiflow.store import actions, episodes, schema
 from sensiflow.store.actions import Action, Stamp
+from sensiflow.store.monitors import update_monitor
 from sensiflow.store.order import JUDGED, PLACE, SCORED, current, newest_first, oldest_first, place
 from sensiflow.store.runs import (
     LEAST_ROWS,
@@ -23,7 +24,6 @@ from sensiflow.store.runs import (
     get_run,
     latest_judged,
     select_runs,
-    update_monitor,
     update_run,
 )
 from sensiflow.store.schema import runs

@@ -9,9 +9,10 @@ from sensiflow.monitoring.serving import ModelId
 from sensiflow.monitoring.status import Status
 from sensiflow.report import headlines
 from sensiflow.store.history import History
+from sensiflow.store.monitors import get_monitor
 from sensiflow.store.order import judged, newest_first
 from sensiflow.store.results import read_results
-from sensiflow.store.runs import Run, first_run, get_monitor, select_runs
+from sensiflow.store.runs import Run, first_run, select_runs
 from sensiflow.store.schema import runs
 
 

@@ -7,8 +7,9 @@ from sensiflow.drift.check import Check
 from sensiflow.monitoring import verdicts
 from sensiflow.monitoring.status import Status
 from sensiflow.store.history import History
+from sensiflow.store.monitors import get_monitor
 from sensiflow.store.order import PLACE, judged, newest_first, oldest_first, place
-from sensiflow.store.runs import Run, first_run, get_monitor, select_runs
+from sensiflow.store.runs import Run, first_run, select_runs
 from sensiflow.store.schema import runs
 
 

@@ -19,8 +19,9 @@ from sensiflow.report.rendering import link
 from sensiflow.store import episodes, schema
 from sensiflow.store.episodes import Episode, Episodes
 from sensiflow.store.history import History
+from sensiflow.store.monitors import get_monitor
 from sensiflow.store.order import PLACE, current, judged, newest_first, oldest_first, place
-from sensiflow.store.runs import Run, all_runs, first_run, get_monitor, select_runs
+from sensiflow.store.runs import Run, all_runs, first_run, select_runs
 
 PAGE_RUNS = 500
 DOTTED_RUNS = 40

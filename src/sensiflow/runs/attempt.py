@@ -17,7 +17,8 @@ from sensiflow.privacy import fit_to_log
 from sensiflow.runs import checkpoints
 from sensiflow.runs.failures import record_failure
 from sensiflow.runs.steps import PLAIN, Steps
-from sensiflow.store.runs import Origin, RunKind, check_name
+from sensiflow.store.monitors import check_name
+from sensiflow.store.runs import Origin, RunKind
 
 R = TypeVar("R")
 

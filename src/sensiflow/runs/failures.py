@@ -10,7 +10,8 @@ from sensiflow.options.request import RunOptions
 from sensiflow.privacy import fit_to_log
 from sensiflow.runs.alerting import alert
 from sensiflow.runs.records import open_monitor
-from sensiflow.store.runs import Origin, Retired
+from sensiflow.store.monitors import Retired
+from sensiflow.store.runs import Origin
 
 
 def record_failure(message: str, options: RunOptions, origin: Origin) -> Delivery:

@@ -15,6 +15,7 @@ from sensiflow.store.actions import Action
 from sensiflow.store.database import Database
 from sensiflow.store.frames import frame, frame_of
 from sensiflow.store.location import database_url
+from sensiflow.store.monitors import get_monitor, lock_monitor, require_active, update_monitor
 from sensiflow.store.order import current, newest_first
 from sensiflow.store.results import read_results
 from sensiflow.store.runs import (
@@ -24,14 +25,10 @@ from sensiflow.store.runs import (
     add_result,
     can_be_baseline,
     first_run,
-    get_monitor,
     get_run,
     keyed_run,
     latest_in_service,
-    lock_monitor,
-    require_active,
     select_runs,
-    update_monitor,
 )
 from sensiflow.store.schema import FIGURES, features, monitors, runs
 from sensiflow.store.segments import segments_over_time
