@@ -287,3 +287,10 @@ def test_the_gate_takes_the_baselines_settings_unless_told_otherwise(tmp_path):
     assert done.accepted and done.result.settings == first.result.settings
     assert lender.gate(HARMLESS, V1, promote=False, rows=5000).result.scores.rows == 4000
     assert lender.gate(HARMLESS, V1, perturbation="permute").run.verdict == "incomparable"
+
+
+def test_an_audit_that_names_no_version_takes_the_one_that_its_model_is_known_by(lender):
+    assert lender.gate(HARMLESS, V1, version="2").accepted
+    models = [V1, HARMLESS, Scorecard({"age": 0.58})]
+    assert [lender.audit(day, model).run.version for day, model in enumerate(models, 1)] == ["1", "2", None]
+    assert lender.audit(4, V1, version="1b").run.version == "1b"

@@ -116,7 +116,8 @@ class Monitor:
         self, result: Result, origin: Origin = _BY_HAND, *, alert: bool = True, weigh: Weigh | None = None
     ) -> Outcome:
         """Keep a run and check it for drift. `weigh` has the model, and estimates what a fault does."""
-        judge = Judge(require_result(result), origin)
+        origin = self._versioned(origin, require_result(result))
+        judge = Judge(result, origin)
         self._declare_options(result)
         with self._database.reading() as connection:
             if monitor := find_monitor(connection, self.name):
@@ -196,6 +197,16 @@ class Monitor:
             # A restart must not hide the runs that were missed before it.
             if (monitor.schedule, monitor.zone) != (text, zone) and not monitor.retired_at:
                 update_monitor(connection, monitor.id, schedule=text, zone=zone, scheduled_since=now())
+
+    def _versioned(self, origin: Origin, result: Result) -> Origin:
+        if origin.version is not None:
+            return origin
+        with self._database.reading() as connection:
+            if (monitor := find_monitor(connection, self.name)) is None:
+                return origin
+            return replace(
+                origin, version=serving.known_version(connection, monitor.id, result.model_fingerprint)
+            )
 
     def _declare_options(self, result: Result) -> None:
         if self._policy.said():

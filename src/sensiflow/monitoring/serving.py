@@ -45,6 +45,16 @@ class ModelId:
         return own & or_(runs.c.version.is_(None), runs.c.version == self.version)
 
 
+def known_version(connection: Connection, monitor_id: int, fingerprint: str | None) -> str | None:
+    """What this very model was last called, as at the gate. A schedule names only its file."""
+    if fingerprint is None:
+        return None
+    named = select(runs.c.version).where(
+        ModelId(fingerprint).its_runs(monitor_id), runs.c.version.is_not(None)
+    )
+    return connection.scalar(named.order_by(runs.c.id.desc()).limit(1))
+
+
 def held_to(connection: Connection, monitor: Row[Any], model: ModelId) -> int | None:
     """The baseline, or an earlier one where the gate has since accepted a model that this one came before.
 
