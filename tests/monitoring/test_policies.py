@@ -157,3 +157,11 @@ def test_a_weeks_shifts_come_as_one_digest_and_a_calm_week_sends_none(tmp_path):
     kept.audit(count=8)
     assert kept.news() == []
     kept.assert_replays_as_it_was()
+
+
+def test_the_end_of_a_drift_does_not_read_as_an_alarm_where_the_shares_have_shifted(kept):
+    kept.audit(stuck=["income"])
+    run = kept.audit(SHIFTED)
+    assert (run.verdict, kept.news()) == ("shifted", ["drift.started", "drift.ended"])
+    body = kept.monitor.alerts()[-1].body
+    assert body.startswith("No fault is left.") and "'age'" not in body

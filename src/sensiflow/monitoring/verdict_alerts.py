@@ -154,7 +154,9 @@ def _ending(names: Sequence[str], run: Run) -> str:
 
 
 def _without_faults(check: Check) -> str:
-    """The message of a run that still has a fault would read as a new alarm."""
+    """The message of a run that still has a fault, or has shifted, would read as a new alarm."""
+    if check.verdict == "shifted":
+        return "No fault is left. The model leans on its features differently than at the baseline."
     return "No fault that alerts is left." if check.drifted else ""
 
 
