@@ -91,6 +91,7 @@ _FAST = {"yes": True, "no": False, "always": "always"}
 class Measuring(Settings):
     fill: Annotated[_Words, Parameter(metavar="FILL|COLUMN=VALUE")] = None
     metric: Annotated[_Words, Parameter(metavar="NAME")] = None  # type: ignore[assignment]
+    pos_label: str | None = None
     rows: CountOrAll = Settings.rows  # type: ignore[assignment]
     top: CountOrAll = Settings.top  # type: ignore[assignment]
     features: Annotated[_Words, Parameter(metavar="A,B")] = None  # type: ignore[assignment]
