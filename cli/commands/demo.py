@@ -48,7 +48,9 @@ def demo(
         report = write_report(out, history=History(db), monitor=NAME)
 
     if json:
-        documents.print_json(documents.of_run(story[-1].done) | {"report": report, "review": page, "db": db})
+        documents.print_json(
+            documents.of_run(story[-1].runs[-1]) | {"report": report, "review": page, "db": db}
+        )
         return
     say("A year in the life of a model that predicts which customers will leave.")
     say("The customers are made up. Each verdict is Sensiflow's own, and was measured just now.")
@@ -56,7 +58,7 @@ def demo(
     for number, chapter in enumerate(story, 1):
         say(f"{number}. {chapter.event}", "bold")
         results.say_all(f"   {line}" for line in chapter.findings())
-        alerts = [f"   Alert: {each.title}" for each in chapter.done.alerts]
+        alerts = [f"   {line}" for line in chapter.alerts()]
         results.say_all(alerts or ["   No alert."], "yellow" if alerts else "green")
         say()
     say(f"{len(story) + 1}. Version 3 is reviewed, for a reader outside the team.", "bold")
@@ -70,11 +72,15 @@ def demo(
 @dataclass(frozen=True)
 class _Chapter:
     event: str
-    done: "Audited"
+    runs: list["Audited"]
 
     def findings(self) -> list[str]:
-        first, *more = (self.done.run.message or "").splitlines() or [""]
-        return [f"Verdict: {self.done.run.verdict}. {first}", *more]
+        """Of the last run."""
+        run = self.runs[-1].run
+        return f"Verdict: {run.verdict}. {run.message}".splitlines()
+
+    def alerts(self) -> list[str]:
+        return [f"Alert: {alert.title}" for done in self.runs for alert in done.alerts]
 
 
 def _write_example(folder: Path) -> None:
@@ -89,18 +95,18 @@ def _write_example(folder: Path) -> None:
 
 
 def _story(folder: Path, db: Path) -> Iterator[_Chapter]:
-    from sensiflow.runs.functions import audit, backfill, gate
+    from sensiflow.runs.functions import audit, gate
 
     data = folder / "customers.parquet"
     monitor: dict[str, Any] = {"name": NAME, "db": str(db), "target": _TARGET, "time": "day"}
 
-    def run(job: Any, version: int, month: int) -> "Audited":
-        return job(_model(folder, version), data, version=str(version), **_window(month), **monitor)
+    def run(job: Any, version: int, *months: int) -> list["Audited"]:
+        model = _model(folder, version)
+        return [job(model, data, version=str(version), **_window(month), **monitor) for month in months]
 
-    backfill(_model(folder, 1), data, version="1", end=_window(8)["start"], **monitor)
     yield _Chapter(
         "January to August: the model is audited each month. In summer, usage_hours rises by 40%.",
-        run(audit, 1, 8),
+        run(audit, 1, *range(1, 9)),
     )
     yield _Chapter("September: the south's billing starts to send monthly_fee in cents.", run(audit, 1, 9))
     yield _Chapter("October: it is still broken, and nobody is paged twice.", run(audit, 1, 10))
