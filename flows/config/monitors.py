@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 from os import PathLike
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sensiflow.errors import InputError, listed
+from sensiflow.files import absolute_path, starting_at
 from sensiflow.flows.config.keys import FILE, MONITOR, TRIGGER, checked
 from sensiflow.flows.config.places import Places
 from sensiflow.locations import absolute, locate
@@ -96,7 +97,7 @@ def read_config(path: str | PathLike[str]) -> dict[str, MonitorConfig]:
     with _within(f"{file.name}, [defaults]"):
         defaults = checked(MONITOR, document.get("defaults", {}), partial=True)
     monitors = {}
-    with chdir(file.parent):
+    with starting_at(file.parent):
         for name, keys in document["monitors"].items():
             with _within(f"{file.name}, [monitors.{name}]"):
                 monitors[name] = _monitor(name, checked(MONITOR, defaults | keys))
@@ -156,7 +157,7 @@ def _rows(keys: Mapping[str, Any]) -> RowsConfig:
 def _trigger(monitor: Mapping[str, Any]) -> Trigger:
     with _within("trigger"):
         keys = checked(TRIGGER, monitor["trigger"])
-        places = Places.of([_address("models", place) for place in keys["models"]], Path.cwd())
+        places = Places.of([_address("models", place) for place in keys["models"]], absolute_path("."))
         if "labels_delay" in keys:
             raise InputError(
                 "The gate cannot wait for labels. Leave out labels_delay, and give rows that have theirs."

@@ -2,18 +2,31 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TextIO
 from uuid import uuid4
 
 from sensiflow.errors import InputError
 
+_start: ContextVar[Path] = ContextVar("start", default=Path())
+
+
+@contextmanager
+def starting_at(folder: Path) -> Iterator[None]:
+    """Where `absolute_path` starts. Changing the working folder would change it for other threads too."""
+    token = _start.set(folder.resolve())
+    try:
+        yield
+    finally:
+        _start.reset(token)
+
 
 def absolute_path(given: str) -> Path:
     if "\0" in given:
         raise InputError(f"The path {given!r} holds a NUL character.")
     try:
-        return Path(given).expanduser().absolute()
+        return (_start.get() / Path(given).expanduser()).absolute()
     except RuntimeError:
         raise InputError(f"The path {given} begins with the home of a user who is unknown here.") from None
 

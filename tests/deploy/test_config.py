@@ -43,6 +43,16 @@ def test_paths_start_from_the_files_folder(read, tmp_path):
     assert monitor.train == "s3://b/t.csv"
 
 
+def test_reading_leaves_the_working_folder_to_the_threads_that_send_alerts(read, tmp_path, monkeypatch):
+    (tmp_path / "scoring.py").touch()
+    monkeypatch.delattr(os, "chdir")
+    monitor = read(
+        LEAST.replace("m.joblib", "scoring:predict") + '[monitors.churn.trigger]\nmodels = ["new"]'
+    )
+    assert monitor.model == f"{tmp_path / 'scoring.py'}:predict"
+    assert monitor.trigger.places == Places((str(tmp_path / "new"),), tmp_path)
+
+
 def test_a_monitor_overrides_the_defaults(read):
     monitor = read(
         "[defaults]\nrepeats = 3\nseed = 1\n"

@@ -21,6 +21,7 @@ import xxhash
 
 from sensiflow.errors import InputError, closest, listed
 from sensiflow.extras import require
+from sensiflow.files import absolute_path
 from sensiflow.installed import is_installed
 from sensiflow.locations import absolute, locate, raise_if_unreachable, shown
 from sensiflow.models.adapting import adapt
@@ -51,10 +52,10 @@ def pin(reference: str | PathLike[str]) -> str:
     text = fspath(reference)
     if text.startswith(_REGISTRY) or "://" in text:
         return text
-    if not (code := _CODE.fullmatch(text)) or Path(text).exists():
+    if not (code := _CODE.fullmatch(text)) or absolute_path(text).exists():
         return absolute(text)
-    file = Path(code["module"] if code["module"].endswith(".py") else f"{code['module']}.py")
-    return f"{absolute(file)}:{code['name']}" if code["module"].endswith(".py") or file.is_file() else text
+    file = absolute_path(code["module"] if code["module"].endswith(".py") else f"{code['module']}.py")
+    return f"{file}:{code['name']}" if code["module"].endswith(".py") or file.is_file() else text
 
 
 def load_model(reference: str | PathLike[str]) -> LoadedModel:
