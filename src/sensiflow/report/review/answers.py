@@ -149,12 +149,11 @@ def _pruning(pruned: Pruned) -> tuple[str, Tone]:
 
 def _outages(outages: Outages) -> tuple[str, Tone]:
     table, sentences = outages.table, []
-    if failing := int(table["fails"].sum()):
-        which = (
-            "any feature" if failing == len(table) else f"any of {failing:,} of its {len(table):,} features"
+    if failing := list(table.index[table["fails"]]):
+        some = "any feature" if len(failing) == len(table) else f"one of {listed(failing, 3)}"
+        sentences.append(
+            f"It gives no prediction at all if {some if failing[1:] else listed(failing)} is empty."
         )
-        which = f"'{table.index[table['fails']][0]}'" if failing == 1 else which
-        sentences.append(f"It gives no prediction at all if {which} is empty.")
     worst = table.iloc[0]
     if worst["move"] == 0:
         return " ".join(
