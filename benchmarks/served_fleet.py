@@ -32,7 +32,7 @@ for name in sys.argv[2:]:
 
 
 class Fleet:
-    """Each monitor is that of docs/deploying.md: three features, and a day of 1,440 rows a run."""
+    """Each monitor has three features, and a day of 1,440 rows a run."""
 
     def __init__(self, folder: Path, checkout: Path, monitors: int, variables: Mapping[str, str]) -> None:
         self.folder, self.names = folder, [f"monitor-{number}" for number in range(monitors)]
