@@ -33,6 +33,8 @@ class Categories:
 
 
 def known_values(categories: Sequence[Any]) -> list[Any]:
+    if all(type(each) is str for each in categories):
+        return list(categories)
     return list(pd.Index([each for each in categories if not pd.isna(each)], tupleize_cols=False))
 
 

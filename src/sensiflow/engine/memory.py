@@ -22,6 +22,8 @@ _CGROUP_FILES = {
     "": ("memory.max", "memory.current", "inactive_file"),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 }
+# The first version of control groups writes no limit as a huge number.
+_NO_LIMIT = 2**62
 # Less than this is within the part that is kept back.
 _SMALL_BYTES = 10_000_000
 _KEPT_BYTES = 32_000_000
@@ -78,9 +80,11 @@ def container_headroom(root: Path = Path("/")) -> Iterator[int]:
             for path in (Path(group), *Path(group).parents):
                 folder = root / "sys/fs/cgroup" / controller / path.relative_to("/")
                 with suppress(OSError, ValueError):  # a limit of "max" is none
+                    if (most := int((folder / limit).read_text())) > _NO_LIMIT:
+                        continue
                     words = (folder / "memory.stat").read_text().split()
                     used = int((folder / usage).read_text()) - int(words[words.index(cache) + 1])
-                    yield int((folder / limit).read_text()) - used
+                    yield most - used
 
 
 def metered(call: Callable[[], T]) -> tuple[T, float, int]:

@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from engine.reasons.brute_force import assert_adds_up
 from engine.routes.zoo import fitted, table
@@ -8,6 +7,7 @@ from lightgbm import LGBMRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from sensiflow import InputError, explain
+from sensiflow.engine.memory import held_bytes
 
 pytestmark = pytest.mark.quick
 
@@ -136,7 +136,7 @@ def test_bad_input_is_named(options, message):
 def test_more_reasons_than_the_budget_holds_are_refused():
     rows = np.broadcast_to(np.ones(100), (400_000, 100))
     with pytest.raises(InputError, match="explain fewer at a time"):
-        explain(lambda X: X[:, 0], rows, rows[:5], memory=psutil.Process().memory_info().rss + 300_000_000)
+        explain(lambda X: X[:, 0], rows, rows[:5], memory=held_bytes() + 300_000_000)
 
 
 def test_the_waterfall_runs_from_the_base_to_the_prediction():

@@ -10,12 +10,13 @@ from sklearn import get_config
 from sensiflow.engine.arrays import Column, Positions
 from sensiflow.engine.routes.columnwise import sources_of
 from sensiflow.frames import values_of
-from sensiflow.models.wrappers import is_one_of
+from sensiflow.models.wrappers import copy_with, is_one_of
 
 Piece = tuple[Any, Positions | None]
 """Some output columns, and for each row which of their rows it gets. None: they have a row for each."""
 
 _LEAST_ROWS = 1000
+_ENCODERS = {"OneHotEncoder", "OrdinalEncoder"}
 
 
 def transformed(step: Any, data: Any) -> Any:
@@ -49,8 +50,8 @@ def _pieces(part: Any, frame: pd.DataFrame) -> list[Piece]:
     for (name, values), own in zip(columns.items(), codes, strict=True):
         rows = np.zeros(count, np.intp)
         rows[own] = np.arange(len(own))
-        distinct[name] = pd.Series(values.take(rows), dtype=values.dtype, copy=False)
-    encoded = _matrix(part.transform(pd.DataFrame(distinct, copy=False)))
+        distinct[name] = values.take(rows)
+    encoded = _matrix(_encoded(part, distinct))
     sources = sources_of(part, np.arange(len(codes)))
     assert sources is not None
     starts = np.flatnonzero(np.diff(sources, prepend=-1))
@@ -58,6 +59,16 @@ def _pieces(part: Any, frame: pd.DataFrame) -> list[Piece]:
     return [
         (encoded[:, start:stop], codes[sources[start]]) for start, stop in zip(starts, stops, strict=False)
     ]
+
+
+def _encoded(part: Any, columns: dict[Any, Column]) -> Any:
+    """An encoder of words checks a frame column by column, and an array at once."""
+    if is_one_of(part, _ENCODERS) and all(known.dtype == object for known in part.categories_):
+        return copy_with(part).transform(
+            np.column_stack([np.asarray(each, object) for each in columns.values()])
+        )
+    series = {name: pd.Series(values, dtype=values.dtype, copy=False) for name, values in columns.items()}
+    return part.transform(pd.DataFrame(series, copy=False))
 
 
 def _codes(values: Column) -> Positions:
