@@ -9,7 +9,7 @@ import pandas as pd
 
 from sensiflow.data.checks import admit
 from sensiflow.data.dataset import Dataset
-from sensiflow.engine.analyses.intervals import Estimate
+from sensiflow.engine.analyses.intervals import estimate_of
 from sensiflow.engine.analyses.predictions import output_name, readable_outputs
 from sensiflow.engine.arrays import Floats
 from sensiflow.engine.columns.features import Feature, find_column
@@ -147,7 +147,7 @@ def _score(job: Job, predicted: Predicted) -> dict[str, Any]:
         return {}
     outputs = predicted.read_by(metric)
     rise = labels.rise(outputs, [None] * len(outputs))
-    change = Estimate(rise.draws.mean(axis=1), rise.blocks)
+    change = estimate_of(rise)
     whole, score, *ends = (
         np.array([metric.score(loss) for loss in rise.before + each])
         for each in (0, change.value, *change.reported_interval())

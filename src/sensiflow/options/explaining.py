@@ -1,12 +1,11 @@
 """The one definition of the options of `explain`, for the function and the command."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Literal
 
 from sensiflow import limits
 from sensiflow.errors import InputError
-from sensiflow.options.settings import ALL, Settings
+from sensiflow.options.settings import ALL, Settings, as_count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,8 +52,8 @@ class ExplainOptions:
         if self.background_rows == ALL:
             object.__setattr__(self, "background_rows", None)
         if self.background_rows is not None:
-            _require_count("background_rows", self.background_rows)
-        _require_count("orders", self.orders)
+            as_count("background_rows", self.background_rows, 1)
+        as_count("orders", self.orders, 1)
         limits.refuse_past(limits.ORDERS, self.orders, "orders")
         self.settings(None)
 
@@ -69,8 +68,3 @@ class ExplainOptions:
             workers=self.workers,
             fast="always",
         )
-
-
-def _require_count(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, but it is {value!r}.")

@@ -136,10 +136,13 @@ class Settings:
         return [(choice if isinstance(choice, str) else None, choice) for choice in choices]
 
     def _count(self, name: str, least: int) -> None:
-        value = getattr(self, name)
-        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-            raise InputError(f"{name} must be a whole number of at least {least}, but it is {value!r}.")
-        object.__setattr__(self, name, int(value))
+        object.__setattr__(self, name, as_count(name, getattr(self, name), least))
+
+
+def as_count(name: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, but it is {value!r}.")
+    return int(value)
 
 
 def size_in_bytes(size: str | int) -> int:

@@ -1,6 +1,5 @@
 """A monitor's latest audit with labels. Where labels come late, it is not the latest audit."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sensiflow.drift.check import Check
@@ -41,9 +40,3 @@ def latest(history: History, status: Status) -> Labelled | None:
         str(check.decay) if check.decay and serves else None,
         weak if serves and not check.drifted else None,
     )
-
-
-def decaying(history: History, monitors: Iterable[Status]) -> dict[str, Labelled]:
-    """By the name of each monitor whose loss has risen slowly."""
-    found = {each.monitor: latest(history, each) for each in monitors}
-    return {name: each for name, each in found.items() if each and each.decay}

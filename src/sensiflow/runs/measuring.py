@@ -7,6 +7,7 @@ from typing import Any
 from sensiflow.engine.analyses.profile import profile
 from sensiflow.engine.chain import Chain
 from sensiflow.engine.columns.bands import cuttings
+from sensiflow.engine.columns.features import groups_among
 from sensiflow.engine.execution.executor import Executor
 from sensiflow.engine.execution.job import Job
 from sensiflow.engine.execution.local import THIS_MACHINE
@@ -87,11 +88,7 @@ def measure_like(
         used = replace(used, metric=_kept_default(baseline.result, objective_of(inputs.estimator)))
     if baseline and settings.groups == baseline.result.settings.groups == "auto":
         # Groups that were found afresh would come and go from run to run.
-        groups = {
-            name: [each for each in group if each in dataset.names] for name, group in baseline.groups.items()
-        }
-        present: dict[str, Any] = {name: group for name, group in groups.items() if group}
-        used = replace(used, groups=present)
+        used = replace(used, groups=groups_among(baseline.groups, dataset.names))
     if baseline and settings.segments:
         # So would bands, and their figures could not be followed.
         earlier = baseline.result.cuts | baseline.cuts

@@ -12,6 +12,7 @@ from sensiflow.engine.analyses.profile import segments_of
 from sensiflow.engine.chain import Chain
 from sensiflow.engine.columns.association import CLOSE, association
 from sensiflow.engine.columns.design import at_fractions
+from sensiflow.engine.columns.features import groups_among
 from sensiflow.engine.columns.table import Table
 from sensiflow.engine.execution.local import THIS_MACHINE
 from sensiflow.engine.metrics.catalog import metric_choice
@@ -91,7 +92,7 @@ _KEYWORDS = review.__signature__ = with_keywords(review, Settings, ReadOptions, 
 
 
 def _for_challenger(request: Request, challenger: Any) -> Request:
-    plain = replace(request.settings, segments=None, interactions=None, curves=False)
+    plain = replace(request.settings, segments=None)
     return replace(request, model=challenger, train=None, settings=plain)
 
 
@@ -119,14 +120,12 @@ def _leading_columns(outages: Outages | Unanswered, dataset: Dataset) -> list[st
 
 def _compared(own: Answers, sample: Sample, rival: Inputs) -> Challenger:
     """By the model's metric, and in its groups as far as the challenger has their columns."""
-    settings, names = sample.settings, rival.needed().names
-    groups = {name: [each for each in group if each in names] for name, group in own.result.groups.items()}
-    present: dict[str, Any] = {name: group for name, group in groups.items() if group}
+    settings, groups = sample.settings, groups_among(own.result.groups, rival.needed().names)
     metric = settings.metric
     if metric is None and not own.result.lacks_metric:
         metric = metric_choice(sample.metric.name, settings.pos_label)
     settings = replace(
-        settings, metric=metric, groups=present, features=None, segments=None, interactions=None, curves=False
+        settings, metric=metric, groups=groups, features=None, segments=None, interactions=None, curves=False
     )
     try:
         other = Answers.of(*measure_like(None, rival, settings, Chain(), THIS_MACHINE, sample.drawn))
@@ -149,7 +148,7 @@ def _examples(
     options = ExplainOptions(
         outcome=outcome,
         scale="prediction",
-        groups={name: list(group) for name, group in result.groups.items()},
+        groups=groups_among(result.groups, inputs.needed().names),
         seed=settings.seed,
         output=settings.output,
         memory=settings.memory,
@@ -168,7 +167,7 @@ def _pruned(inputs: Inputs, settings: Settings, result: Result) -> Pruned | Unan
     options = PruneOptions(
         metric=settings.metric_choices[0][1],
         pos_label=settings.pos_label,
-        groups={name: list(group) for name, group in result.groups.items()},
+        groups=groups_among(result.groups, inputs.needed().names),
         seed=settings.seed,
         memory=settings.memory,
         workers=settings.workers,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from sensiflow.errors import InputError, closest
@@ -16,7 +17,7 @@ class Feature:
 def choose_features(
     names: Sequence[str], wanted: Sequence[Any] | None, groups: Mapping[str, Sequence[Any]]
 ) -> tuple[Feature, ...]:
-    """The groups, and each column that is in none. Asking for a group's column asks for the group."""
+    """The groups, and each column that is in none; or those of them that are wanted."""
     position = {name: column for column, name in enumerate(names)}
     grouped = [
         Feature(name, tuple(sorted({find_column(each, position, f"The group '{name}'") for each in members})))
@@ -36,8 +37,22 @@ def choose_features(
         return tuple(features)
     if not wanted:
         raise InputError("features is empty. Name some, or leave it out to measure all.")
-    columns = {find_column(each, position, "features") for each in wanted if each not in groups}
-    return tuple(each for each in features if each.name in wanted or columns.intersection(each.columns))
+    return tuple(compress(features, are_asked_for(features, wanted, names, "features")))
+
+
+def are_asked_for(
+    features: Sequence[Feature], wanted: Sequence[Any], names: Sequence[str], asker: str
+) -> list[bool]:
+    """Asking for a group's column asks for the group."""
+    position, own = {name: at for at, name in enumerate(names)}, {feature.name for feature in features}
+    columns = {find_column(each, position, asker) for each in wanted if each not in own}
+    return [each.name in wanted or not columns.isdisjoint(each.columns) for each in features]
+
+
+def groups_among(groups: Mapping[str, Sequence[Any]], names: Sequence[str]) -> dict[str, Any]:
+    """A result's groups as a setting for a table, as far as that has their columns."""
+    present = {name: [each for each in group if each in names] for name, group in groups.items()}
+    return {name: group for name, group in present.items() if group}
 
 
 def with_channels(

@@ -1,6 +1,5 @@
 """Pruning in one call: choose on the training rows, refit, and prove it on the test rows."""
 
-from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -11,11 +10,10 @@ import pandas as pd
 from sensiflow.data.checks import admit
 from sensiflow.data.dataset import Dataset, data_fingerprint
 from sensiflow.engine.analyses.sensitivity import tally
-from sensiflow.engine.columns.features import Feature, find_column
+from sensiflow.engine.columns.features import are_asked_for
 from sensiflow.engine.execution.job import calibrate
 from sensiflow.engine.execution.local import THIS_MACHINE
 from sensiflow.engine.pruning.folds import held_out
-from sensiflow.engine.pruning.parameters import Mask
 from sensiflow.engine.pruning.pruned import Pruned
 from sensiflow.engine.pruning.refitting import Refitter, part_of, with_labels_only
 from sensiflow.engine.pruning.scoring import Scored
@@ -79,7 +77,8 @@ def prune_rows(estimator: Any, train: Dataset, test: Dataset, options: PruneOpti
     # First, so that a fault in the test rows does not wait for the search.
     before, sample = _on_test_rows(estimator, test, settings)
     trials = _trials(estimator, refitter, train, settings)
-    search = Search(trials, _to_keep(options.keep or [], trials.features, train.names), options.tolerance)
+    keep = are_asked_for(trials.features, options.keep or [], train.names, "keep")
+    search = Search(trials, np.array(keep), options.tolerance)
     columns = trials.columns(search.run())
     if len(columns) == len(train.names):
         model, after = deepcopy(refitter.model), before
@@ -109,13 +108,6 @@ def _trials(estimator: Any, refitter: Refitter, train: Dataset, settings: Settin
     sample = subsample(estimator, train, replace(settings, rows=Settings.rows))
     folds = held_out(train, sample.model.task == "classification", settings.seed)
     return Trials(refitter, train, sample.features, folds, settings)
-
-
-def _to_keep(wanted: list[Any], features: Sequence[Feature], names: Sequence[str]) -> Mask:
-    """Asking for a group's column asks for the group."""
-    position, own = {name: at for at, name in enumerate(names)}, {feature.name for feature in features}
-    columns = {find_column(each, position, "keep") for each in wanted if each not in own}
-    return np.array([each.name in wanted or not columns.isdisjoint(each.columns) for each in features])
 
 
 def _on_test_rows(estimator: Any, test: Dataset, settings: Settings) -> tuple[Scored, Sample]:

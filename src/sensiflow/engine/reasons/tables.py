@@ -10,6 +10,7 @@ from scipy import sparse
 from sensiflow.data.dataset import Dataset
 from sensiflow.engine import memory
 from sensiflow.engine.arrays import Floats, Positions
+from sensiflow.engine.columns.design import at_fractions
 from sensiflow.engine.columns.table import Table
 from sensiflow.errors import InputError, listed
 from sensiflow.options.explaining import ExplainOptions
@@ -66,9 +67,8 @@ def join(rows: Dataset, background: Dataset, options: ExplainOptions) -> Joined:
 
 def _spaced(weight: Floats, count: int, seed: list[int]) -> tuple[Positions, Floats]:
     """Equal steps through the weights from a random start. A row that is met twice counts twice."""
-    ends = np.cumsum(weight)
-    marks = (np.arange(count) + np.random.default_rng(seed).random()) * ends[-1] / count
-    chosen, times = np.unique(ends[:-1].searchsorted(marks, "right"), return_counts=True)
+    fractions = (np.arange(count) + np.random.default_rng(seed).random()) / count
+    chosen, times = np.unique(at_fractions(weight, fractions), return_counts=True)
     return chosen, times.astype(np.float64)
 
 
